@@ -1,0 +1,25 @@
+package dev.freshet.store.aggregate;
+
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The running state of one aggregate. Rows and partials reach it in timeline order.
+ *
+ * <p>The law: for any split of a run of rows, merging the partials written for the parts finishes with the same value
+ * as adding the rows one by one.
+ */
+public interface Accumulator {
+    void add(Cells row);
+
+    /** Takes in what {@link #writePartial} wrote for the rows that come next. */
+    void merge(ByteReader partial);
+
+    void writePartial(ByteWriter out);
+
+    /** The aggregate's value, or null if it has none. */
+    @Nullable
+    Object finish();
+}

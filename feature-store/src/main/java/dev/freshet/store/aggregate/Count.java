@@ -1,0 +1,29 @@
+package dev.freshet.store.aggregate;
+
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+
+final class Count implements Accumulator {
+    private long rows;
+
+    @Override
+    public void add(Cells row) {
+        rows++;
+    }
+
+    @Override
+    public void merge(ByteReader partial) {
+        rows += partial.readUnsigned();
+    }
+
+    @Override
+    public void writePartial(ByteWriter out) {
+        out.writeUnsigned(rows);
+    }
+
+    @Override
+    public Object finish() {
+        return rows;
+    }
+}

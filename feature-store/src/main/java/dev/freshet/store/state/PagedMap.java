@@ -1,0 +1,155 @@
+package dev.freshet.store.state;
+
+import dev.freshet.store.value.ByteWriter;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sorted map of any size for entries that come and go roughly in key order, such as a queue by event time.
+ *
+ * <p>Entries are stored many to a record, so an entry costs a fraction of a store write, and none if it leaves before
+ * the next {@link #flush}. A page is stored under its upper bound, which makes the store the index: the heap holds only
+ * the pages in use. The owner must flush before every commit.
+ */
+public final class PagedMap {
+    private static final byte[] LOWEST = {};
+    private static final int PAGE_BYTES = 8192;
+
+    /** Keys must be less than this. Those that start with an ordered long below the greatest are. */
+    private static final byte[] HIGHEST = new ByteWriter(8).writeLong(-1).toBytes();
+
+    private final OrderedStore store;
+    private final byte[] prefix;
+    private final int pageEntries;
+    private final int cachedPages;
+    private final NavigableMap<byte[], Page> cache = new TreeMap<>(Arrays::compareUnsigned);
+
+    /** No page that ends at or below this has entries. Searches start here, past the store's tombstones. */
+    private byte[] emptyThrough = LOWEST;
+
+    public PagedMap(OrderedStore store, byte[] prefix) {
+        this(store, prefix, 128, 256);
+    }
+
+    PagedMap(OrderedStore store, byte[] prefix, int pageEntries, int cachedPages) {
+        this.store = store;
+        this.prefix = prefix;
+        this.pageEntries = pageEntries;
+        this.cachedPages = cachedPages;
+    }
+
+    /** Adds the entry and returns null, or returns the value that the key already has. */
+    public byte @Nullable [] putIfAbsent(byte[] key, byte[] value) {
+        Page page = pageFor(key);
+        int index = page.find(key);
+        if (index >= 0) {
+            return page.get(index).value();
+        }
+        page.add(-1 - index, new Entry(key, value));
+        if (Arrays.compareUnsigned(key, emptyThrough) < 0) {
+            emptyThrough = key;
+        }
+        if (page.size() > pageEntries || (page.bytes() > PAGE_BYTES && page.size() > 1)) {
+            Page lower = page.splitOffLowerHalf();
+            cache.put(lower.end, lower);
+        }
+        return null;
+    }
+
+    /** Removes the key and returns the value that it had. */
+    public byte @Nullable [] remove(byte[] key) {
+        Page page = pageFor(key);
+        int index = page.find(key);
+        return index < 0 ? null : page.remove(index).value();
+    }
+
+    /** The entry with the least key. */
+    public @Nullable Entry first() {
+        Page page = pageFor(emptyThrough);
+        while (page.size() == 0 && !Arrays.equals(page.end, HIGHEST)) {
+            emptyThrough = page.end;
+            page = pageFor(emptyThrough);
+        }
+        return page.size() == 0 ? null : page.get(0);
+    }
+
+    /** Removes whole pages of keys below the bound, up to a limit. Some such keys may stay. */
+    public void discardBelow(byte[] bound, int pageLimit) {
+        for (int pages = 0; pages < pageLimit; pages++) {
+            Page page = pageFor(emptyThrough);
+            if (Arrays.compareUnsigned(page.end, bound) > 0) {
+                return;
+            }
+            while (page.size() > 0) {
+                page.remove(page.size() - 1);
+            }
+            emptyThrough = page.end;
+        }
+    }
+
+    public void flush() {
+        for (Iterator<Page> pages = cache.values().iterator(); pages.hasNext(); ) {
+            Page page = pages.next();
+            if (page.size() == 0) {
+                if (page.stored) {
+                    store.delete(storeKey(page.end));
+                    page.stored = false;
+                }
+                if (!Arrays.equals(page.end, HIGHEST)) {
+                    pages.remove();
+                }
+            } else if (page.dirty) {
+                store.put(storeKey(page.end), page.encode());
+                page.stored = true;
+            }
+            page.dirty = false;
+        }
+    }
+
+    private Page pageFor(byte[] key) {
+        if (cache.size() > cachedPages) {
+            flush();
+            cache.clear();
+        }
+        Map.Entry<byte[], Page> cached = cache.higherEntry(key);
+        if (cached != null && Arrays.compareUnsigned(cached.getValue().start, key) <= 0) {
+            return cached.getValue();
+        }
+        Page page = load(key);
+        if (cached != null && Arrays.compareUnsigned(cached.getKey(), page.end) <= 0) {
+            page = cached.getValue();
+        }
+        if (Arrays.compareUnsigned(key, page.start) < 0) {
+            page.start = key;
+        }
+        cache.put(page.end, page);
+        return page;
+    }
+
+    /** The first stored page that ends above the key. */
+    private Page load(byte[] key) {
+        byte[] justAbove = storeKey(Arrays.copyOf(key, key.length + 1));
+        List<Entry> found = store.scan(justAbove, storeKey(HIGHEST), 1);
+        if (found.isEmpty()) {
+            return new Page(key, HIGHEST);
+        }
+        byte[] name = found.get(0).key();
+        Page page = Page.decode(
+                Arrays.copyOfRange(name, prefix.length, name.length),
+                found.get(0).value());
+        page.dirty = false;
+        return page;
+    }
+
+    private byte[] storeKey(byte[] end) {
+        return new ByteWriter(prefix.length + end.length)
+                .writeRaw(prefix)
+                .writeRaw(end)
+                .toBytes();
+    }
+}

@@ -1,0 +1,126 @@
+package dev.freshet.store.state;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.state.KeyValueIterator;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
+import org.apache.kafka.streams.state.internals.WrappedStateStore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The innermost layer of a stage's Kafka Streams store. It adds what Streams lacks: a call just before each commit, a
+ * call just after, and reads from other threads that cannot race with {@link #close}, which would crash the JVM.
+ *
+ * <p>The call before a commit is the one that flushes Streams' own record caches. That interface is internal to
+ * Streams, so it is used only here and in {@link StoreAccess}.
+ */
+final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]>, Bytes, byte[]>
+        implements KeyValueStore<Bytes, byte[]> {
+    private final ReadWriteLock closing = new ReentrantReadWriteLock();
+    private AtomicBoolean opening = new AtomicBoolean(true);
+    private Runnable beforeCommit = () -> {};
+    private Runnable afterCommit = () -> {};
+
+    PartitionStore(KeyValueStore<Bytes, byte[]> inner) {
+        super(inner);
+    }
+
+    void onCommit(Runnable before, Runnable after) {
+        beforeCommit = before;
+        afterCommit = after;
+    }
+
+    /** A view of what is committed, for any thread. It stays closed once this opening of the store has closed. */
+    RecordReader committed() {
+        ReadOnlyKeyValueStore<Bytes, byte[]> view = wrapped().readOnly(IsolationLevel.READ_COMMITTED);
+        AtomicBoolean open = opening;
+        return key -> {
+            closing.readLock().lock();
+            try {
+                if (!open.get()) {
+                    throw new StoreClosedException();
+                }
+                return view.get(Bytes.wrap(key));
+            } finally {
+                closing.readLock().unlock();
+            }
+        };
+    }
+
+    @Override
+    public void flushCache() {
+        beforeCommit.run();
+    }
+
+    @Override
+    public void commit(Map<TopicPartition, Long> changelogOffsets) {
+        super.commit(changelogOffsets);
+        afterCommit.run();
+    }
+
+    @Override
+    public void close() {
+        closing.writeLock().lock();
+        try {
+            // Streams opens the same object again when it revives a task.
+            opening.set(false);
+            opening = new AtomicBoolean(true);
+            super.close();
+        } finally {
+            closing.writeLock().unlock();
+        }
+    }
+
+    @Override
+    public ReadOnlyKeyValueStore<Bytes, byte[]> readOnly(IsolationLevel level) {
+        return wrapped().readOnly(level);
+    }
+
+    @Override
+    public byte @Nullable [] get(Bytes key) {
+        return wrapped().get(key);
+    }
+
+    @Override
+    public void put(Bytes key, byte @Nullable [] value) {
+        wrapped().put(key, value);
+    }
+
+    @Override
+    public byte @Nullable [] putIfAbsent(Bytes key, byte[] value) {
+        return wrapped().putIfAbsent(key, value);
+    }
+
+    @Override
+    public void putAll(List<KeyValue<Bytes, byte[]>> entries) {
+        wrapped().putAll(entries);
+    }
+
+    @Override
+    public byte @Nullable [] delete(Bytes key) {
+        return wrapped().delete(key);
+    }
+
+    @Override
+    public KeyValueIterator<Bytes, byte[]> range(Bytes from, Bytes to) {
+        return wrapped().range(from, to);
+    }
+
+    @Override
+    public KeyValueIterator<Bytes, byte[]> all() {
+        return wrapped().all();
+    }
+
+    @Override
+    public long approximateNumEntries() {
+        return wrapped().approximateNumEntries();
+    }
+}

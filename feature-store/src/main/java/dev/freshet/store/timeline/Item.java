@@ -1,0 +1,81 @@
+package dev.freshet.store.timeline;
+
+import dev.freshet.store.aggregate.Accumulator;
+import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Format;
+import dev.freshet.store.value.Values;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A row or a link, taken out of its node so that nodes can be rebuilt. {@link Cursor} gives the format. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+record Item(byte[] bytes, int level, long firstTime, long lastTime, long chunk) {
+    /** The level of a row. */
+    static final int ROW = -1;
+
+    static Item of(Row row) {
+        ByteWriter body = new ByteWriter(20 + row.tie().length + row.cells().length);
+        body.writeLong(row.time()).writeSized(row.tie()).writeRaw(row.cells());
+        return new Item(sized(body), ROW, row.time(), row.time(), 0);
+    }
+
+    /** The link to a chunk, with the partials of all its rows. */
+    static Item linkTo(long chunk, int level, byte[] node, List<Aggregate> aggregates) {
+        List<Accumulator> accumulators =
+                aggregates.stream().map(Aggregate::start).toList();
+        Cells cells = new Cells();
+        long firstTime = Long.MAX_VALUE;
+        Cursor cursor = new Cursor(node);
+        while (cursor.next()) {
+            firstTime = Math.min(firstTime, cursor.firstTime);
+            cursor.cells(cells);
+            for (int i = 0; i < accumulators.size(); i++) {
+                cursor.feed(accumulators.get(i), i, cells);
+            }
+        }
+        ByteWriter body = new ByteWriter(64).writeLong(cursor.time).writeSized(cursor.tie());
+        body.writeUnsigned(cursor.time - firstTime).writeByte(level).writeUnsigned(chunk);
+        ByteWriter partial = new ByteWriter(32);
+        for (Accumulator accumulator : accumulators) {
+            accumulator.writePartial(partial.clear());
+            Values.writeGroup(body, partial);
+        }
+        return new Item(sized(body), level, firstTime, cursor.time, chunk);
+    }
+
+    static List<Item> allOf(byte[] node) {
+        List<Item> items = new ArrayList<>();
+        for (Cursor cursor = new Cursor(node); cursor.next(); ) {
+            items.add(cursor.item());
+        }
+        return items;
+    }
+
+    static byte[] nodeOf(List<Item> items) {
+        int linkBytes = 0;
+        for (Item item : items) {
+            linkBytes += item.isLink() ? item.bytes.length : 0;
+        }
+        ByteWriter node = Format.writer(16 + bytesOf(items)).writeUnsigned(linkBytes);
+        items.forEach(item -> node.writeRaw(item.bytes));
+        return node.toBytes();
+    }
+
+    static int bytesOf(List<Item> items) {
+        int bytes = 0;
+        for (Item item : items) {
+            bytes += item.bytes.length;
+        }
+        return bytes;
+    }
+
+    boolean isLink() {
+        return level != ROW;
+    }
+
+    private static byte[] sized(ByteWriter body) {
+        return new ByteWriter(body.size() + 10).writeSized(body).toBytes();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.freshet.store.timeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.store.value.ByteWriter;
+
+/** Tie-breakers: bytes whose unsigned order is the order of events that have the same time. */
+public final class Ties {
+    private Ties() {}
+
+    /** After every event's tie-breaker: no UTF-8 text and no encoded number starts with this byte. */
+    public static byte[] last() {
+        return new byte[] {(byte) 0xFF};
+    }
+
+    /** For an id, which is a {@link Long} or a {@link String}. Text is ordered by code point. */
+    public static byte[] ofId(Object id) {
+        return id instanceof Long number ? write(new ByteWriter(9), number).toBytes() : ((String) id).getBytes(UTF_8);
+    }
+
+    /**
+     * For an event without an id.
+     *
+     * @param topic tells apart records of two topics that have the same partition and offset
+     */
+    public static byte[] ofOffset(int partition, long offset, int topic) {
+        return write(write(write(new ByteWriter(16), partition), offset), topic).toBytes();
+    }
+
+    /** A byte for the sign and the length, then only the bytes that the number needs. */
+    private static ByteWriter write(ByteWriter out, long number) {
+        int length = (Long.SIZE - Long.numberOfLeadingZeros(number < 0 ? ~number : number) + 7) / 8;
+        out.writeByte(number < 0 ? 0x7F - length : 0x80 + length);
+        for (int index = length - 1; index >= 0; index--) {
+            out.writeByte((int) (number >> (8 * index)));
+        }
+        return out;
+    }
+}

@@ -1,0 +1,209 @@
+package dev.freshet.store.timeline;
+
+import dev.freshet.store.state.RecordStore;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds rows to timelines and prunes them.
+ *
+ * <p>A timeline is a small head record with its newest rows. Older rows are sealed into chunks, and runs of chunks into
+ * chunks of a higher level, so a write touches one record as a rule and one per level at worst. A chunk never changes
+ * and its id is never used again: a late row copies the path to its place. A reader without a snapshot therefore finds
+ * either the chunk that its head meant, or none.
+ */
+public final class TimelineWriter {
+    /** Rows this large together are sealed or split whatever their number, to keep records small. */
+    private static final int NODE_BYTES = 16 * 1024;
+
+    /**
+     * The sizes at which nodes are divided.
+     *
+     * @param rows the most that a head holds; a chunk splits at twice as many
+     * @param links how many chunks of one level make one of the next
+     */
+    record Shape(int rows, int links) {
+        static final Shape DEFAULT = new Shape(32, 8);
+    }
+
+    private final RecordStore store;
+    private final LongSupplier chunkIds;
+    private final Shape shape;
+
+    /** A writer whose {@code chunkIds} never repeat within the store. */
+    public TimelineWriter(RecordStore store, LongSupplier chunkIds) {
+        this(store, chunkIds, Shape.DEFAULT);
+    }
+
+    TimelineWriter(RecordStore store, LongSupplier chunkIds, Shape shape) {
+        this.store = store;
+        this.chunkIds = chunkIds;
+        this.shape = shape;
+    }
+
+    /** Adds a row, unless the timeline has one of that time and tie. */
+    public void add(Layout layout, byte[] headKey, Row row) {
+        byte[] head = store.get(headKey);
+        if (head == null) {
+            store.put(headKey, Item.nodeOf(List.of(Item.of(row))));
+        } else if (!addToRows(headKey, head, row)) {
+            List<Item> items = inserted(layout, head, row);
+            if (items != null) {
+                seal(layout, items);
+                store.put(headKey, Item.nodeOf(items));
+            }
+        }
+    }
+
+    /** Whether a stored head has rows at or before the cutoff. */
+    public static boolean reachesBackTo(byte[] head, long cutoff) {
+        Cursor cursor = new Cursor(head);
+        return cursor.next() && cursor.firstTime <= cutoff;
+    }
+
+    /** Removes the rows at or before the cutoff, and the timeline if nothing is left. */
+    public void prune(Layout layout, byte[] headKey, long cutoff) {
+        byte[] head = store.get(headKey);
+        List<Item> items = head == null ? null : pruned(layout, head, cutoff);
+        if (items == null) {
+            return;
+        }
+        if (items.isEmpty()) {
+            store.delete(headKey);
+        } else {
+            store.put(headKey, Item.nodeOf(items));
+        }
+    }
+
+    /** The common case, done with one copy: the row belongs among the head's rows, and there is room. */
+    private boolean addToRows(byte[] headKey, byte[] head, Row row) {
+        int place = head.length;
+        int rows = 0;
+        for (Cursor cursor = new Cursor(head); cursor.next(); ) {
+            int order = cursor.compareTo(row.time(), row.tie());
+            if (order == 0 || (order > 0 && cursor.isLink())) {
+                return false;
+            }
+            place = order > 0 ? Math.min(place, cursor.offset()) : place;
+            rows += cursor.isLink() ? 0 : 1;
+        }
+        byte[] item = Item.of(row).bytes();
+        if (rows >= shape.rows() || head.length + item.length > NODE_BYTES) {
+            return false;
+        }
+        byte[] grown = Arrays.copyOf(head, head.length + item.length);
+        System.arraycopy(item, 0, grown, place, item.length);
+        System.arraycopy(head, place, grown, place + item.length, head.length - place);
+        store.put(headKey, grown);
+        return true;
+    }
+
+    /** The node's items with the row among or below them, or null if the row is there already. */
+    private @Nullable List<Item> inserted(Layout layout, byte[] node, Row row) {
+        int index = 0;
+        for (Cursor cursor = new Cursor(node); cursor.next(); index++) {
+            int order = cursor.compareTo(row.time(), row.tie());
+            if (order == 0) {
+                return null;
+            } else if (order > 0) {
+                break;
+            }
+        }
+        List<Item> items = Item.allOf(node);
+        if (index == items.size() || !items.get(index).isLink()) {
+            items.add(index, Item.of(row));
+            return items;
+        }
+        List<Item> below = inserted(layout, open(items.get(index)), row);
+        if (below == null) {
+            return null;
+        }
+        replace(layout, items, index, below);
+        return items;
+    }
+
+    /** The node's items without the rows that have expired, or null if none has. */
+    private @Nullable List<Item> pruned(Layout layout, byte[] node, long cutoff) {
+        List<Item> items = Item.allOf(node);
+        int before = items.size();
+        while (!items.isEmpty() && firstHasExpired(layout, items, cutoff)) {
+            discard(items.remove(0));
+        }
+        if (!items.isEmpty() && items.get(0).isLink() && items.get(0).firstTime() <= cutoff) {
+            List<Item> below = pruned(layout, open(items.get(0)), cutoff);
+            if (below != null) {
+                replace(layout, items, 0, below);
+                return items;
+            }
+        }
+        return items.size() == before ? null : items;
+    }
+
+    private static boolean firstHasExpired(Layout layout, List<Item> items, long cutoff) {
+        return layout.keepsLatest()
+                ? items.size() > 1 && items.get(1).firstTime() <= cutoff
+                : items.get(0).lastTime() <= cutoff;
+    }
+
+    /** Moves a head's older rows into a chunk if it has too many, and each full run of links into a higher one. */
+    private void seal(Layout layout, List<Item> items) {
+        int links = (int) items.stream().filter(Item::isLink).count();
+        List<Item> rows = items.subList(links, items.size());
+        if (rows.size() > shape.rows() || (rows.size() > 1 && Item.bytesOf(rows) > NODE_BYTES)) {
+            // The newest rows stay, so that slight disorder copies no chunk.
+            fold(layout, rows.subList(0, rows.size() - Math.max(1, rows.size() / 8)));
+        }
+        int run = 0;
+        while (run + shape.links() <= items.size() && items.get(run).isLink()) {
+            if (items.get(run).level() == items.get(run + shape.links() - 1).level()) {
+                fold(layout, items.subList(run, run + shape.links()));
+                run = 0;
+            } else {
+                run++;
+            }
+        }
+    }
+
+    private void fold(Layout layout, List<Item> run) {
+        Item link = store(layout, run);
+        run.clear();
+        run.add(link);
+    }
+
+    /** Points a link at a new chunk of the given items, or at two if they are too many. */
+    private void replace(Layout layout, List<Item> items, int index, List<Item> below) {
+        Item old = items.get(index);
+        int most = 2 * (old.level() == 0 ? shape.rows() : shape.links());
+        boolean heavy = old.level() == 0 && below.size() > 1 && Item.bytesOf(below) > 2 * NODE_BYTES;
+        if (below.size() > most || heavy) {
+            int half = below.size() / 2;
+            items.set(index, store(layout, below.subList(0, half)));
+            items.add(index + 1, store(layout, below.subList(half, below.size())));
+        } else {
+            items.set(index, store(layout, below));
+        }
+        store.delete(Layout.chunkKey(old.chunk()));
+    }
+
+    private Item store(Layout layout, List<Item> items) {
+        long chunk = chunkIds.getAsLong();
+        byte[] node = Item.nodeOf(items);
+        store.put(Layout.chunkKey(chunk), node);
+        return Item.linkTo(chunk, items.get(0).level() + 1, node, layout.aggregates());
+    }
+
+    private void discard(Item item) {
+        if (item.level() > 0) {
+            Item.allOf(open(item)).forEach(this::discard);
+        }
+        if (item.isLink()) {
+            store.delete(Layout.chunkKey(item.chunk()));
+        }
+    }
+
+    private byte[] open(Item link) {
+        return ChunkGoneException.open(store, link.chunk());
+    }
+}

@@ -1,0 +1,5 @@
+/** The types of values, and their binary form. Internal. */
+@NullMarked
+package dev.freshet.store.value;
+
+import org.jspecify.annotations.NullMarked;

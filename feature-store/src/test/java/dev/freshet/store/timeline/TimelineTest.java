@@ -1,0 +1,100 @@
+package dev.freshet.store.timeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.state.MemoryStore;
+import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.value.Values;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class TimelineTest {
+    private static final Layout LAYOUT = new Layout(1, List.of(Aggregate.COUNT), false);
+    private static final byte[] KEY = Values.encode(new Object[] {"card"});
+
+    private final MemoryStore store = new MemoryStore();
+    private final TimelineWriter writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
+
+    @Test
+    void aLongTimelineKeepsItsHeadSmallAndOpensFewChunks() {
+        for (long time = 1; time <= 200_000; time++) {
+            add(KEY, time, 0);
+        }
+        AtomicInteger gets = new AtomicInteger();
+        RecordReader counting = key -> {
+            gets.incrementAndGet();
+            return store.get(key);
+        };
+
+        assertThat(count(counting, 123_456, 190_001)).isEqualTo(123_456);
+        assertThat(gets.get()).isLessThan(14);
+        assertThat(store.get(LAYOUT.headKey(KEY))).hasSizeLessThan(2048);
+    }
+
+    @Test
+    void aReaderWhoseChunkIsReplacedStartsAgain() {
+        for (long time = 1; time <= 500; time++) {
+            add(KEY, time, 0);
+        }
+        AtomicInteger gets = new AtomicInteger();
+        RecordReader overtaken = key -> {
+            if (gets.incrementAndGet() == 2) {
+                add(KEY, 12, 1);
+            }
+            return store.get(key);
+        };
+
+        assertThat(count(overtaken, 490, 500)).isEqualTo(491);
+    }
+
+    @Test
+    void theSweeperRemovesKeysThatFellSilent() {
+        for (long key = 0; key < 100; key++) {
+            for (long time = 1; time <= 50; time++) {
+                add(Values.encode(new Object[] {key}), time, 0);
+            }
+        }
+        add(KEY, 51, 0);
+        Sweeper sweeper = new Sweeper(store, writer, LAYOUT, 10);
+        for (int i = 0; i < 15; i++) {
+            sweeper.sweep(50, 7);
+        }
+
+        assertThat(store.scan(new byte[0], new byte[] {-1}, 1000)).hasSize(1);
+        assertThat(count(store, 1, 51)).isEqualTo(1);
+    }
+
+    @Test
+    void aRecordOfANewerFormatIsRefused() {
+        add(KEY, 1, 0);
+        store.get(LAYOUT.headKey(KEY))[0] = 2;
+
+        assertThatThrownBy(() -> count(store, 1, 1)).hasMessageContaining("format version 2");
+    }
+
+    @Test
+    void tiesFollowTheOrderOfIds() {
+        List<Long> ids = List.of(Long.MIN_VALUE, -257L, -256L, -2L, -1L, 0L, 9L, 10L, 255L, 256L, Long.MAX_VALUE);
+        List<byte[]> ties = Stream.concat(ids.stream().map(Ties::ofId), Stream.of(Ties.last()))
+                .toList();
+
+        for (int i = 1; i < ties.size(); i++) {
+            assertThat(Arrays.compareUnsigned(ties.get(i - 1), ties.get(i))).isNegative();
+        }
+    }
+
+    private void add(byte[] key, long time, long id) {
+        writer.add(LAYOUT, LAYOUT.headKey(key), new Row(time, Ties.ofId(id), new byte[0]));
+    }
+
+    private static long count(RecordReader from, long size, long time) {
+        Query query = new Query(LAYOUT, List.of(new Query.Window(size, 0, List.of(0))), List.of());
+        return (Long) TimelineReader.read(from, query, KEY, List.of(), time, Ties.last())[0];
+    }
+}
