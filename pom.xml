@@ -10,6 +10,7 @@
 
   <modules>
     <module>feature-store</module>
+    <module>feature-pipeline</module>
   </modules>
 
   <properties>

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]>, Bytes, byte[]>
         implements KeyValueStore<Bytes, byte[]> {
     private final ReadWriteLock closing = new ReentrantReadWriteLock();
-    private AtomicBoolean opening = new AtomicBoolean(true);
+    private AtomicBoolean viewsOpen = new AtomicBoolean(true);
     private Runnable beforeCommit = () -> {};
     private Runnable afterCommit = () -> {};
 
@@ -38,10 +38,10 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
         afterCommit = after;
     }
 
-    /** A view of what is committed, for any thread. It stays closed once this opening of the store has closed. */
+    /** A view of what is committed, for any thread, until the next {@link #release}. */
     RecordReader committed() {
         ReadOnlyKeyValueStore<Bytes, byte[]> view = wrapped().readOnly(IsolationLevel.READ_COMMITTED);
-        AtomicBoolean open = opening;
+        AtomicBoolean open = viewsOpen;
         return key -> {
             closing.readLock().lock();
             try {
@@ -66,17 +66,25 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
         afterCommit.run();
     }
 
-    @Override
-    public void close() {
+    /**
+     * Ends the calls and closes the views. Streams may go on to commit the writes of an aborted transaction, just before
+     * it wipes the store, and it opens the same object again when it revives the task.
+     */
+    void release() {
+        onCommit(() -> {}, () -> {});
         closing.writeLock().lock();
         try {
-            // Streams opens the same object again when it revives a task.
-            opening.set(false);
-            opening = new AtomicBoolean(true);
-            super.close();
+            viewsOpen.set(false);
+            viewsOpen = new AtomicBoolean(true);
         } finally {
             closing.writeLock().unlock();
         }
+    }
+
+    @Override
+    public void close() {
+        release();
+        super.close();
     }
 
     @Override

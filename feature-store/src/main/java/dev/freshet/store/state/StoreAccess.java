@@ -38,12 +38,12 @@ public final class StoreAccess implements OrderedStore {
         inner.onCommit(() -> asProcessor(before), after);
     }
 
-    /** Ends the calls that {@link #onCommit} asked for. */
+    /** Ends the calls that {@link #onCommit} asked for, and the reads of {@link #committed}. Call it in {@code close}. */
     public void release() {
-        inner.onCommit(() -> {}, () -> {});
+        inner.release();
     }
 
-    /** What is committed, for any thread. A read throws {@link StoreClosedException} once the store has closed. */
+    /** What is committed, for any thread. A read throws {@link StoreClosedException} after {@link #release}. */
     public RecordReader committed() {
         return inner.committed();
     }

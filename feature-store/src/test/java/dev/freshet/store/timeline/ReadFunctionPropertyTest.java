@@ -84,18 +84,19 @@ class ReadFunctionPropertyTest {
     }
 
     private static void check(
-            Random random, MemoryStore store, Layout layout, TreeSet<Sample> stored, long now, long cutoff) {
+            Random random, MemoryStore store, Layout layout, Set<Sample> stored, long now, long cutoff) {
         long time = Math.max(cutoff, now + 3 - random.nextInt(30));
         long id = random.nextBoolean() ? Long.MAX_VALUE : id(random);
         List<Query.Window> windows = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             var window =
-                    new Query.Window(1 + random.nextInt(random.nextBoolean() ? 5 : 120), random.nextInt(3) * 2, ALL);
+                    new Query.Window(1 + random.nextInt(random.nextBoolean() ? 5 : 120), random.nextInt(3) * 2L, ALL);
             if (time - window.delay() - window.size() >= cutoff) {
                 windows.add(window);
             }
         }
-        TreeSet<Sample> all = new TreeSet<>(stored);
+        Set<Sample> all = new TreeSet<>(ORDER);
+        all.addAll(stored);
         List<Row> inHand = new ArrayList<>();
         for (int i = random.nextInt(3); i > 0; i--) {
             Sample extra = sample(random, time - random.nextInt(3));

@@ -1,0 +1,18 @@
+package dev.freshet.api;
+
+import dev.freshet.pipeline.definition.KeySpec;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+record JoinedSource<E>(Source<E> source, Map<String, Integer> joins) implements Events<E> {
+    @Override
+    public <K> Events<E> joining(Entity<K> entity, Column<E, ? extends @Nullable K> column) {
+        KeySpec.Part part = source.keyPart(entity, column);
+        Map<String, Integer> more = new HashMap<>(joins);
+        if (more.put(part.entity(), part.column()) != null) {
+            throw new DefinitionException(source.subject(), "it joins '" + part.entity() + "' twice");
+        }
+        return new JoinedSource<>(source, Map.copyOf(more));
+    }
+}

@@ -1,0 +1,11 @@
+package dev.freshet.api;
+
+/**
+ * A set of feature definitions. An implementation needs a constructor without arguments.
+ *
+ * <p>{@link #define} runs once at start-up and only describes the features: none of its code sees an event.
+ */
+public interface Pipeline {
+    /** Declares the entities, sources, features, services and scorers. */
+    void define(Definitions define);
+}

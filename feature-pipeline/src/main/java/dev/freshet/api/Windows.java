@@ -1,0 +1,70 @@
+package dev.freshet.api;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Several windows for one aggregate, and the words that describe windows. */
+public final class Windows {
+    private static final Duration LONGEST = Duration.ofDays(36_600);
+
+    private final List<Window> windows;
+
+    private Windows(List<Window> windows) {
+        this.windows = windows;
+    }
+
+    /** The window of this size that ends at the time of the read. */
+    public static Window last(Duration size) {
+        return new Window(size, Duration.ZERO);
+    }
+
+    /** The windows of these sizes that end at the time of the read. */
+    public static Windows last(Duration first, Duration second, Duration... more) {
+        return new Windows(Stream.concat(Stream.of(first, second), Stream.of(more))
+                .map(Windows::last)
+                .toList());
+    }
+
+    /** A number of seconds. */
+    public static Duration seconds(long count) {
+        return Duration.ofSeconds(count);
+    }
+
+    /** A number of minutes. */
+    public static Duration minutes(long count) {
+        return Duration.ofMinutes(count);
+    }
+
+    /** A number of hours. */
+    public static Duration hours(long count) {
+        return Duration.ofHours(count);
+    }
+
+    /** A number of days of 24 hours each. */
+    public static Duration days(long count) {
+        return Duration.ofDays(count);
+    }
+
+    /** These windows, each {@linkplain Window#delayedBy delayed}. */
+    public Windows delayedBy(Duration delay) {
+        return new Windows(
+                windows.stream().map(window -> window.delayedBy(delay)).toList());
+    }
+
+    Features each(Function<Window, Feature> define) {
+        return Features.of(windows.stream().map(define).toList());
+    }
+
+    static long millis(String subject, String role, Duration duration) {
+        if (duration.isNegative()
+                || duration.compareTo(LONGEST) > 0
+                || !duration.equals(duration.truncatedTo(ChronoUnit.MILLIS))) {
+            throw new DefinitionException(
+                    subject, "its " + role + " must be whole milliseconds from zero to 100 years, not " + duration);
+        }
+        return duration.toMillis();
+    }
+}

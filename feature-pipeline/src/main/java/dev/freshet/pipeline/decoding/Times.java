@@ -1,0 +1,78 @@
+package dev.freshet.pipeline.decoding;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads a time from text. Whatever could mean two instants is refused. */
+public final class Times {
+    private static final Pattern DATE_TIME = Pattern.compile("(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)"
+            + "(?:[Tt ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d{1,9}))?)? ?(Z|z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?");
+    private static final Pattern EPOCH = Pattern.compile("(\\d{9,19})(\\.\\d{1,9})?");
+
+    private Times() {}
+
+    /**
+     * The instant, to the millisecond.
+     *
+     * @param zone of a time that names none
+     */
+    public static Instant parse(String text, ZoneId zone) {
+        Matcher parts = DATE_TIME.matcher(text);
+        if (parts.matches()) {
+            try {
+                return dateTime(parts, text, zone);
+            } catch (DateTimeException impossible) {
+                throw RequestException.badInput(Messages.quote(text) + " is not a time that exists");
+            }
+        }
+        Matcher number = EPOCH.matcher(text);
+        if (!number.matches()) {
+            throw RequestException.badInput(
+                    "expected a time such as 2018-04-01T00:00:31Z, or seconds or milliseconds since 1970, but found "
+                            + Messages.quote(text));
+        }
+        // From 1973 to 5138, the number of digits tells seconds from milli-, micro- and nanoseconds.
+        int shift = 3 - (number.group(1).length() - 9) / 3 * 3;
+        return Instant.ofEpochMilli(
+                new BigDecimal(text).scaleByPowerOfTen(shift).longValue());
+    }
+
+    private static Instant dateTime(Matcher parts, String text, ZoneId zone) {
+        String fraction = parts.group(7);
+        int millis = fraction == null ? 0 : Integer.parseInt((fraction + "00").substring(0, 3));
+        LocalDateTime local = LocalDateTime.of(
+                number(parts, text, 1),
+                number(parts, text, 2),
+                number(parts, text, 3),
+                number(parts, text, 4),
+                number(parts, text, 5),
+                number(parts, text, 6),
+                millis * 1_000_000);
+        String offset = parts.group(8);
+        if (offset != null) {
+            return local.toInstant(Character.isLetter(offset.charAt(0)) ? ZoneOffset.UTC : ZoneOffset.of(offset));
+        }
+        if (zone instanceof ZoneOffset fixed) {
+            return local.toInstant(fixed);
+        }
+        List<ZoneOffset> offsets = zone.getRules().getValidOffsets(local);
+        if (offsets.size() != 1) {
+            throw RequestException.badInput(Messages.quote(text)
+                    + (offsets.isEmpty() ? " is skipped" : " happens twice") + " in " + zone + "; write its offset");
+        }
+        return local.toInstant(offsets.get(0));
+    }
+
+    private static int number(Matcher parts, String text, int group) {
+        return parts.start(group) < 0 ? 0 : Integer.parseInt(text, parts.start(group), parts.end(group), 10);
+    }
+}

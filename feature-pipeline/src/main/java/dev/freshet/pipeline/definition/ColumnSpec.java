@@ -1,0 +1,58 @@
+package dev.freshet.pipeline.definition;
+
+import dev.freshet.store.value.ValueType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value of an event.
+ *
+ * @param name in snake case; a nested column's name starts with its parents'
+ * @param path where it is in the event's JSON
+ * @param carrier where it is in a record of a user's topic
+ */
+public record ColumnSpec(
+        String name, List<String> path, ValueType type, boolean required, Carrier carrier, Limits limits) {
+    /**
+     * The part of a Kafka record that holds a column.
+     *
+     * @param name of the header, or of the field in a JSON key; empty for the whole key
+     * @param binary whether the bytes are a big-endian integer rather than text
+     */
+    public record Carrier(Part part, String name, boolean binary) {
+        public static final Carrier VALUE = new Carrier(Part.VALUE, "", false);
+    }
+
+    /** The parts of a Kafka record. */
+    public enum Part {
+        VALUE,
+        KEY,
+        HEADER
+    }
+
+    /**
+     * What a value must meet beyond its type.
+     *
+     * @param dimension of a vector, else 0
+     * @param choices the only texts allowed, if there are any
+     */
+    public record Limits(
+            int dimension, @Nullable Double min, @Nullable Double max, List<String> choices, boolean uuid) {
+        public static final Limits NONE = new Limits(0, null, null, List.of(), false);
+    }
+
+    /** The name that a user knows from the JSON. */
+    public String label() {
+        return String.join(".", path);
+    }
+
+    /** This column as a request may give it: in the JSON, or not at all. */
+    public ColumnSpec inRequest() {
+        return new ColumnSpec(name, path, type, false, Carrier.VALUE, limits);
+    }
+
+    /** The name and the type, as fingerprints show them. */
+    public String describe() {
+        return name + " " + type.label() + (type == ValueType.VECTOR ? "[" + limits.dimension() + "]" : "");
+    }
+}

@@ -1,0 +1,18 @@
+package dev.freshet.pipeline.definition;
+
+import java.util.Comparator;
+import java.util.List;
+
+/** The columns of a source that give a key, sorted by the name of their entity. */
+public record KeySpec(List<Part> parts) {
+    /** One entity of a key, and the index of the column that holds it. */
+    public record Part(String entity, int column) {}
+
+    public KeySpec {
+        parts = parts.stream().sorted(Comparator.comparing(Part::entity)).toList();
+    }
+
+    public List<String> entities() {
+        return parts.stream().map(Part::entity).toList();
+    }
+}

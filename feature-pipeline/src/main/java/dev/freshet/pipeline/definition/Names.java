@@ -1,0 +1,50 @@
+package dev.freshet.pipeline.definition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+
+/** Spellings of names. */
+public final class Names {
+    private static final Pattern WORD_BREAK = Pattern.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])");
+
+    private Names() {}
+
+    /** What is left to compare once case and separators are ignored. */
+    public static String fold(String name) {
+        StringBuilder folded = new StringBuilder(name.length());
+        name.codePoints()
+                .filter(Character::isLetterOrDigit)
+                .map(Character::toLowerCase)
+                .forEach(folded::appendCodePoint);
+        return folded.toString();
+    }
+
+    public static String snakeCase(String javaName) {
+        return WORD_BREAK.matcher(javaName).replaceAll("_").toLowerCase(Locale.ROOT);
+    }
+
+    /** A short form for keys in a store, the same in every run. */
+    public static int hash(String name) {
+        return hash(name.getBytes(UTF_8));
+    }
+
+    public static int hash(byte[] bytes) {
+        CRC32C checksum = new CRC32C();
+        checksum.update(bytes);
+        return (int) checksum.getValue();
+    }
+
+    /** A duration in its largest whole unit, such as {@code 90m} or {@code 7d}. */
+    public static String duration(long millis) {
+        long[] sizes = {86_400_000, 3_600_000, 60_000, 1000};
+        for (int i = 0; i < sizes.length; i++) {
+            if (millis != 0 && millis % sizes[i] == 0) {
+                return millis / sizes[i] + "dhms".substring(i, i + 1);
+            }
+        }
+        return millis + "ms";
+    }
+}

@@ -1,0 +1,24 @@
+package dev.freshet.pipeline.definition;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A model on a service's features, and the decisions that its scores lead to.
+ *
+ * @param model a resource or a file; null if it must be given at start-up
+ * @param thresholds in rising order, the first from negative infinity; empty if there are no decisions
+ */
+public record ScorerSpec(
+        String name, String service, @Nullable String model, boolean acceptsMissing, List<Threshold> thresholds) {
+    /** The decision for scores from a value up to the next threshold. */
+    public record Threshold(double from, String decision) {}
+
+    public @Nullable String decide(double score) {
+        String decision = null;
+        for (Threshold threshold : thresholds) {
+            decision = score >= threshold.from() ? threshold.decision() : decision;
+        }
+        return decision;
+    }
+}
