@@ -11,6 +11,14 @@
   <modules>
     <module>feature-store</module>
     <module>feature-pipeline</module>
+    <module>scoring</module>
+    <module>proto</module>
+    <module>client</module>
+    <module>embedded-broker</module>
+    <module>examples</module>
+    <module>serving-api</module>
+    <module>offline</module>
+    <module>cli</module>
   </modules>
 
   <properties>

@@ -12,17 +12,18 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the column's type
  */
 @FunctionalInterface
-public interface Column<E, V extends @Nullable Object> extends Serializable {
+public interface Column<E, V> extends Serializable {
     /** The column's value in an event. */
+    @Nullable
     V get(E event);
 
     /** The start of a path into nested records. */
-    static <E, V extends @Nullable Object> Column<E, V> of(Column<E, V> column) {
+    static <E, V> Column<E, V> of(Column<E, V> column) {
         return column;
     }
 
     /** A column of the record that this column holds. */
-    default <W extends @Nullable Object> Column<E, W> then(Column<V, W> next) {
+    default <W> Column<E, W> then(Column<V, W> next) {
         return new NestedColumn<>(this, next);
     }
 
@@ -32,5 +33,5 @@ public interface Column<E, V extends @Nullable Object> extends Serializable {
      * @param <E> the source's record
      */
     @FunctionalInterface
-    interface OfNumber<E> extends Column<E, @Nullable Number> {}
+    interface OfNumber<E> extends Column<E, Number> {}
 }

@@ -8,6 +8,7 @@ import dev.freshet.pipeline.definition.PipelineSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.error.Messages;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,9 +33,24 @@ public final class Definitions {
     /** Runs a pipeline's definitions. This is for Freshet itself: the result's type is internal and may change. */
     public static PipelineSpec collect(Pipeline pipeline) {
         Definitions all = new Definitions();
-        pipeline.define(all);
+        String subject = "pipeline " + pipeline.getClass().getName();
+        try {
+            pipeline.define(all);
+        } catch (DefinitionException wrong) {
+            throw wrong;
+        } catch (RuntimeException | LinkageError failure) {
+            throw new DefinitionException(
+                    subject,
+                    "its define method threw " + failure
+                            + Arrays.stream(failure.getStackTrace())
+                                    .filter(frame -> frame.getClassName()
+                                            .equals(pipeline.getClass().getName()))
+                                    .findFirst()
+                                    .map(frame -> " at line " + frame.getLineNumber())
+                                    .orElse(""));
+        }
         if (all.sources.isEmpty()) {
-            throw new DefinitionException("pipeline " + pipeline.getClass().getName(), "it defines no source");
+            throw new DefinitionException(subject, "it defines no source");
         }
         return new PipelineSpec(
                 List.copyOf(all.entities),

@@ -1,7 +1,5 @@
 package dev.freshet.api;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * The events that a service describes: a {@link Source}, with any keys that its features need and cannot find.
  *
@@ -12,5 +10,5 @@ public sealed interface Events<E> permits Source, JoinedSource {
      * Says which column holds an entity's key, so that an event can be joined with that entity's features from other
      * sources. It is needed unless the source has features {@link Source#by} that entity, through just one column.
      */
-    <K> Events<E> joining(Entity<K> entity, Column<E, ? extends @Nullable K> column);
+    <K> Events<E> joining(Entity<K> entity, Column<E, ? extends K> column);
 }

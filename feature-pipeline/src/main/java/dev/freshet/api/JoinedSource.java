@@ -3,11 +3,10 @@ package dev.freshet.api;
 import dev.freshet.pipeline.definition.KeySpec;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 record JoinedSource<E>(Source<E> source, Map<String, Integer> joins) implements Events<E> {
     @Override
-    public <K> Events<E> joining(Entity<K> entity, Column<E, ? extends @Nullable K> column) {
+    public <K> Events<E> joining(Entity<K> entity, Column<E, ? extends K> column) {
         KeySpec.Part part = source.keyPart(entity, column);
         Map<String, Integer> more = new HashMap<>(joins);
         if (more.put(part.entity(), part.column()) != null) {

@@ -6,7 +6,6 @@ import dev.freshet.pipeline.definition.Names;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A source's events, grouped by a key.
@@ -26,7 +25,7 @@ public final class Keyed<E> {
     }
 
     /** Adds an entity, making a composite key: one for each card and merchant, say. A request gives every part. */
-    public <K> Keyed<E> and(Entity<K> entity, Column<E, ? extends @Nullable K> column) {
+    public <K> Keyed<E> and(Entity<K> entity, Column<E, ? extends K> column) {
         KeySpec.Part part = source.keyPart(entity, column);
         if (key.entities().contains(part.entity())) {
             throw new DefinitionException(source.subject(), "a key has the entity '" + part.entity() + "' twice");
@@ -52,42 +51,42 @@ public final class Keyed<E> {
     }
 
     /** The sum of a column. That of integers or decimals is exact, however large. */
-    public NumberFeature sum(String name, Column<E, ? extends @Nullable Number> column, Window window) {
+    public NumberFeature sum(String name, Column<E, ? extends Number> column, Window window) {
         return aggregate(name, Aggregate.Kind.SUM, source.columns.indexOf(column), window);
     }
 
     /** The sum of a column, in each window. */
-    public Features sum(String name, Column<E, ? extends @Nullable Number> column, Windows windows) {
+    public Features sum(String name, Column<E, ? extends Number> column, Windows windows) {
         return windows.each(window -> sum(name, column, window));
     }
 
     /** The mean of a column, as a double. */
-    public NumberFeature mean(String name, Column<E, ? extends @Nullable Number> column, Window window) {
+    public NumberFeature mean(String name, Column<E, ? extends Number> column, Window window) {
         return aggregate(name, Aggregate.Kind.MEAN, source.columns.indexOf(column), window);
     }
 
     /** The mean of a column, in each window. */
-    public Features mean(String name, Column<E, ? extends @Nullable Number> column, Windows windows) {
+    public Features mean(String name, Column<E, ? extends Number> column, Windows windows) {
         return windows.each(window -> mean(name, column, window));
     }
 
     /** The least value of a column. */
-    public NumberFeature min(String name, Column<E, ? extends @Nullable Number> column, Window window) {
+    public NumberFeature min(String name, Column<E, ? extends Number> column, Window window) {
         return aggregate(name, Aggregate.Kind.MIN, source.columns.indexOf(column), window);
     }
 
     /** The least value of a column, in each window. */
-    public Features min(String name, Column<E, ? extends @Nullable Number> column, Windows windows) {
+    public Features min(String name, Column<E, ? extends Number> column, Windows windows) {
         return windows.each(window -> min(name, column, window));
     }
 
     /** The greatest value of a column. */
-    public NumberFeature max(String name, Column<E, ? extends @Nullable Number> column, Window window) {
+    public NumberFeature max(String name, Column<E, ? extends Number> column, Window window) {
         return aggregate(name, Aggregate.Kind.MAX, source.columns.indexOf(column), window);
     }
 
     /** The greatest value of a column, in each window. */
-    public Features max(String name, Column<E, ? extends @Nullable Number> column, Windows windows) {
+    public Features max(String name, Column<E, ? extends Number> column, Windows windows) {
         return windows.each(window -> max(name, column, window));
     }
 

@@ -104,12 +104,12 @@ public final class Source<E> implements Events<E> {
     }
 
     /** Groups the events by an entity. An event without this key still counts for its other entities. */
-    public <K> Keyed<E> by(Entity<K> entity, Column<E, ? extends @Nullable K> column) {
+    public <K> Keyed<E> by(Entity<K> entity, Column<E, ? extends K> column) {
         return new Keyed<>(this, new KeySpec(List.of(keyPart(entity, column))));
     }
 
     @Override
-    public <K> Events<E> joining(Entity<K> entity, Column<E, ? extends @Nullable K> column) {
+    public <K> Events<E> joining(Entity<K> entity, Column<E, ? extends K> column) {
         return new JoinedSource<>(this, Map.of()).joining(entity, column);
     }
 

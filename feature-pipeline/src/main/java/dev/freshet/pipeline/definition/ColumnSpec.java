@@ -46,11 +46,6 @@ public record ColumnSpec(
         return String.join(".", path);
     }
 
-    /** This column as a request may give it: in the JSON, or not at all. */
-    public ColumnSpec inRequest() {
-        return new ColumnSpec(name, path, type, false, Carrier.VALUE, limits);
-    }
-
     /** The name and the type, as fingerprints show them. */
     public String describe() {
         return name + " " + type.label() + (type == ValueType.VECTOR ? "[" + limits.dimension() + "]" : "");

@@ -111,6 +111,10 @@ public final class Lookup {
         return values;
     }
 
+    List<Integer> eventColumns() {
+        return key.eventColumns();
+    }
+
     /** What its values are, in order. */
     List<Expression> inputs() {
         return inputs;

@@ -19,9 +19,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -126,6 +128,22 @@ public final class Plan {
     /** Features to be read by keys that a request gives. */
     public Selection select(List<FeatureSpec> chosen) {
         return new Selection(this, chosen, timeline -> List.of());
+    }
+
+    /** The entities whose key an event of the service may lack. */
+    public Set<String> optionalKeysOf(ServiceSpec service) {
+        Set<String> optional = new HashSet<>();
+        if (service.source() != null) {
+            List<ColumnSpec> columns = source(service.source()).spec().columns();
+            for (Lookup lookup : forEvents(service).lookups()) {
+                for (int part = 0; part < lookup.entities().size(); part++) {
+                    if (!columns.get(lookup.eventColumns().get(part)).required()) {
+                        optional.add(lookup.entities().get(part));
+                    }
+                }
+            }
+        }
+        return optional;
     }
 
     public List<SourcePlan> sources() {

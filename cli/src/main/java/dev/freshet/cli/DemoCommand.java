@@ -1,0 +1,134 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.examples.fraud.Fraud;
+import dev.freshet.examples.fraud.Traffic;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.Instance;
+import dev.freshet.serving.InstanceSettings;
+import dev.freshet.serving.Ports;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "demo", description = "Score made-up card payments live. Needs nothing else, and keeps nothing.")
+final class DemoCommand implements Callable<Integer> {
+    private static final String HOST = "127.0.0.1";
+    private static final int HISTORY_DAYS = 30;
+    private static final int HISTORY_BATCH = 10_000;
+    private static final Duration HISTORY_PATIENCE = Duration.ofMinutes(5);
+    private static final long TICK_MILLIS = 500;
+
+    @Option(
+            names = "--http-port",
+            paramLabel = "PORT",
+            converter = PortNumber.class,
+            description = "Default: 8080, or a free one if that is taken.")
+    @Nullable
+    Integer httpPort;
+
+    @Option(
+            names = "--grpc-port",
+            paramLabel = "PORT",
+            converter = PortNumber.class,
+            description = "Default: 9090, or a free one.")
+    @Nullable
+    Integer grpcPort;
+
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            description = "Stop after this much live traffic (default: at Ctrl-C).")
+    long seconds = Long.MAX_VALUE;
+
+    @Override
+    public Integer call() throws IOException {
+        CompletableFuture<Void> stop = StopSignal.listen();
+        Path temporary = Files.createTempDirectory("freshet-demo");
+        TemporaryFolders.deleteAtExit(temporary);
+        System.err.println("Starting Kafka and the fraud pipeline...");
+        InstanceSettings settings = new InstanceSettings(
+                new Fraud(),
+                Map.of(),
+                HOST,
+                httpPort != null ? httpPort : Ports.orAny(HOST, 8080),
+                grpcPort != null ? grpcPort : Ports.orAny(HOST, 9090));
+        try (DataFolder folder = new DataFolder(temporary);
+                Instance instance = new Instance(
+                        settings,
+                        () -> new EngineSettings(
+                                new Deployment(folder.startBroker(0), "demo", Map.of()), folder.claimState(), 2, 1))) {
+            if (instance.awaitReady(stop::isDone)) {
+                Traffic traffic = new Traffic(42);
+                loadHistory(instance.calls(), traffic);
+                DemoScreen screen = new DemoScreen(HOST, instance.httpPort(), instance.grpcPort());
+                runLive(
+                        instance.calls(),
+                        traffic,
+                        screen,
+                        () -> stop.isDone() || instance.failure().isDone());
+            }
+            ServeCommand.requireRunning(instance);
+        }
+        return 0;
+    }
+
+    private static void loadHistory(Calls calls, Traffic traffic) {
+        List<Traffic.Message> history = traffic.history(HISTORY_DAYS, now());
+        try (ProgressBar progress = new ProgressBar("History", history.size(), "events")) {
+            for (int from = 0; from < history.size(); from += HISTORY_BATCH) {
+                List<Traffic.Message> batch = history.subList(from, Math.min(history.size(), from + HISTORY_BATCH));
+                String token = calls.load(bySource(batch), new Marks(0, false)).token();
+                if (from + HISTORY_BATCH >= history.size()) {
+                    calls.awaitScored(token, HISTORY_PATIENCE);
+                }
+                progress.advance(batch.size());
+            }
+        }
+    }
+
+    private void runLive(Calls calls, Traffic traffic, DemoScreen screen, BooleanSupplier stopping) {
+        long start = System.currentTimeMillis();
+        long nextTick = start;
+        try (TopicReader scores = calls.scores("fraud")) {
+            while (!stopping.getAsBoolean() && (System.currentTimeMillis() - start) / 1000 < seconds) {
+                if (System.currentTimeMillis() >= nextTick) {
+                    nextTick = System.currentTimeMillis() + TICK_MILLIS;
+                    List<Traffic.Message> events = traffic.live(now());
+                    events.forEach(screen::sent);
+                    bySource(events).forEach(calls::append);
+                }
+                if (!screen.show(scores.poll())) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private static Map<String, List<byte[]>> bySource(List<Traffic.Message> events) {
+        return events.stream()
+                .collect(Collectors.groupingBy(
+                        Traffic.Message::source,
+                        Collectors.mapping(event -> event.json().getBytes(UTF_8), Collectors.toList())));
+    }
+
+    private static Instant now() {
+        return Instant.ofEpochMilli(System.currentTimeMillis());
+    }
+}

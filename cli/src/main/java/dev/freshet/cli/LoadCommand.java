@@ -1,0 +1,125 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.offline.EventFiles;
+import dev.freshet.offline.EventSorter;
+import dev.freshet.offline.Rows;
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.RequestException;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "load",
+        description = "Load files of events, CSV or JSON Lines, gzipped or not, in the order of event time.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class LoadCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "SOURCE", description = "The source.")
+    String source;
+
+    @Parameters(index = "1..*", arity = "1..*", paramLabel = "FILE", description = "Its files, in any order.")
+    List<Path> files;
+
+    @Option(
+            names = "--with",
+            paramLabel = "SOURCE=FILE",
+            converter = Assignment.Converter.class,
+            description = "A file of another source, to be merged in by time.")
+    List<Assignment> others = new ArrayList<>();
+
+    @Option(names = "--no-score", description = "Count the events without scoring them.")
+    boolean noScore;
+
+    @Option(names = "--wait", description = "Return once every event is readable and scored.")
+    boolean await;
+
+    @Option(
+            names = "--encoding",
+            paramLabel = "NAME",
+            description = "Of the files (default: told from each file's start).")
+    @Nullable
+    Charset encoding;
+
+    @Mixin
+    Server server;
+
+    @Override
+    public Integer call() throws IOException {
+        // The other sources come first among events of one time, since this one's scores read them.
+        Map<String, List<Path>> filesBySource = new LinkedHashMap<>();
+        others.forEach(other -> filesBySource
+                .computeIfAbsent(other.name(), name -> new ArrayList<>())
+                .add(Path.of(other.value())));
+        filesBySource.computeIfAbsent(source, name -> new ArrayList<>()).addAll(files);
+        List<SourceSpec> sources = filesBySource.keySet().stream()
+                .map(name -> Server.parse(server.get("/internal/sources/" + Server.step(name)), SourceSpec.class))
+                .toList();
+
+        // Small enough for any JSON reader to take exactly.
+        long load = ThreadLocalRandom.current().nextLong(1, 1L << 48);
+        Refusals refusals = new Refusals(server, load);
+        Upload upload = new Upload(server, load, !noScore, sources);
+        try (EventSorter events =
+                new EventSorter(Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 4))) {
+            long size = filesBySource.values().stream()
+                    .flatMap(List::stream)
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+            try (ProgressBar progress = new ProgressBar("Reading", size, "bytes")) {
+                for (int index = 0; index < sources.size(); index++) {
+                    for (Path file :
+                            requireNonNull(filesBySource.get(sources.get(index).name()))) {
+                        EventFiles.read(
+                                file,
+                                encoding,
+                                sources.get(index),
+                                progress::advance,
+                                rowsOf(file, index, sources.get(index), events, refusals));
+                    }
+                }
+            }
+            refusals.flush();
+            upload.send(events);
+            if (await) {
+                upload.await();
+                refusals.collectFromPipeline();
+            }
+            System.out.println("Loaded " + events.size() + (events.size() == 1 ? " event." : " events."));
+        }
+        return refusals.report() ? 1 : 0;
+    }
+
+    private static Rows rowsOf(Path file, int index, SourceSpec source, EventSorter events, Refusals refusals) {
+        EventDecoder decoder = new EventDecoder(source);
+        return new Rows() {
+            @Override
+            public void accept(long line, byte[] json) {
+                try {
+                    events.add(index, decoder.decode(json, System.currentTimeMillis()), json);
+                } catch (RequestException refused) {
+                    refusals.add(source.name(), file, line, json, refused.getMessage());
+                }
+            }
+
+            @Override
+            public void refuse(long line, String text, String reason) {
+                refusals.add(source.name(), file, line, text.getBytes(UTF_8), reason);
+            }
+        };
+    }
+}

@@ -1,0 +1,75 @@
+package dev.freshet.cli;
+
+import dev.freshet.api.DefinitionException;
+import dev.freshet.offline.FileException;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.error.StartupException;
+import org.slf4j.LoggerFactory;
+import org.slf4j.bridge.SLF4JBridgeHandler;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code freshet} command. It exits with 0 on success, 2 for wrong usage, and 1 otherwise. */
+@Command(
+        name = "freshet",
+        description = "Real-time ML features and scoring on Kafka.",
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            BrokerCommand.class,
+            LoadCommand.class,
+            GetCommand.class,
+            ScoresCommand.class,
+            DeadLettersCommand.class
+        })
+public final class Main {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        SLF4JBridgeHandler.removeHandlersForRootLogger();
+        SLF4JBridgeHandler.install();
+        // A key such as @alice is a key, not a file of more arguments.
+        CommandLine command = new CommandLine(new Main()).setExpandAtFiles(false);
+        command.setParameterExceptionHandler((wrong, given) -> reportUsage(wrong));
+        command.setExecutionExceptionHandler((failure, failed, parsed) -> report(failure));
+        System.exit(command.execute(arguments));
+    }
+
+    private static int reportUsage(ParameterException wrong) {
+        CommandLine command = wrong.getCommandLine();
+        System.err.println("freshet: " + Messages.printable(String.valueOf(wrong.getMessage())));
+        if (command.getParent() == null) {
+            command.usage(System.err);
+        } else {
+            CommandLine.UnmatchedArgumentException.printSuggestions(wrong, System.err);
+            System.err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        }
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    private static int report(Exception failure) {
+        if (failure instanceof CommandException
+                || failure instanceof StartupException
+                || failure instanceof DefinitionException
+                || failure instanceof RequestException
+                || failure instanceof FileException
+                || failure instanceof Server.UnavailableException) {
+            System.err.println("freshet: " + Messages.printable(String.valueOf(failure.getMessage())));
+        } else {
+            LoggerFactory.getLogger(Main.class).error("An unexpected failure", failure);
+        }
+        return CommandLine.ExitCode.SOFTWARE;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.freshet.cli;
+
+import java.time.Duration;
+import java.util.Locale;
+
+/** Shows one phase's progress on standard error: redrawn in place on a terminal, and a line now and then in a log. */
+final class ProgressBar implements AutoCloseable {
+    private static final int WIDTH = 30;
+
+    /** The launcher says whether standard error is a terminal, which Java 17 cannot tell. */
+    private static final boolean TERMINAL = Boolean.getBoolean("freshet.terminal");
+
+    private static final long REDRAW_NANOS = (TERMINAL ? Duration.ofMillis(100) : Duration.ofSeconds(5)).toNanos();
+
+    private final String phase;
+    private final long total;
+    private final String unit;
+    private long done;
+    private long drawnAt = System.nanoTime();
+
+    ProgressBar(String phase, long total, String unit) {
+        this.phase = phase;
+        this.total = total;
+        this.unit = unit;
+    }
+
+    void advance(long more) {
+        done += more;
+        if (System.nanoTime() - drawnAt > REDRAW_NANOS) {
+            draw(TERMINAL ? "" : "\n");
+        }
+    }
+
+    @Override
+    public void close() {
+        draw("\n");
+    }
+
+    private void draw(String ending) {
+        double share = done >= total ? 1 : (double) done / (double) total;
+        String bar = "#".repeat((int) (share * WIDTH));
+        System.err.printf(
+                Locale.ROOT,
+                "%s%-8s [%-30s] %3d%%  %,d %s%s",
+                TERMINAL ? "\r" : "",
+                phase,
+                bar,
+                (int) (share * 100),
+                done,
+                unit,
+                ending);
+        drawnAt = System.nanoTime();
+    }
+}

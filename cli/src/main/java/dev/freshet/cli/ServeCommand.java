@@ -1,0 +1,177 @@
+package dev.freshet.cli;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.serving.Instance;
+import dev.freshet.serving.InstanceSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(name = "serve", description = "Run a pipeline, and serve its features and scores.", sortOptions = false)
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ServeCommand implements Callable<Integer> {
+    private static final int DEFAULT_BROKER_PORT = 9092;
+
+    @Spec
+    CommandSpec command;
+
+    @Option(
+            names = "--pipeline",
+            required = true,
+            paramLabel = "P",
+            description = "fraud, handbook, a class name or a .java file.")
+    String pipeline;
+
+    @Option(names = "--classpath", paramLabel = "JAR", description = "A jar or folder with the pipeline's classes.")
+    List<Path> classpath = new ArrayList<>();
+
+    @Option(
+            names = "--model",
+            paramLabel = "SCORER=FILE",
+            converter = Assignment.Converter.class,
+            description = "An ONNX model for a scorer.")
+    List<Assignment> models = new ArrayList<>();
+
+    @Option(
+            names = "--topic",
+            paramLabel = "SOURCE=TOPIC",
+            converter = Assignment.Converter.class,
+            description = "A topic of yours for a source to read.")
+    List<Assignment> topics = new ArrayList<>();
+
+    @Option(
+            names = "--data-dir",
+            paramLabel = "DIR",
+            defaultValue = DataFolder.DEFAULT,
+            description = "For the state and the embedded broker (default: ${DEFAULT-VALUE}).")
+    Path dataFolder;
+
+    @Option(names = "--partitions", paramLabel = "N", description = "Fixed at a deployment's first start (default: 4).")
+    @Nullable
+    Integer partitions;
+
+    @Option(names = "--threads", paramLabel = "N", description = "Stream threads (default: one a core, up to 4).")
+    int threads = defaultThreads();
+
+    @Option(
+            names = "--host",
+            paramLabel = "ADDRESS",
+            defaultValue = "127.0.0.1",
+            description = "Where both APIs listen (default: ${DEFAULT-VALUE}).")
+    String host;
+
+    @Option(
+            names = "--http-port",
+            paramLabel = "PORT",
+            defaultValue = "8080",
+            converter = PortNumber.class,
+            description = "Default: ${DEFAULT-VALUE}; 0 takes a free one.")
+    int httpPort;
+
+    @Option(
+            names = "--grpc-port",
+            paramLabel = "PORT",
+            defaultValue = "9090",
+            converter = PortNumber.class,
+            description = "Default: ${DEFAULT-VALUE}.")
+    int grpcPort;
+
+    @Option(
+            names = "--broker-port",
+            paramLabel = "PORT",
+            converter = PortNumber.class,
+            description = "Of the embedded broker (default: 9092).")
+    @Nullable
+    Integer brokerPort;
+
+    @Option(
+            names = "--bootstrap-servers",
+            paramLabel = "HOST:PORT",
+            description = "Use these brokers, not an embedded one. Needs --name.")
+    @Nullable
+    String bootstrapServers;
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "The prefix of the consumer group and of Freshet's topics (default: freshet).")
+    @Nullable
+    String name;
+
+    static int defaultThreads() {
+        return Math.min(4, Runtime.getRuntime().availableProcessors());
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        require(
+                bootstrapServers == null || name != null,
+                "--bootstrap-servers needs --name, so that nobody joins a deployment by accident");
+        require(
+                bootstrapServers == null || brokerPort == null,
+                "--broker-port is for the embedded broker, which --bootstrap-servers replaces");
+        require(partitions == null || (partitions >= 1 && partitions <= 256), "--partitions must be from 1 to 256");
+        require(threads >= 1, "--threads must be 1 or more");
+        Map<String, Path> modelFiles = new HashMap<>();
+        models.forEach(model ->
+                require(modelFiles.put(model.name(), Path.of(model.value())) == null, "--model names a scorer twice"));
+        Map<String, String> userTopics = new HashMap<>();
+        topics.forEach(
+                topic -> require(userTopics.put(topic.value(), topic.name()) == null, "--topic names a topic twice"));
+
+        CompletableFuture<Void> stop = StopSignal.listen();
+        InstanceSettings settings =
+                new InstanceSettings(Pipelines.find(pipeline, classpath), modelFiles, host, httpPort, grpcPort);
+        try (DataFolder folder = new DataFolder(dataFolder);
+                Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics))) {
+            System.err.println("Listening: HTTP at http://" + host + ":" + instance.httpPort() + ", gRPC at " + host
+                    + ":" + instance.grpcPort() + "; Kafka is at "
+                    + instance.deployment().bootstrapServers());
+            if (instance.awaitReady(stop::isDone)) {
+                System.err.println("Ready.");
+            }
+            CompletableFuture.anyOf(stop, instance.failure()).join();
+            requireRunning(instance);
+        }
+        return 0;
+    }
+
+    static void requireRunning(Instance instance) {
+        if (instance.failure().isDone()) {
+            throw new CommandException("the pipeline has stopped: "
+                    + Messages.rootCause(instance.failure().join()));
+        }
+    }
+
+    private EngineSettings engineSettings(DataFolder folder, Map<String, String> userTopics) {
+        Path state = folder.claimState();
+        String brokers = bootstrapServers != null
+                ? bootstrapServers
+                : folder.startBroker(Objects.requireNonNullElse(brokerPort, DEFAULT_BROKER_PORT));
+        return new EngineSettings(
+                new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics),
+                state,
+                partitions,
+                threads);
+    }
+
+    private void require(boolean condition, String message) {
+        if (!condition) {
+            throw new ParameterException(command.commandLine(), message);
+        }
+    }
+}

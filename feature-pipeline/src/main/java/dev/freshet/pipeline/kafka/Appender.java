@@ -1,0 +1,127 @@
+package dev.freshet.pipeline.kafka;
+
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.pipeline.stage.Partitions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Writes events to the inboxes. A call returns once Kafka has acknowledged all of them. */
+public final class Appender implements AutoCloseable {
+    private static final int TRANSACTION_TIMEOUT_MILLIS = 20_000;
+
+    private final Deployment deployment;
+    private final int partitions;
+    private final String instance;
+    private final KafkaProducer<byte[], byte[]> plain;
+    private @Nullable KafkaProducer<byte[], byte[]> transactional;
+
+    /** An appender whose {@code instance} stays the same after a crash, so that it ends the transaction left open. */
+    public Appender(Deployment deployment, int partitions, String instance) {
+        this.deployment = deployment;
+        this.partitions = partitions;
+        this.instance = instance;
+        transactional = openTransactional();
+        plain = Producers.create(deployment.clientSettings("append"));
+    }
+
+    /** Checks an event, and makes the record for its source's inbox. */
+    public ProducerRecord<byte[], byte[]> recordOf(SourcePlan source, byte[] json, Marks marks) {
+        Event event = source.decoder().decode(json, System.currentTimeMillis());
+        return new ProducerRecord<>(
+                deployment.inbox(source), Partitions.of(event, partitions), null, null, json, marks.toHeaders());
+    }
+
+    /** Writes records. If it fails, some may have been written. */
+    public Token append(List<ProducerRecord<byte[], byte[]>> records) {
+        try {
+            return send(plain, records);
+        } catch (KafkaException failure) {
+            throw unacknowledged(failure);
+        }
+    }
+
+    /**
+     * Writes all of the records or none. A load that sends its events in time order this way leaves the inboxes whole up
+     * to some time, however long it pauses and whatever crashes, so no lookup is released too early.
+     */
+    public synchronized Token appendAtomically(List<ProducerRecord<byte[], byte[]>> records) {
+        try {
+            transactional = transactional != null ? transactional : openTransactional();
+            transactional.beginTransaction();
+            Token token = send(transactional, records);
+            transactional.commitTransaction();
+            return token;
+        } catch (KafkaException failure) {
+            // The next producer of this id aborts whatever this one has left.
+            closeTransactional();
+            throw unacknowledged(failure);
+        }
+    }
+
+    private static Token send(KafkaProducer<byte[], byte[]> producer, List<ProducerRecord<byte[], byte[]>> records) {
+        List<Future<RecordMetadata>> sent = new ArrayList<>();
+        for (ProducerRecord<byte[], byte[]> record : records) {
+            Future<RecordMetadata> result = producer.send(record);
+            // Without this, each record would wait out the time limit in turn while the brokers are down.
+            if (result.isDone()) {
+                Futures.get(result);
+            }
+            sent.add(result);
+        }
+        Map<TopicPartition, Long> next = new HashMap<>();
+        for (Future<RecordMetadata> result : sent) {
+            RecordMetadata written = Futures.get(result);
+
+            next.merge(new TopicPartition(written.topic(), written.partition()), written.offset() + 1, Math::max);
+        }
+        return new Token(next);
+    }
+
+    private KafkaProducer<byte[], byte[]> openTransactional() {
+        Map<String, Object> settings = deployment.clientSettings("load");
+        settings.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, deployment.name() + "-load-" + instance);
+        settings.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MILLIS);
+        KafkaProducer<byte[], byte[]> producer = Producers.create(settings);
+        try {
+            producer.initTransactions();
+            return producer;
+        } catch (KafkaException failure) {
+            producer.close(Duration.ZERO);
+            throw failure;
+        }
+    }
+
+    private synchronized void closeTransactional() {
+        if (transactional != null) {
+            transactional.close(Duration.ofSeconds(1));
+            transactional = null;
+        }
+    }
+
+    private static RequestException unacknowledged(KafkaException failure) {
+        return RequestException.tryAgain(
+                "Kafka did not acknowledge the events, which may or may not have been written: "
+                        + Messages.rootCause(failure));
+    }
+
+    @Override
+    public void close() {
+        plain.close(Duration.ofSeconds(5));
+        closeTransactional();
+    }
+}

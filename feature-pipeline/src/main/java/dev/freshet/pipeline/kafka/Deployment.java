@@ -1,0 +1,59 @@
+package dev.freshet.pipeline.kafka;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Where a deployment lives in Kafka. Instances with the same brokers and name work together.
+ *
+ * @param name the prefix of its consumer group and of every topic that it owns
+ * @param userTopics by topic, the source that reads it besides its inbox
+ */
+public record Deployment(String bootstrapServers, String name, Map<String, String> userTopics) {
+    /** The largest record on our own topics. It leaves room around the largest event. */
+    public static final int LARGEST_RECORD = 8 << 20;
+
+    public Deployment {
+        if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,99}")) {
+            throw new StartupException("the name " + Messages.quote(name)
+                    + " must be up to 100 letters, digits, dots, dashes and underscores");
+        }
+        userTopics = Map.copyOf(userTopics);
+    }
+
+    public String inbox(SourcePlan source) {
+        return name + "-inbox-" + source.name();
+    }
+
+    public String scores(ScorerPlan scorer) {
+        return name + "-scores-" + scorer.name();
+    }
+
+    public String deadLetters() {
+        return name + "-dead-letters";
+    }
+
+    /** The topic that remembers what the stored state depends on. */
+    public String control() {
+        return name + "-control";
+    }
+
+    /** Every topic that is read, with its source. */
+    public Map<String, SourcePlan> sourceTopics(Plan plan) {
+        Map<String, SourcePlan> topics = new TreeMap<>();
+        userTopics.forEach((topic, source) -> topics.put(topic, plan.source(source)));
+        plan.sources().forEach(source -> topics.put(inbox(source), source));
+        return topics;
+    }
+
+    /** Settings for a Kafka client that has the given role. */
+    public Map<String, Object> clientSettings(String role) {
+        return new HashMap<>(Map.of("bootstrap.servers", bootstrapServers, "client.id", name + "-" + role));
+    }
+}

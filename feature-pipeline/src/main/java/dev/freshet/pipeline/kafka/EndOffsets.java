@@ -1,0 +1,53 @@
+package dev.freshet.pipeline.kafka;
+
+import dev.freshet.pipeline.time.Progress;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Where one partition ended at recent wall times. A reader under steady load never reaches the newest end, but it does
+ * reach older ones, and so is known to have been caught up then.
+ */
+final class EndOffsets {
+    private static final int MOST_SAMPLES = 256;
+
+    private record Sample(long polledAt, long end) {}
+
+    private final List<Sample> samples = new ArrayList<>();
+    private long passed;
+
+    /** Notes an end that was asked for at the given time, and tells whether it has moved. */
+    synchronized boolean add(long polledAt, long end) {
+        boolean moved = samples.isEmpty() || samples.get(samples.size() - 1).end() != end;
+        if (!moved) {
+            samples.remove(samples.size() - 1);
+        } else if (samples.size() == MOST_SAMPLES) {
+            for (int index = MOST_SAMPLES - 1; index > 0; index -= 2) {
+                samples.remove(index);
+            }
+        }
+        samples.add(new Sample(polledAt, end));
+        return moved;
+    }
+
+    /** Notes that nothing below an offset is left to read: it has been committed, or deleted from the log. */
+    synchronized void passed(long offset) {
+        passed = offset;
+        while (samples.size() > 1 && samples.get(1).end() <= passed) {
+            samples.remove(0);
+        }
+    }
+
+    synchronized boolean isBehind() {
+        return !samples.isEmpty() && samples.get(samples.size() - 1).end() > passed;
+    }
+
+    synchronized long caughtUpAt(long nextOffset) {
+        for (int index = samples.size() - 1; index >= 0; index--) {
+            if (samples.get(index).end() <= Math.max(nextOffset, passed)) {
+                return samples.get(index).polledAt();
+            }
+        }
+        return Progress.NEVER;
+    }
+}

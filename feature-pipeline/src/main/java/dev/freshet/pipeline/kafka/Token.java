@@ -1,0 +1,63 @@
+package dev.freshet.pipeline.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Format;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Stands for some appended events, so that a read can wait until they are visible.
+ *
+ * @param nextOffsets by inbox partition, the offset after the last of them
+ */
+public record Token(Map<TopicPartition, Long> nextOffsets) {
+    public static final Token NOTHING = new Token(Map.of());
+
+    /** The token for the events of both. */
+    public Token and(Token other) {
+        Map<TopicPartition, Long> both = new HashMap<>(nextOffsets);
+        other.nextOffsets.forEach((partition, offset) -> both.merge(partition, offset, Math::max));
+        return new Token(both);
+    }
+
+    /** Reads what {@link #encode} wrote. */
+    public static Token decode(String text) {
+        try {
+            ByteReader in = Format.reader(Base64.getUrlDecoder().decode(text));
+            Map<TopicPartition, Long> offsets = new HashMap<>();
+            for (int topics = in.readCount(); topics > 0; topics--) {
+                String topic = in.readString();
+                for (int partitions = in.readCount(); partitions > 0; partitions--) {
+                    offsets.put(new TopicPartition(topic, in.readCount()), in.readUnsigned());
+                }
+            }
+            if (!in.hasMore()) {
+                return new Token(offsets);
+            }
+        } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException malformed) {
+            // Refused below.
+        }
+        throw RequestException.badInput(Messages.quote(text) + " is not a token from appending events");
+    }
+
+    public String encode() {
+        Map<String, List<TopicPartition>> byTopic =
+                nextOffsets.keySet().stream().collect(Collectors.groupingBy(TopicPartition::topic));
+        ByteWriter out = Format.writer(64).writeUnsigned(byTopic.size());
+        byTopic.forEach((topic, partitions) -> {
+            out.writeString(topic).writeUnsigned(partitions.size());
+            partitions.forEach(partition ->
+                    out.writeUnsigned(partition.partition()).writeUnsigned(requireNonNull(nextOffsets.get(partition))));
+        });
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(out.toBytes());
+    }
+}

@@ -1,0 +1,144 @@
+package dev.freshet.pipeline.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.plan.Plan;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the brokers and the user's topics, and creates the deployment's own. */
+public final class TopicSetup {
+    private static final int DEFAULT_PARTITIONS = 4;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private TopicSetup() {}
+
+    /** An admin client, which the caller closes. */
+    public static Admin connect(Deployment deployment) {
+        Map<String, Object> settings = deployment.clientSettings("admin");
+        settings.put("request.timeout.ms", (int) PATIENCE.toMillis());
+        settings.put("default.api.timeout.ms", 2 * (int) PATIENCE.toMillis());
+        try {
+            return Admin.create(settings);
+        } catch (KafkaException unusable) {
+            throw new StartupException("cannot reach Kafka at " + deployment.bootstrapServers(), unusable);
+        }
+    }
+
+    /**
+     * Makes the deployment ready to run, and returns its number of partitions.
+     *
+     * @param partitions the number asked for, if any
+     */
+    public static int prepare(Admin admin, Deployment deployment, Plan plan, @Nullable Integer partitions) {
+        Set<String> existing = listTopics(admin, deployment);
+        Set<String> published = new HashSet<>(Set.of(deployment.deadLetters()));
+        plan.sources().forEach(source -> published.add(deployment.inbox(source)));
+        plan.scorers().forEach(scorer -> published.add(deployment.scores(scorer)));
+        for (String topic : deployment.userTopics().keySet()) {
+            if (published.contains(topic) || topic.equals(deployment.control())) {
+                throw new StartupException("the topic '" + topic
+                        + "' is one of this deployment's own, so it cannot be given with --topic");
+            } else if (!existing.contains(topic)) {
+                throw new StartupException("the topic " + Messages.quote(topic) + " does not exist at "
+                        + deployment.bootstrapServers() + "; create it first, since Freshet only reads your topics");
+            }
+        }
+        try {
+            create(
+                    admin,
+                    existing,
+                    Set.of(deployment.control()),
+                    1,
+                    Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
+            int count = Manifest.agree(deployment, plan, partitions, DEFAULT_PARTITIONS);
+            create(
+                    admin,
+                    existing,
+                    published,
+                    count,
+                    Map.of(
+                            TopicConfig.RETENTION_MS_CONFIG,
+                            "-1",
+                            TopicConfig.RETENTION_BYTES_CONFIG,
+                            "-1",
+                            TopicConfig.CLEANUP_POLICY_CONFIG,
+                            TopicConfig.CLEANUP_POLICY_DELETE,
+                            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                            String.valueOf(Deployment.LARGEST_RECORD)));
+            return count;
+        } catch (KafkaException failure) {
+            throw new StartupException("cannot set up the topics of '" + deployment.name() + "'", failure);
+        }
+    }
+
+    /** A word that differs between deployments of one name, on other brokers or after its topics were deleted. */
+    public static String incarnation(Admin admin, Deployment deployment) {
+        Map<String, TopicDescription> topics =
+                Futures.get(admin.describeTopics(Set.of(deployment.control())).allTopicNames());
+        return Long.toHexString(
+                requireNonNull(topics.get(deployment.control())).topicId().getLeastSignificantBits());
+    }
+
+    private static Set<String> listTopics(Admin admin, Deployment deployment) {
+        try {
+            return Futures.get(admin.listTopics(new ListTopicsOptions().timeoutMs((int) PATIENCE.toMillis()))
+                    .names());
+        } catch (TimeoutException silence) {
+            throw new StartupException("cannot reach Kafka at " + deployment.bootstrapServers()
+                    + ": no broker answered in " + PATIENCE.toSeconds() + " s");
+        } catch (KafkaException failure) {
+            throw new StartupException("cannot reach Kafka at " + deployment.bootstrapServers(), failure);
+        }
+    }
+
+    private static void create(
+            Admin admin, Set<String> existing, Set<String> topics, int partitions, Map<String, String> settings) {
+        List<NewTopic> missing = topics.stream()
+                .filter(topic -> !existing.contains(topic))
+                .map(topic -> new NewTopic(topic, Optional.of(partitions), Optional.empty()).configs(settings))
+                .toList();
+        for (Future<Void> creation : admin.createTopics(missing).values().values()) {
+            try {
+                Futures.get(creation);
+            } catch (TopicExistsException anotherInstanceWasFirst) {
+                // That serves as well.
+            }
+        }
+        awaitMetadata(admin, topics);
+    }
+
+    /** Brokers learn of a new topic a moment after the controller has made it. */
+    private static void awaitMetadata(Admin admin, Set<String> topics) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            try {
+                Futures.get(admin.describeTopics(topics).allTopicNames());
+                return;
+            } catch (UnknownTopicOrPartitionException notYet) {
+                if (System.nanoTime() > deadline) {
+                    throw notYet;
+                }
+                LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+            }
+        }
+    }
+}

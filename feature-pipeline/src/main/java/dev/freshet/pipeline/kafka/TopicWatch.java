@@ -1,0 +1,171 @@
+package dev.freshet.pipeline.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.time.Gate;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.pipeline.time.SourceTopics;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks the brokers again and again where the source partitions end.
+ *
+ * <p>A reader is caught up when the greatest of its next offset, its committed offset and the log's start is at the
+ * end. The first alone never passes a transaction's marker, and says nothing after a restart. The end includes open
+ * transactions, so a batch that is being written holds up every partition that it touches.
+ */
+public final class TopicWatch implements SourceTopics, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TopicWatch.class);
+    private static final Duration BUSY_INTERVAL = Duration.ofMillis(50);
+    private static final Duration IDLE_INTERVAL = Duration.ofMillis(500);
+    private static final Duration DESCRIBE_INTERVAL = Duration.ofSeconds(5);
+
+    private final Admin admin;
+    private final Deployment deployment;
+    private final Map<String, SourcePlan> sources;
+    private final long longestWait;
+    private final Map<TopicPartition, EndOffsets> ends = new ConcurrentHashMap<>();
+    private final Map<String, Long> ids = new ConcurrentHashMap<>();
+    private final Map<String, List<TopicPartition>> partitions = new ConcurrentHashMap<>();
+    private final Thread thread = new Thread(this::watch, "freshet-topic-watch");
+    private long describedAt;
+    private long movedAt;
+
+    public TopicWatch(Admin admin, Deployment deployment, Plan plan) {
+        this.admin = admin;
+        this.deployment = deployment;
+        sources = deployment.sourceTopics(plan);
+        longestWait = Gate.LEAST_WAIT
+                + plan.sources().stream()
+                        .mapToLong(source -> source.spec().grace())
+                        .max()
+                        .orElse(0);
+        describe();
+        poll();
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    @Override
+    public List<TopicPartition> partitionsOf(SourcePlan source) {
+        return requireNonNull(partitions.get(source.name()));
+    }
+
+    @Override
+    public SourcePlan sourceOf(String topic) {
+        return requireNonNull(sources.get(topic));
+    }
+
+    @Override
+    public boolean isInbox(String topic) {
+        return !deployment.userTopics().containsKey(topic);
+    }
+
+    @Override
+    public long idOf(String topic, boolean fresh) {
+        if (fresh) {
+            describe();
+        }
+        return requireNonNull(ids.get(topic));
+    }
+
+    @Override
+    public long caughtUpAt(TopicPartition partition, long nextOffset) {
+        EndOffsets known = ends.get(partition);
+        return known == null ? Progress.NEVER : known.caughtUpAt(nextOffset);
+    }
+
+    private void watch() {
+        boolean failing = false;
+        while (!Thread.currentThread().isInterrupted()) {
+            try {
+                poll();
+                failing = false;
+            } catch (KafkaException failure) {
+                if (!failing && !Thread.currentThread().isInterrupted()) {
+                    LOG.warn("Cannot see where the source topics end, so scores wait: {}", Messages.rootCause(failure));
+                }
+                failing = true;
+            }
+            // Lookups wait only for a while after the last event, so a quiet deployment can ask less often.
+            boolean busy = !failing && System.currentTimeMillis() - movedAt < longestWait + Gate.LEAST_WAIT;
+            LockSupport.parkNanos((busy ? BUSY_INTERVAL : IDLE_INTERVAL).toNanos());
+        }
+    }
+
+    private synchronized void describe() {
+        Map<String, List<TopicPartition>> found = new HashMap<>();
+        for (TopicDescription topic : Futures.get(
+                        admin.describeTopics(sources.keySet()).allTopicNames())
+                .values()) {
+            long id = topic.topicId().getLeastSignificantBits();
+            Long earlier = ids.put(topic.name(), id);
+            for (int number = 0; number < topic.partitions().size(); number++) {
+                TopicPartition partition = new TopicPartition(topic.name(), number);
+                found.computeIfAbsent(sourceOf(topic.name()).name(), source -> new ArrayList<>())
+                        .add(partition);
+                if (earlier == null || earlier != id || !ends.containsKey(partition)) {
+                    ends.put(partition, new EndOffsets());
+                }
+            }
+        }
+        partitions.putAll(found);
+        describedAt = System.currentTimeMillis();
+    }
+
+    private synchronized void poll() {
+        long now = System.currentTimeMillis();
+        if (now - describedAt > DESCRIBE_INTERVAL.toMillis()) {
+            describe();
+        }
+        offsets(ends.keySet(), OffsetSpec.latest())
+                .forEach((partition, end) -> movedAt = endsOf(partition).add(now, end) ? now : movedAt);
+        Set<TopicPartition> behind = ends.keySet().stream()
+                .filter(partition -> endsOf(partition).isBehind())
+                .collect(Collectors.toSet());
+        if (!behind.isEmpty()) {
+            Map<TopicPartition, OffsetAndMetadata> committed = Futures.get(
+                    admin.listConsumerGroupOffsets(deployment.name()).partitionsToOffsetAndMetadata());
+            offsets(behind, OffsetSpec.earliest()).forEach((partition, start) -> {
+                OffsetAndMetadata offset = committed.get(partition);
+                endsOf(partition).passed(Math.max(start, offset == null ? 0 : offset.offset()));
+            });
+        }
+    }
+
+    private EndOffsets endsOf(TopicPartition partition) {
+        return requireNonNull(ends.get(partition));
+    }
+
+    private Map<TopicPartition, Long> offsets(Set<TopicPartition> of, OffsetSpec which) {
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        Futures.get(admin.listOffsets(of.stream().collect(Collectors.toMap(partition -> partition, partition -> which)))
+                        .all())
+                .forEach((partition, info) -> offsets.put(partition, info.offset()));
+        return offsets;
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+}

@@ -1,0 +1,83 @@
+package dev.freshet.pipeline.online;
+
+import dev.freshet.pipeline.decoding.ObjectDecoder;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.store.value.Values;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A selection, with what takes its keys and event fields from the objects of a request. */
+public final class ReadPlan {
+    private final Selection selection;
+    private final List<ColumnSpec> keys;
+    private final ObjectDecoder keyDecoder;
+    private final Set<String> optionalKeys;
+    private final Map<String, ObjectDecoder> fieldDecoders = new HashMap<>();
+
+    ReadPlan(Plan plan, List<FeatureSpec> features, Set<String> optionalKeys) {
+        selection = plan.select(features);
+        this.optionalKeys = optionalKeys;
+        keys = selection.lookups().stream()
+                .flatMap(lookup -> lookup.entities().stream())
+                .distinct()
+                .map(plan::entity)
+                .toList();
+        keyDecoder = new ObjectDecoder(keys, ZoneOffset.UTC, key -> true);
+        Set<ColumnSpec> used = selection.fields().stream().map(plan::columnOf).collect(Collectors.toSet());
+        for (Expression.Field field : selection.fields()) {
+            SourceSpec source = plan.source(field.source()).spec();
+            fieldDecoders.computeIfAbsent(
+                    source.name(),
+                    name -> new ObjectDecoder(source.columns(), ZoneId.of(source.zone()), used::contains));
+        }
+    }
+
+    public Selection selection() {
+        return selection;
+    }
+
+    /** The selection's inputs, with the fields that the object gives. */
+    @Nullable
+    Object[] inputsFrom(byte[] json) {
+        @Nullable Object[] inputs = selection.newInputs();
+        fieldDecoders.forEach((source, decoder) -> {
+            @Nullable Object[] values = decoder.decode(json);
+            for (int i = 0; i < selection.fields().size(); i++) {
+                Expression.Field field = selection.fields().get(i);
+                inputs[i] = field.source().equals(source) ? values[field.column()] : inputs[i];
+            }
+        });
+        return inputs;
+    }
+
+    /** What gives each lookup's key in the object, or null for an optional key that it lacks. */
+    Function<Lookup, byte @Nullable []> keysFrom(byte[] json) {
+        @Nullable Object[] given = keyDecoder.decode(json);
+        Map<String, Object> byEntity = new HashMap<>();
+        for (int i = 0; i < given.length; i++) {
+            Object value = given[i];
+            if (value != null) {
+                byEntity.put(keys.get(i).name(), value);
+            } else if (!optionalKeys.contains(keys.get(i).name())) {
+                throw RequestException.badInput("the key '" + keys.get(i).name() + "' is required, but missing");
+            }
+        }
+        return lookup -> byEntity.keySet().containsAll(lookup.entities())
+                ? Values.encode(lookup.entities().stream().map(byEntity::get).toArray())
+                : null;
+    }
+}

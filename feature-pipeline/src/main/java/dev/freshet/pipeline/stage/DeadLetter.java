@@ -1,0 +1,71 @@
+package dev.freshet.pipeline.stage;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.decoding.Json;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Arrays;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The report on an event that was not counted, or not scored.
+ *
+ * @param load the id of the load that brought the event, or 0
+ */
+public record DeadLetter(String source, Reason reason, String detail, long load) {
+    private static final int LONGEST_COPY = EventDecoder.LARGEST_EVENT;
+
+    /** What happened to the event. */
+    public enum Reason {
+        /** It could not be decoded, or its time is too far ahead. */
+        INVALID,
+        /** No feature reaches back to it any more. */
+        TOO_OLD,
+        /** An earlier event has its id and time, but other content. The earlier one stands. */
+        CONFLICT,
+        /** It counts in features, but has no score. */
+        UNSCORED
+    }
+
+    /** The record for the dead-letter topic. {@code evidence} adds the fields that show the event. */
+    public byte[] toJson(long now, Json.Writing evidence) {
+        return Json.write(out -> {
+            out.writeStartObject();
+            out.writeStringField("source", source);
+            out.writeStringField("reason", reason.name());
+            out.writeStringField("detail", detail);
+            out.writeStringField("reported_at", Instant.ofEpochMilli(now).toString());
+            if (load != 0) {
+                out.writeNumberField("load", load);
+            }
+            evidence.to(out);
+            out.writeEndObject();
+        });
+    }
+
+    static void writeOrigin(JsonGenerator out, TopicPartition partition, long offset) throws IOException {
+        out.writeStringField("topic", partition.topic());
+        out.writeNumberField("partition", partition.partition());
+        out.writeNumberField("offset", offset);
+    }
+
+    /** Writes bytes as text if they are, and else in Base64 under the name with {@code _base64} added. */
+    public static void writeBytes(JsonGenerator out, String name, byte @Nullable [] bytes) throws IOException {
+        if (bytes == null) {
+            return;
+        }
+        byte[] copy = Arrays.copyOf(bytes, Math.min(bytes.length, LONGEST_COPY));
+        String text = EventDecoder.textOf(copy);
+        // Control characters would take six bytes each as JSON text.
+        if (text != null && text.chars().allMatch(c -> c >= ' ' || c == '\n' || c == '\r' || c == '\t')) {
+            out.writeStringField(name, text);
+        } else {
+            out.writeBinaryField(name + "_base64", copy);
+        }
+        if (copy.length < bytes.length) {
+            out.writeBooleanField(name + "_truncated", true);
+        }
+    }
+}

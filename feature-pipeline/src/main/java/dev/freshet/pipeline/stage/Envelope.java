@@ -1,0 +1,25 @@
+package dev.freshet.pipeline.stage;
+
+/**
+ * The record between two stages: the format version, a header that says who sends it, and entries that each start with
+ * their kind. An envelope carries all that one sender has for one partition since its last, so Kafka's cost for a
+ * record is shared by many events. What it says of time comes last, after the events that it vouches for.
+ */
+final class Envelope {
+    // From route to admit.
+    static final int EVENT = 1;
+    static final int REFUSED = 2;
+    static final int PROGRESS = 3;
+
+    // From admit to keep, and from keep to score.
+    static final int ROW = 4;
+    static final int LOOKUP = 5;
+    static final int PART = 6;
+    static final int TIMEKEEPING = 7;
+
+    private Envelope() {}
+
+    static IllegalStateException unexpected(int kind) {
+        return new IllegalStateException("an envelope has an entry of the unexpected kind " + kind);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the score stage needs for one event. It travels as segments, which can be joined in any order: one from the
+ * event itself, and one from each lookup.
+ */
+final class Inputs {
+    private static final int EVENT = -1;
+
+    final @Nullable Object[] values;
+
+    @Nullable
+    Object id;
+
+    long load;
+
+    Inputs(Selection selection, byte[] segments) {
+        values = selection.newInputs();
+        for (ByteReader in = new ByteReader(segments); in.hasMore(); ) {
+            int first = (int) in.readSigned();
+            int count = in.readCount();
+            if (first == EVENT) {
+                first = 0;
+                load = in.readUnsigned();
+                id = Values.read(in);
+            }
+            for (int i = 0; i < count; i++) {
+                values[first + i] = Values.read(in);
+            }
+        }
+    }
+
+    static byte[] ofEvent(ScorerPlan scorer, Cells event, Object id, long load) {
+        ByteWriter out = new ByteWriter(48)
+                .writeSigned(EVENT)
+                .writeUnsigned(scorer.selection().fields().size())
+                .writeUnsigned(load);
+        Values.write(out, id);
+        return out.writeRaw(scorer.fieldsOf(event)).toBytes();
+    }
+
+    static void writeAnswer(ByteWriter out, Lookup lookup, @Nullable Object[] answer) {
+        out.writeSigned(lookup.firstInput()).writeUnsigned(answer.length);
+        for (Object value : answer) {
+            Values.write(out, value);
+        }
+    }
+}

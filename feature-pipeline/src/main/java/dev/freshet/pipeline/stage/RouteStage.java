@@ -1,0 +1,131 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.store.value.ByteWriter;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first stage. It decodes and checks the records of some source partitions, sends each to the admit partition of
+ * its id, and tells all admit partitions how far it has come. It stores nothing, so users may add partitions.
+ */
+public final class RouteStage {
+    private final StageContext context;
+    private final Outlet outlet;
+    private final int partition;
+    private final Map<String, Input> inputs = new HashMap<>();
+
+    /** The stage for the partition of this number in every source topic. */
+    public RouteStage(StageContext context, int partition, Outlet outlet) {
+        this.context = context;
+        this.partition = partition;
+        this.outlet = outlet;
+    }
+
+    public void accept(String topic, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        inputOf(topic).accept(offset, key, value, headers);
+    }
+
+    /** Notes how recently each partition was caught up. Call it often, with or without input. */
+    public void tick() {
+        for (SourcePlan source : context.plan().sources()) {
+            for (TopicPartition candidate : context.topics().partitionsOf(source)) {
+                if (candidate.partition() == partition) {
+                    Input input = inputOf(candidate.topic());
+                    input.caughtUpAt =
+                            Math.max(input.caughtUpAt, context.topics().caughtUpAt(candidate, input.nextOffset));
+                }
+            }
+        }
+    }
+
+    /** Sends all that is held. It must be called before each commit. */
+    public void flush() {
+        inputs.values().forEach(Input::flush);
+    }
+
+    private Input inputOf(String topic) {
+        return inputs.computeIfAbsent(topic, Input::new);
+    }
+
+    /** One source partition. */
+    private final class Input {
+        final TopicPartition name;
+        final SourcePlan source;
+        final boolean inbox;
+        long topicId;
+        Outbox outbox;
+        long nextOffset;
+        long eventTime = Progress.NEVER;
+        long routedAt = Progress.NEVER;
+        long caughtUpAt = Progress.NEVER;
+        Progress told = Progress.SILENT;
+
+        Input(String topic) {
+            name = new TopicPartition(topic, partition);
+            source = context.topics().sourceOf(topic);
+            inbox = context.topics().isInbox(topic);
+            topicId = context.topics().idOf(topic, false);
+            outbox = newOutbox();
+        }
+
+        Outbox newOutbox() {
+            ByteWriter header = new ByteWriter(64)
+                    .writeUnsigned(source.index())
+                    .writeString(name.topic())
+                    .writeUnsigned(partition)
+                    .writeLong(topicId);
+            return new Outbox(outlet, context.partitions(), header);
+        }
+
+        void accept(long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+            if (offset < nextOffset) {
+                // The topic may have been deleted and created again.
+                flush();
+                topicId = context.topics().idOf(name.topic(), true);
+                outbox = newOutbox();
+            }
+            long now = context.clock().getAsLong();
+            Marks marks = Marks.NONE;
+            try {
+                marks = inbox ? Marks.of(headers) : marks;
+                Event event = inbox
+                        ? source.decoder().decode(value, now)
+                        : source.decoder().decode(key, value, headers, now);
+                ByteWriter entry = outbox.add(Partitions.of(event, context.partitions()), Envelope.EVENT);
+                marks.writeTo(entry.writeUnsigned(offset).writeLong(now).writeLong(event.time()))
+                        .writeSized(event.cells());
+                eventTime = Math.max(eventTime, Math.min(event.time(), now));
+                routedAt = now;
+            } catch (RequestException refused) {
+                byte[] letter = new DeadLetter(
+                                source.name(), DeadLetter.Reason.INVALID, refused.getMessage(), marks.load())
+                        .toJson(now, out -> {
+                            DeadLetter.writeOrigin(out, name, offset);
+                            DeadLetter.writeBytes(out, "key", key);
+                            DeadLetter.writeBytes(out, "value", value);
+                        });
+                // It goes through admit, which knows whether this offset has been reported before.
+                outbox.add(partition % context.partitions(), Envelope.REFUSED)
+                        .writeUnsigned(offset)
+                        .writeSized(letter);
+            }
+            nextOffset = offset + 1;
+        }
+
+        void flush() {
+            Progress progress = new Progress(topicId, nextOffset, eventTime, routedAt, caughtUpAt);
+            if (!progress.equals(told)) {
+                outbox.broadcast(Envelope.PROGRESS, progress::writeTo);
+                told = progress;
+            }
+            outbox.flush();
+        }
+    }
+}

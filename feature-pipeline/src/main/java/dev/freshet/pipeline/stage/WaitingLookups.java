@@ -1,0 +1,99 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.time.Gate;
+import dev.freshet.store.state.Entry;
+import dev.freshet.store.state.KeySpace;
+import dev.freshet.store.state.OrderedStore;
+import dev.freshet.store.state.PagedMap;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import java.util.function.Function;
+
+/**
+ * One scorer's lookups that wait in one keep partition.
+ *
+ * <p>Most wait in the order of event time, and leave from the front as progress passes them. Late ones and those dated
+ * ahead of the clock wait in the order of arrival instead: a steady trickle of late ones would otherwise hold the front
+ * for ever, and one dated ahead would wait until the clock reached it.
+ */
+final class WaitingLookups {
+    /** Takes a released lookup. */
+    interface Receiver {
+        void release(long sequence, LookupRequest request);
+    }
+
+    private static final byte[] NO_BYTES = {};
+
+    private final PagedMap byTime;
+    private final PagedMap byArrival;
+    private final PagedMap timesOfByArrival;
+
+    WaitingLookups(OrderedStore store, ScorerPlan scorer) {
+        Function<KeySpace, PagedMap> open = space -> new PagedMap(
+                store, space.key().writeInt(Names.hash(scorer.name())).toBytes());
+        byTime = open.apply(KeySpace.LOOKUPS_BY_TIME);
+        byArrival = open.apply(KeySpace.LOOKUPS_BY_ARRIVAL);
+        timesOfByArrival = open.apply(KeySpace.LOOKUP_TIMES);
+    }
+
+    void add(long sequence, LookupRequest request) {
+        long time = request.ticket().time();
+        byte[] encoded = request.writeTo(new ByteWriter(96)).toBytes();
+        if (request.ticket().late() || time > request.routedAt() + Gate.LEAST_WAIT) {
+            byArrival.putIfAbsent(key(request.routedAt(), sequence), encoded);
+            timesOfByArrival.putIfAbsent(key(time, sequence), NO_BYTES);
+        } else {
+            byTime.putIfAbsent(key(time, sequence), encoded);
+        }
+    }
+
+    /** Releases what the gate lets through, up to a limit for each queue. */
+    void release(Gate gate, int limit, Receiver receiver) {
+        release(byTime, gate, limit, receiver);
+        release(byArrival, gate, limit, (sequence, request) -> {
+            timesOfByArrival.remove(key(request.ticket().time(), sequence));
+            receiver.release(sequence, request);
+        });
+    }
+
+    private static void release(PagedMap queue, Gate gate, int limit, Receiver receiver) {
+        for (int released = 0; released < limit; released++) {
+            Entry first = queue.first();
+            if (first == null) {
+                return;
+            }
+            LookupRequest request = LookupRequest.read(new ByteReader(first.value()));
+            if (request.ticket().time() >= gate.releasesBefore(request.routedAt())) {
+                return;
+            }
+            queue.remove(first.key());
+            receiver.release(
+                    new ByteReader(first.key()).moveTo(first.key(), Long.BYTES).readLong(), request);
+        }
+    }
+
+    /** The least event time among them, or the greatest long if none waits. */
+    long earliestTime() {
+        return Math.min(firstTime(byTime), firstTime(timesOfByArrival));
+    }
+
+    void flush() {
+        byTime.flush();
+        byArrival.flush();
+        timesOfByArrival.flush();
+    }
+
+    private static long firstTime(PagedMap queue) {
+        Entry first = queue.first();
+        return first == null ? Long.MAX_VALUE : new ByteReader(first.key()).readOrderedLong();
+    }
+
+    private static byte[] key(long time, long sequence) {
+        return new ByteWriter(2 * Long.BYTES)
+                .writeOrderedLong(time)
+                .writeLong(sequence)
+                .toBytes();
+    }
+}

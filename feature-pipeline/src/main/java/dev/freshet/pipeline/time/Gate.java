@@ -1,0 +1,43 @@
+package dev.freshet.pipeline.time;
+
+import dev.freshet.pipeline.plan.SourcePlan;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * The rule that releases a lookup. Each partition that it depends on must either have progress, less its grace,
+ * strictly past the lookup's time, or have been caught up a while after the lookup was routed. Silence meets neither.
+ */
+public final class Gate {
+    /** The least time that events still in a producer are given to arrive. */
+    public static final long LEAST_WAIT = 1000;
+
+    private final long[] passed;
+    private final long[] coversRoutedBefore;
+
+    public Gate(List<SourcePlan> sources, SourceTopics topics, ProgressTable table) {
+        LongStream.Builder times = LongStream.builder();
+        LongStream.Builder routings = LongStream.builder();
+        for (SourcePlan source : sources) {
+            long grace = source.spec().grace();
+            for (TopicPartition partition : topics.partitionsOf(source)) {
+                times.add(table.of(partition).eventTime() - grace);
+                routings.add(table.of(partition).caughtUpAt() - Math.max(grace, LEAST_WAIT));
+            }
+        }
+        passed = times.build().toArray();
+        coversRoutedBefore = routings.build().toArray();
+    }
+
+    /** Lookups that were routed at this wall time are released if their event time is less than the result. */
+    public long releasesBefore(long routedAt) {
+        long bound = Long.MAX_VALUE;
+        for (int i = 0; i < passed.length; i++) {
+            if (routedAt >= coversRoutedBefore[i]) {
+                bound = Math.min(bound, passed[i]);
+            }
+        }
+        return bound;
+    }
+}

@@ -1,0 +1,49 @@
+package dev.freshet.pipeline.time;
+
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/** The progress of every source partition, as one stage knows it. */
+public record ProgressTable(Map<TopicPartition, Progress> partitions) {
+    public static final ProgressTable EMPTY = new ProgressTable(Map.of());
+
+    public Progress of(TopicPartition partition) {
+        return partitions.getOrDefault(partition, Progress.SILENT);
+    }
+
+    public ProgressTable advancedBy(TopicPartition partition, Progress newer) {
+        Map<TopicPartition, Progress> advanced = new HashMap<>(partitions);
+        advanced.put(partition, of(partition).advancedBy(newer));
+        return new ProgressTable(advanced);
+    }
+
+    /** What both tables vouch for. */
+    public ProgressTable least(ProgressTable other) {
+        Map<TopicPartition, Progress> least = new HashMap<>();
+        partitions.forEach((partition, progress) -> least.put(partition, progress.least(other.of(partition))));
+        return new ProgressTable(least);
+    }
+
+    /** Whether every record below these offsets has come through. */
+    public boolean covers(Map<TopicPartition, Long> nextOffsets) {
+        return nextOffsets.entrySet().stream()
+                .allMatch(next -> of(next.getKey()).nextOffset() >= next.getValue());
+    }
+
+    public void writeTo(ByteWriter out) {
+        out.writeUnsigned(partitions.size());
+        partitions.forEach((partition, progress) ->
+                progress.writeTo(out.writeString(partition.topic()).writeUnsigned(partition.partition())));
+    }
+
+    public static ProgressTable read(ByteReader in) {
+        Map<TopicPartition, Progress> partitions = new HashMap<>();
+        for (int left = in.readCount(); left > 0; left--) {
+            partitions.put(new TopicPartition(in.readString(), in.readCount()), Progress.read(in));
+        }
+        return new ProgressTable(partitions);
+    }
+}

@@ -1,0 +1,24 @@
+package dev.freshet.pipeline.time;
+
+import dev.freshet.pipeline.plan.SourcePlan;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+
+/** What the brokers say about the sources' topics. */
+public interface SourceTopics {
+    /** Every partition of the source's inbox and of its user's topics. */
+    List<TopicPartition> partitionsOf(SourcePlan source);
+
+    SourcePlan sourceOf(String topic);
+
+    boolean isInbox(String topic);
+
+    /** The topic's id as last seen, or as it is right now if {@code fresh}. */
+    long idOf(String topic, boolean fresh);
+
+    /**
+     * The latest wall time at which the partition held nothing that a reader at this offset has still to read, or
+     * {@link Progress#NEVER}.
+     */
+    long caughtUpAt(TopicPartition partition, long nextOffset);
+}

@@ -1,0 +1,74 @@
+package dev.freshet.pipeline.topology;
+
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.kafka.Deployment;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.streams.StreamsConfig;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one instance runs a pipeline.
+ *
+ * @param stateFolder holds its local copy of the state, which Kafka can restore
+ * @param partitions for a new deployment; null for the default, or for what an existing one has
+ * @param threads stream threads
+ */
+public record EngineSettings(
+        Deployment deployment, Path stateFolder, @Nullable Integer partitions, int threads) {
+    /** What RocksDB may use over all partitions. */
+    static final long ROCKSDB_BYTES = 256L << 20;
+
+    /** The heap for recent timelines over all partitions. */
+    static long cacheBytes() {
+        return Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 8);
+    }
+
+    /** The id that this instance keeps through restarts. */
+    String instanceId() {
+        Path file = stateFolder.resolve("instance-id");
+        try {
+            if (!Files.exists(file) || Files.size(file) == 0) {
+                Files.createDirectories(stateFolder);
+                Files.writeString(file, UUID.randomUUID().toString());
+            }
+            return Files.readString(file).strip();
+        } catch (IOException failure) {
+            throw new StartupException("cannot use the folder " + stateFolder, failure);
+        }
+    }
+
+    Map<String, Object> forStreams(String instanceId, String incarnation) {
+        Map<String, Object> settings = deployment.clientSettings("streams");
+        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, deployment.name());
+        // State left by another deployment of the same name must not be taken for this one's.
+        settings.put(
+                StreamsConfig.STATE_DIR_CONFIG, stateFolder.resolve(incarnation).toString());
+        settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, threads);
+        settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+        settings.put("enable.transactional.statestores", true);
+        settings.put("default.interactive.query.isolation.level", IsolationLevel.READ_COMMITTED.name());
+        // The stages order events themselves, and cache for themselves.
+        settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
+        settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 0);
+        settings.put(StreamsConfig.POLL_MS_CONFIG, 20);
+        settings.put(StreamsConfig.topicPrefix("max.message.bytes"), String.valueOf(Deployment.LARGEST_RECORD));
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), Deployment.LARGEST_RECORD);
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 128 * 1024);
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
+        // A restarted instance takes its old place at once, instead of waiting for the group to give it up.
+        settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
+        settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 10_000);
+        settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1000);
+        // Lookups wait for a partition that a user adds, so it must be read soon.
+        settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.METADATA_MAX_AGE_CONFIG), 5000);
+        return settings;
+    }
+}

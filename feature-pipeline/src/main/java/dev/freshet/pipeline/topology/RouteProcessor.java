@@ -1,0 +1,59 @@
+package dev.freshet.pipeline.topology;
+
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.stage.RouteStage;
+import dev.freshet.pipeline.stage.StageContext;
+import dev.freshet.store.state.StoreAccess;
+import java.time.Duration;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.api.RecordMetadata;
+
+/** Runs the route stage in a Kafka Streams task. */
+@SuppressWarnings("NullAway.Init") // Streams calls init before anything else.
+final class RouteProcessor implements Processor<byte[], byte[], Address, byte[]> {
+    static final String NAME = "route";
+    private static final Duration TICK = Duration.ofMillis(25);
+
+    private final StageContext shared;
+    private final Deployment deployment;
+    private ProcessorContext<Address, byte[]> context;
+    private StoreAccess store;
+    private RouteStage stage;
+
+    RouteProcessor(StageContext shared, Deployment deployment) {
+        this.shared = shared;
+        this.deployment = deployment;
+    }
+
+    @Override
+    public void init(ProcessorContext<Address, byte[]> newContext) {
+        context = newContext;
+        stage = new RouteStage(shared, context.taskId().partition(), new StreamsOutlet(context, deployment));
+        store = new StoreAccess(context, NAME);
+        store.onCommit(
+                () -> {
+                    stage.tick();
+                    stage.flush();
+                    store.commitEveryPartition();
+                },
+                () -> {});
+        // A punctuation makes Streams commit the task even when it has had no input.
+        context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, now -> {});
+    }
+
+    @Override
+    public void process(Record<byte[], byte[]> record) {
+        RecordMetadata origin = context.recordMetadata().orElseThrow();
+        stage.accept(origin.topic(), origin.offset(), record.key(), record.value(), record.headers());
+    }
+
+    @Override
+    public void close() {
+        if (store != null) {
+            store.release();
+        }
+    }
+}

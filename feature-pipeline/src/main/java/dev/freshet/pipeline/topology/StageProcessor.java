@@ -1,0 +1,62 @@
+package dev.freshet.pipeline.topology;
+
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.stage.LocalStages;
+import dev.freshet.pipeline.stage.Outlet;
+import dev.freshet.pipeline.stage.Stage;
+import dev.freshet.store.state.OrderedStore;
+import dev.freshet.store.state.StoreAccess;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+
+/** Runs a stage that has a store in a Kafka Streams task. Between its init and its close, this instance owns it. */
+@SuppressWarnings("NullAway.Init") // Streams calls init before anything else.
+final class StageProcessor implements Processor<Address, byte[], Address, byte[]> {
+    /** Makes the stage of one partition. */
+    interface Factory {
+        Stage create(int partition, OrderedStore store, Outlet outlet);
+    }
+
+    private final String name;
+    private final Factory factory;
+    private final Deployment deployment;
+    private final LocalStages local;
+    private ProcessorContext<Address, byte[]> context;
+    private Stage stage;
+    private Runnable leave = () -> {};
+
+    StageProcessor(String name, Factory factory, Deployment deployment, LocalStages local) {
+        this.name = name;
+        this.factory = factory;
+        this.deployment = deployment;
+        this.local = local;
+    }
+
+    @Override
+    public void init(ProcessorContext<Address, byte[]> newContext) {
+        context = newContext;
+        int partition = context.taskId().partition();
+        StoreAccess store = new StoreAccess(context, name);
+        stage = factory.create(partition, store, new StreamsOutlet(context, deployment));
+        store.onCommit(stage::flush, () -> {
+            stage.committed();
+            local.committed();
+        });
+        Runnable remove = local.add(partition, stage, store.committed());
+        leave = () -> {
+            remove.run();
+            store.release();
+        };
+    }
+
+    @Override
+    public void process(Record<Address, byte[]> record) {
+        stage.accept(context.recordMetadata().orElseThrow().offset(), record.value());
+    }
+
+    @Override
+    public void close() {
+        leave.run();
+    }
+}

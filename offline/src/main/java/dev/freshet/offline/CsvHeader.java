@@ -1,0 +1,89 @@
+package dev.freshet.offline;
+
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.Messages;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+
+/**
+ * The line of a CSV file that names a source's columns.
+ *
+ * @param line counted from 1
+ * @param columns for each cell, the source's column that it names, if any
+ */
+record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<ColumnSpec>> columns) {
+    private static final int LINES_SEARCHED = 30;
+
+    /** Reads up to and including the header, past any title above it. The delimiter is the one that shows the columns. */
+    static CsvHeader find(Path file, BufferedReader text, SourceSpec source) throws IOException {
+        CsvHeader nearest = null;
+        for (int line = 1; line <= LINES_SEARCHED; line++) {
+            String candidate = text.readLine();
+            if (candidate == null) {
+                break;
+            }
+            for (char delimiter : new char[] {',', ';', '\t', '|'}) {
+                CsvHeader header = of(line, candidate, delimiter, source);
+                if (header.missing(source).isEmpty()) {
+                    return header;
+                } else if (nearest == null
+                        || header.missing(source).size()
+                                < nearest.missing(source).size()) {
+                    nearest = header;
+                }
+            }
+        }
+        throw new FileException(
+                file,
+                nearest == null
+                        ? "it is empty"
+                        : "source '" + source.name() + "' needs the columns " + nearest.missing(source) + ", but line "
+                                + nearest.line + " has " + Messages.quote(String.join(", ", nearest.cells)));
+    }
+
+    private static CsvHeader of(int line, String text, char delimiter, SourceSpec source) {
+        CSVFormat format = CSVFormat.RFC4180.builder().setDelimiter(delimiter).get();
+        List<String> cells;
+        try (CSVParser parser = CSVParser.parse(text, format)) {
+            cells = parser.stream().findFirst().map(record -> record.toList()).orElse(List.of());
+        } catch (IOException | UncheckedIOException notWithThisDelimiter) {
+            cells = List.of(text);
+        }
+        return new CsvHeader(
+                line,
+                format,
+                cells,
+                cells.stream()
+                        .map(cell -> source.columns().stream()
+                                .filter(column -> Names.fold(column.label()).equals(Names.fold(cell)))
+                                .findFirst())
+                        .toList());
+    }
+
+    private List<String> missing(SourceSpec source) {
+        return source.columns().stream()
+                .filter(column -> column.required() && !columns.contains(Optional.of(column)))
+                .map(ColumnSpec::label)
+                .toList();
+    }
+
+    /** The JSON field for a cell. A nested column gets its path, and any other keeps the file's spelling. */
+    String fieldOf(int cell) {
+        return columns.get(cell)
+                .filter(column -> column.path().size() > 1)
+                .map(ColumnSpec::label)
+                .orElse(cells.get(cell));
+    }
+
+    boolean isNumber(int cell) {
+        return columns.get(cell).filter(column -> column.type().isNumber()).isPresent();
+    }
+}

@@ -1,0 +1,101 @@
+package dev.freshet.offline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedReader;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a file as text, whether it is gzipped or not, and in the encodings that people save. */
+final class TextFiles {
+    private static final int SAMPLE = 1 << 20;
+
+    private TextFiles() {}
+
+    /**
+     * Opens a file. Bytes that do not fit the encoding fail the read, and are never replaced.
+     *
+     * @param encoding null to tell it from the file's start
+     * @param bytesRead hears of the file's bytes as they are read
+     */
+    static BufferedReader open(Path file, @Nullable Charset encoding, LongConsumer bytesRead) throws IOException {
+        InputStream raw = Files.newInputStream(file);
+        try {
+            InputStream in = new BufferedInputStream(counted(raw, bytesRead));
+            if (startsWith(peek(in, 2), 0x1F, 0x8B)) {
+                in = new BufferedInputStream(new GZIPInputStream(in, 1 << 16));
+            }
+            byte[] start = peek(in, SAMPLE);
+            if (startsWith(start, 'P', 'K', 3, 4) || startsWith(start, 'P', 'A', 'R', '1')) {
+                throw new FileException(file, "it is a zip, Excel or Parquet file; save it as CSV or JSON Lines");
+            }
+            BufferedReader text = new BufferedReader(
+                    new InputStreamReader(in, (encoding != null ? encoding : detect(start)).newDecoder()), 1 << 16);
+            text.mark(1);
+            if (text.read() != '\uFEFF') {
+                text.reset();
+            }
+            return text;
+        } catch (IOException | RuntimeException failure) {
+            raw.close();
+            throw failure;
+        }
+    }
+
+    private static Charset detect(byte[] start) {
+        if (startsWith(start, 0xFF, 0xFE) || (start.length > 1 && start[0] != 0 && start[1] == 0)) {
+            return StandardCharsets.UTF_16LE;
+        } else if (startsWith(start, 0xFE, 0xFF) || (start.length > 1 && start[0] == 0 && start[1] != 0)) {
+            return StandardCharsets.UTF_16BE;
+        }
+        CharsetDecoder utf8 = UTF_8.newDecoder();
+        CharBuffer decoded = CharBuffer.allocate(start.length);
+        boolean broken = utf8.decode(ByteBuffer.wrap(start), decoded, start.length < SAMPLE)
+                .isError();
+        // Valid UTF-8 beyond ASCII before the fault shows damage, not another encoding.
+        return broken && decoded.flip().chars().allMatch(c -> c < 0x80) ? Charset.forName("windows-1252") : UTF_8;
+    }
+
+    private static byte[] peek(InputStream in, int length) throws IOException {
+        in.mark(length);
+        byte[] start = in.readNBytes(length);
+        in.reset();
+        return start;
+    }
+
+    private static boolean startsWith(byte[] bytes, int... start) {
+        return bytes.length >= start.length
+                && IntStream.range(0, start.length).allMatch(i -> bytes[i] == (byte) start[i]);
+    }
+
+    private static InputStream counted(InputStream in, LongConsumer bytesRead) {
+        return new FilterInputStream(in) {
+            @Override
+            public int read(byte[] buffer, int offset, int length) throws IOException {
+                int count = super.read(buffer, offset, length);
+                bytesRead.accept(Math.max(0, count));
+                return count;
+            }
+
+            @Override
+            public int available() {
+                // A pipe cannot tell, and gzip reads the next of several members only if something seems to be left.
+                return 1;
+            }
+        };
+    }
+}

@@ -1,0 +1,95 @@
+package dev.freshet.serving;
+
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.model.Models;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.topology.Engine;
+import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.scoring.ModelFiles;
+import dev.freshet.serving.grpc.GrpcApi;
+import dev.freshet.serving.http.HttpApi;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** One Freshet process's worth of work: the topology, the models and both APIs. */
+public final class Instance implements AutoCloseable {
+    private static final Duration READINESS_POLL = Duration.ofMillis(100);
+
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final Deployment deployment;
+    private final Engine engine;
+    private final Calls calls;
+    private final HttpApi http;
+    private final GrpcApi grpc;
+
+    /**
+     * Starts an instance. It answers health checks at once, and other calls once it {@linkplain #awaitReady is ready}.
+     *
+     * @param kafka asked only after all that needs no broker has been checked, so that it may start one
+     * @throws StartupException with the cause, after stopping whatever had started
+     */
+    public Instance(InstanceSettings settings, Supplier<EngineSettings> kafka) {
+        try {
+            Plan plan = Plan.of(settings.pipeline());
+            Ports.requireFree("HTTP", settings.host(), settings.httpPort());
+            Ports.requireFree("gRPC", settings.host(), settings.grpcPort());
+            Models models = ModelFiles.load(plan, settings.pipeline().getClass(), settings.models());
+            closers.push(models::close);
+            EngineSettings engineSettings = kafka.get();
+            engine = Engine.start(plan, models, engineSettings);
+            closers.push(engine::close);
+            deployment = engineSettings.deployment();
+            calls = new Calls(engine, deployment);
+            http = new HttpApi(calls, settings.host(), settings.httpPort());
+            closers.push(http::close);
+            grpc = new GrpcApi(calls, settings.host(), settings.grpcPort());
+            closers.push(grpc::close);
+        } catch (RuntimeException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    /** Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to stop. */
+    public boolean awaitReady(BooleanSupplier stopping) {
+        while (!calls.isReady()) {
+            if (failure().isDone() || stopping.getAsBoolean()) {
+                return false;
+            }
+            engine.local().await(calls::isReady, READINESS_POLL);
+        }
+        return true;
+    }
+
+    /** Completes with the cause if the topology stops by itself. */
+    public CompletableFuture<Throwable> failure() {
+        return engine.failure();
+    }
+
+    public Deployment deployment() {
+        return deployment;
+    }
+
+    public Calls calls() {
+        return calls;
+    }
+
+    public int httpPort() {
+        return http.port();
+    }
+
+    public int grpcPort() {
+        return grpc.port();
+    }
+
+    @Override
+    public void close() {
+        while (!closers.isEmpty()) {
+            closers.pop().run();
+        }
+    }
+}

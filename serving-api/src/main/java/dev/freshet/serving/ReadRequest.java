@@ -1,0 +1,19 @@
+package dev.freshet.serving;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request for features.
+ *
+ * @param entities a JSON object for each row
+ * @param asOf null for now
+ * @param after a token whose events must be visible first
+ */
+public record ReadRequest(
+        @Nullable String service,
+        List<String> features,
+        List<byte[]> entities,
+        @Nullable Instant asOf,
+        @Nullable String after) {}

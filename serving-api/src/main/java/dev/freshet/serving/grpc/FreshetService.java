@@ -1,0 +1,133 @@
+package dev.freshet.serving.grpc;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.model.Outcome;
+import dev.freshet.pipeline.online.FeatureRow;
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.ReadRequest;
+import dev.freshet.v1.AppendEventsRequest;
+import dev.freshet.v1.AppendEventsResponse;
+import dev.freshet.v1.FreshetGrpc;
+import dev.freshet.v1.ReadFeaturesRequest;
+import dev.freshet.v1.ReadFeaturesResponse;
+import dev.freshet.v1.Row;
+import dev.freshet.v1.ScoreRequest;
+import dev.freshet.v1.ScoreResponse;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The {@code freshet.v1.Freshet} service. A small read is answered on the network's thread, and all else on a worker. */
+final class FreshetService extends FreshetGrpc.FreshetImplBase {
+    private static final Logger LOG = LoggerFactory.getLogger(FreshetService.class);
+    private static final int SMALL_READ = 16;
+
+    private final Calls calls;
+    private final Executor workers;
+
+    FreshetService(Calls calls, Executor workers) {
+        this.calls = calls;
+        this.workers = workers;
+    }
+
+    @Override
+    public void readFeatures(ReadFeaturesRequest request, StreamObserver<ReadFeaturesResponse> caller) {
+        boolean small = request.getAfter().isEmpty() && request.getEntitiesCount() <= SMALL_READ;
+        answer(small ? Runnable::run : workers, caller, () -> {
+            Calls.FeatureTable table = calls.read(new ReadRequest(
+                    orNull(request.getService()),
+                    request.getFeaturesList(),
+                    request.getEntitiesList().stream().map(Translation::toJson).toList(),
+                    request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
+                    orNull(request.getAfter())));
+            ReadFeaturesResponse.Builder response =
+                    ReadFeaturesResponse.newBuilder().addAllNames(table.names());
+            for (FeatureRow row : table.rows()) {
+                response.addRows(Row.newBuilder()
+                        .addAllValues(Translation.toValues(row.values()))
+                        .putAllStatuses(Translation.statuses(table.names(), row.values()))
+                        .setLagMs(row.lagMillis()));
+            }
+            return response.build();
+        });
+    }
+
+    @Override
+    public void score(ScoreRequest request, StreamObserver<ScoreResponse> caller) {
+        answer(workers, caller, () -> {
+            Calls.Scored scored = calls.score(
+                    request.getScorer(),
+                    Translation.toJson(request.getEvent()),
+                    request.getRecord(),
+                    orNull(request.getAfter()));
+            Outcome.Score score = scored.score();
+            return ScoreResponse.newBuilder()
+                    .setId(Translation.toValue(score.event().id()))
+                    .setEventTime(Translation.toTimestamp(
+                            Instant.ofEpochMilli(score.event().time())))
+                    .setScore(score.score())
+                    .setDecision(Objects.requireNonNullElse(score.decision(), ""))
+                    .setModel(score.model())
+                    .setLate(score.event().late())
+                    .addAllNames(score.names())
+                    .addAllValues(Translation.toValues(score.event().features()))
+                    .putAllStatuses(
+                            Translation.statuses(score.names(), score.event().features()))
+                    .setToken(Objects.requireNonNullElse(scored.token(), ""))
+                    .build();
+        });
+    }
+
+    @Override
+    public void appendEvents(AppendEventsRequest request, StreamObserver<AppendEventsResponse> caller) {
+        answer(workers, caller, () -> {
+            Calls.Appended appended = calls.append(
+                    request.getSource(),
+                    request.getEventsList().stream().map(Translation::toJson).toList());
+            return AppendEventsResponse.newBuilder()
+                    .setAccepted(appended.accepted())
+                    .setToken(appended.token())
+                    .build();
+        });
+    }
+
+    private static <T> void answer(Executor executor, StreamObserver<T> caller, Supplier<T> call) {
+        executor.execute(() -> {
+            T response;
+            try {
+                response = call.get();
+            } catch (RuntimeException failure) {
+                caller.onError(statusOf(failure)
+                        .withDescription(Messages.rootCause(failure))
+                        .asRuntimeException());
+                return;
+            }
+            caller.onNext(response);
+            caller.onCompleted();
+        });
+    }
+
+    private static Status statusOf(RuntimeException failure) {
+        if (failure instanceof RequestException refused) {
+            return switch (refused.kind()) {
+                case BAD_INPUT -> Status.INVALID_ARGUMENT;
+                case UNKNOWN_NAME -> Status.NOT_FOUND;
+                case TOO_LARGE -> Status.RESOURCE_EXHAUSTED;
+                case TRY_AGAIN -> Status.UNAVAILABLE;
+            };
+        }
+        LOG.error("A gRPC call failed", failure);
+        return Status.INTERNAL;
+    }
+
+    private static @Nullable String orNull(String text) {
+        return text.isEmpty() ? null : text;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.freshet.serving.grpc;
+
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.Ports;
+import dev.freshet.v1.FreshetGrpc;
+import io.grpc.Server;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionService;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** The gRPC server, with the standard health and reflection services. */
+public final class GrpcApi implements AutoCloseable {
+    private static final long HEALTH_POLL_MILLIS = 100;
+    private static final long CLOSE_PATIENCE_SECONDS = 5;
+
+    private final ExecutorService workers = Executors.newCachedThreadPool();
+    private final ScheduledExecutorService healthPoll = Executors.newSingleThreadScheduledExecutor();
+    private final HealthStatusManager health = new HealthStatusManager();
+    private final Server server;
+
+    @SuppressWarnings({"deprecation", "FutureReturnValueIgnored"
+    }) // Older tools know only the alpha reflection service.
+    public GrpcApi(Calls calls, String host, int port) {
+        report(calls.isReady());
+        try {
+            server = NettyServerBuilder.forAddress(new InetSocketAddress(host, port))
+                    .directExecutor()
+                    .maxInboundMessageSize(Calls.LARGEST_REQUEST)
+                    .addService(new FreshetService(calls, workers))
+                    .addService(health.getHealthService())
+                    .addService(ProtoReflectionServiceV1.newInstance())
+                    .addService(ProtoReflectionService.newInstance())
+                    .build()
+                    .start();
+        } catch (IOException failure) {
+            throw Ports.cannotListen("gRPC", host, port, failure);
+        }
+        healthPoll.scheduleWithFixedDelay(() -> report(calls.isReady()), 0, HEALTH_POLL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void report(boolean ready) {
+        for (String service : List.of(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, FreshetGrpc.SERVICE_NAME)) {
+            health.setStatus(service, ready ? ServingStatus.SERVING : ServingStatus.NOT_SERVING);
+        }
+    }
+
+    public int port() {
+        return server.getPort();
+    }
+
+    @Override
+    public void close() {
+        healthPoll.shutdownNow();
+        health.enterTerminalState();
+        try {
+            server.shutdown().awaitTermination(CLOSE_PATIENCE_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException hurry) {
+            Thread.currentThread().interrupt();
+        }
+        server.shutdownNow();
+        workers.shutdownNow();
+    }
+}

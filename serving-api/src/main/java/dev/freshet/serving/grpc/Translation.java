@@ -1,0 +1,116 @@
+package dev.freshet.serving.grpc;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.google.protobuf.Timestamp;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.v1.Fields;
+import dev.freshet.v1.Status;
+import dev.freshet.v1.Value;
+import dev.freshet.v1.Vector;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Between protobuf messages and values. Requests become JSON, so that one decoder checks every way in. */
+final class Translation {
+    private static final long FIRST_SECOND =
+            Instant.parse("0001-01-01T00:00:00Z").getEpochSecond();
+    private static final long LAST_SECOND =
+            Instant.parse("9999-12-31T23:59:59Z").getEpochSecond();
+
+    private Translation() {}
+
+    static byte[] toJson(Fields fields) {
+        return Json.write(out -> write(out, fields));
+    }
+
+    private static void write(JsonGenerator out, Fields fields) throws IOException {
+        out.writeStartObject();
+        for (Map.Entry<String, Value> field : fields.getFieldsMap().entrySet()) {
+            out.writeFieldName(field.getKey());
+            Value value = field.getValue();
+            switch (value.getKindCase()) {
+                case BOOLEAN -> out.writeBoolean(value.getBoolean());
+                case INTEGER -> out.writeNumber(value.getInteger());
+                case NUMBER -> out.writeNumber(value.getNumber());
+                case DECIMAL -> out.writeString(value.getDecimal());
+                case TEXT -> out.writeString(value.getText());
+                case TIME ->
+                    out.writeString(toInstant(field.getKey(), value.getTime()).toString());
+                case VECTOR -> {
+                    out.writeStartArray();
+                    for (float element : value.getVector().getElementsList()) {
+                        out.writeNumber(element);
+                    }
+                    out.writeEndArray();
+                }
+                case OBJECT -> write(out, value.getObject());
+                case KIND_NOT_SET -> out.writeNull();
+            }
+        }
+        out.writeEndObject();
+    }
+
+    static Instant toInstant(String field, Timestamp time) {
+        if (time.getSeconds() < FIRST_SECOND || time.getSeconds() > LAST_SECOND) {
+            throw RequestException.badInput(
+                    "field " + Messages.quote(field) + ": the time is not in the years 1 to 9999");
+        }
+        return Instant.ofEpochSecond(time.getSeconds(), time.getNanos());
+    }
+
+    static Timestamp toTimestamp(Instant time) {
+        return Timestamp.newBuilder()
+                .setSeconds(time.getEpochSecond())
+                .setNanos(time.getNano())
+                .build();
+    }
+
+    static List<Value> toValues(@Nullable Object[] values) {
+        List<Value> converted = new ArrayList<>(values.length);
+        for (Object value : values) {
+            converted.add(toValue(value));
+        }
+        return converted;
+    }
+
+    static Value toValue(@Nullable Object value) {
+        Value.Builder out = Value.newBuilder();
+        if (value instanceof Long number) {
+            out.setInteger(number);
+        } else if (value instanceof Double number) {
+            out.setNumber(number);
+        } else if (value instanceof BigDecimal number) {
+            out.setDecimal(number.toPlainString());
+        } else if (value instanceof Boolean flag) {
+            out.setBoolean(flag);
+        } else if (value instanceof String text) {
+            out.setText(text);
+        } else if (value instanceof Instant time) {
+            out.setTime(toTimestamp(time));
+        } else if (value instanceof float[] elements) {
+            Vector.Builder vector = out.getVectorBuilder();
+            for (float element : elements) {
+                vector.addElements(element);
+            }
+        }
+        return out.build();
+    }
+
+    static Map<String, Status> statuses(List<String> names, @Nullable Object[] values) {
+        Map<String, Status> statuses = new HashMap<>();
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] == null) {
+                statuses.put(names.get(i), Status.MISSING);
+            }
+        }
+        return statuses;
+    }
+}

@@ -1,0 +1,161 @@
+package dev.freshet.serving.http;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.decoding.Times;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.Calls;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of a request's JSON object. A field that the route does not know is refused, since it may be a typo. */
+final class Body {
+    private final Map<String, Object> fields = new HashMap<>();
+
+    /** The text of a JSON string, number or boolean. */
+    private record Scalar(JsonToken token, String text) {}
+
+    Body(Context http, String... known) {
+        byte[] json = bytesOf(http);
+        Json.readObject(json, in -> {
+            for (String given = in.nextFieldName(); given != null; given = in.nextFieldName()) {
+                String name = match(given, List.of(known));
+                if (in.nextToken() != JsonToken.VALUE_NULL && fields.put(name, read(in, json, true)) != null) {
+                    throw RequestException.badInput("'" + name + "' is given twice");
+                }
+            }
+            return fields;
+        });
+    }
+
+    /** All that was sent, up to the limit. */
+    static byte[] bytesOf(Context http) {
+        try {
+            byte[] body = http.bodyInputStream().readNBytes(Calls.LARGEST_REQUEST + 1);
+            if (body.length > Calls.LARGEST_REQUEST) {
+                throw new RequestException(
+                        RequestException.Kind.TOO_LARGE,
+                        "the request is larger than the limit of " + Calls.LARGEST_REQUEST + " bytes");
+            }
+            return body;
+        } catch (IOException cutShort) {
+            throw RequestException.badInput("the request could not be read: " + Messages.rootCause(cutShort));
+        }
+    }
+
+    private static String match(String given, List<String> known) {
+        return known.contains(given)
+                ? given
+                : known.stream()
+                        .filter(name -> Names.fold(name).equals(Names.fold(given)))
+                        .findFirst()
+                        .orElseThrow(() -> RequestException.badInput(Messages.unknown("field", given, known)));
+    }
+
+    private static Object read(JsonParser in, byte[] json, boolean mayBeArray) throws IOException {
+        if (in.currentToken() == JsonToken.START_OBJECT) {
+            return Json.copyObject(in, json);
+        } else if (in.currentToken() != JsonToken.START_ARRAY || !mayBeArray) {
+            Scalar scalar = new Scalar(in.currentToken(), in.getText());
+            in.skipChildren();
+            return scalar;
+        }
+        List<Object> items = new ArrayList<>();
+        while (in.nextToken() != JsonToken.END_ARRAY) {
+            items.add(read(in, json, false));
+        }
+        return items;
+    }
+
+    @Nullable
+    String text(String name) {
+        Object value = fields.get(name);
+        return value == null ? null : asText(name, value, "text");
+    }
+
+    String requiredText(String name) {
+        return asText(name, required(name), "text");
+    }
+
+    List<String> texts(String name) {
+        return asList(name, fields.getOrDefault(name, List.of())).stream()
+                .map(item -> asText(name, item, "an array of names"))
+                .toList();
+    }
+
+    boolean flag(String name) {
+        Object value = fields.get(name);
+        if (value != null && !(value instanceof Scalar scalar && scalar.token().isBoolean())) {
+            throw mustBe(name, "true or false");
+        }
+        return value != null && ((Scalar) value).token() == JsonToken.VALUE_TRUE;
+    }
+
+    @Nullable
+    Instant time(String name) {
+        Object value = fields.get(name);
+        if (value == null) {
+            return null;
+        } else if (!(value instanceof Scalar)) {
+            throw mustBe(name, "a time");
+        }
+        try {
+            return Times.parse(((Scalar) value).text(), ZoneOffset.UTC);
+        } catch (RequestException refused) {
+            throw refused.at("'" + name + "'");
+        }
+    }
+
+    byte[] object(String name) {
+        return asObject(name, required(name), "an object");
+    }
+
+    List<byte[]> objects(String name) {
+        return asList(name, required(name)).stream()
+                .map(item -> asObject(name, item, "an array of objects"))
+                .toList();
+    }
+
+    private Object required(String name) {
+        Object value = fields.get(name);
+        if (value == null) {
+            throw RequestException.badInput("'" + name + "' is required, but missing");
+        }
+        return value;
+    }
+
+    private static String asText(String name, Object value, String expected) {
+        if (value instanceof Scalar scalar && scalar.token() == JsonToken.VALUE_STRING) {
+            return scalar.text();
+        }
+        throw mustBe(name, expected);
+    }
+
+    private static byte[] asObject(String name, Object value, String expected) {
+        if (value instanceof byte[] object) {
+            return object;
+        }
+        throw mustBe(name, expected);
+    }
+
+    private static List<?> asList(String name, Object value) {
+        if (value instanceof List<?> items) {
+            return items;
+        }
+        throw mustBe(name, "an array");
+    }
+
+    private static RequestException mustBe(String name, String expected) {
+        return RequestException.badInput("'" + name + "' must be " + expected);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.serving.http;
+
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.online.FeatureRow;
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.ReadRequest;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Appending events, reading features and scoring. */
+record DataRoutes(Calls calls) {
+    void addTo(RoutesConfig routes) {
+        routes.post("/v1/events/{source}", this::append);
+        routes.post("/v1/features", this::read);
+        routes.post("/v1/score/{scorer}", this::score);
+    }
+
+    private void append(Context http) {
+        String source = calls.describe(http.pathParam("source")).name();
+        byte[] body = Body.bytesOf(http);
+        List<byte[]> events = new ArrayList<>();
+        Json.read(body, in -> {
+            if (in.nextToken() == null) {
+                throw RequestException.badInput(
+                        "the request has no body; send a JSON object, an array of them, or JSON Lines");
+            }
+            do {
+                events.addAll(Json.copyObjects(in, body));
+            } while (in.nextToken() != null);
+            return events;
+        });
+        answer(http, calls.append(source, events));
+    }
+
+    static void answer(Context http, Calls.Appended appended) {
+        http.result(Json.write(out -> {
+            out.writeStartObject();
+            out.writeNumberField("accepted", appended.accepted());
+            out.writeStringField("token", appended.token());
+            out.writeEndObject();
+        }));
+    }
+
+    private void read(Context http) {
+        Body body = new Body(http, "service", "features", "entities", "as_of", "after");
+        Calls.FeatureTable table = calls.read(new ReadRequest(
+                body.text("service"),
+                body.texts("features"),
+                body.objects("entities"),
+                body.time("as_of"),
+                body.text("after")));
+        http.result(Json.write(out -> {
+            out.writeStartObject();
+            out.writeArrayFieldStart("rows");
+            for (FeatureRow row : table.rows()) {
+                out.writeStartObject();
+                Json.writeValues(out, "values", table.names(), row.values());
+                Json.writeStatuses(out, table.names(), row.values());
+                out.writeBooleanField("stale", false);
+                out.writeNumberField("lag_ms", row.lagMillis());
+                out.writeEndObject();
+            }
+            out.writeEndArray();
+            out.writeEndObject();
+        }));
+    }
+
+    private void score(Context http) {
+        Body body = new Body(http, "event", "record", "after");
+        Calls.Scored scored =
+                calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), body.text("after"));
+        http.result(scored.score().toJson(scored.token()));
+    }
+}

@@ -1,0 +1,55 @@
+package dev.freshet.serving.http;
+
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.Ports;
+import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import io.javalin.http.HttpResponseException;
+import io.javalin.util.JavalinException;
+
+/** The HTTP server. */
+public final class HttpApi implements AutoCloseable {
+    private final Javalin server;
+    private final TopicRoutes topics;
+
+    public HttpApi(Calls calls, String host, int port) {
+        TopicRoutes topicRoutes = new TopicRoutes(calls);
+        topics = topicRoutes;
+        server = Javalin.create(config -> {
+            config.startup.showJavalinBanner = false;
+            config.startup.showOldJavalinVersionWarning = false;
+            config.startup.startupWatcherEnabled = false;
+            config.http.compressionStrategy = CompressionStrategy.NONE;
+            config.http.defaultContentType = "application/json";
+            config.http.prefer405over404 = true;
+            config.routes.exception(Exception.class, Problems::answer);
+            config.routes.exception(HttpResponseException.class, Problems::answer);
+            config.routes.get("/health/live", http -> http.result("{\"status\":\"live\"}"));
+            config.routes.get("/health/ready", http -> {
+                if (!calls.isReady()) {
+                    throw RequestException.tryAgain("this instance cannot answer for every key yet");
+                }
+                http.result("{\"status\":\"ready\"}");
+            });
+            new DataRoutes(calls).addTo(config.routes);
+            new LoadRoutes(calls).addTo(config.routes);
+            topicRoutes.addTo(config.routes);
+        });
+        try {
+            server.start(host, port);
+        } catch (JavalinException failure) {
+            throw Ports.cannotListen("HTTP", host, port, failure);
+        }
+    }
+
+    public int port() {
+        return server.port();
+    }
+
+    @Override
+    public void close() {
+        topics.stop();
+        server.stop();
+    }
+}

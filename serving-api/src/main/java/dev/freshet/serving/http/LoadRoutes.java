@@ -1,0 +1,60 @@
+package dev.freshet.serving.http;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.serving.Calls;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the {@code load} command calls. These routes are not for other callers, and may change. */
+record LoadRoutes(Calls calls) {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final Duration WAIT = Duration.ofSeconds(5);
+
+    void addTo(RoutesConfig routes) {
+        routes.get(
+                "/internal/sources/{source}",
+                http -> http.result(JSON.writeValueAsBytes(calls.describe(http.pathParam("source")))));
+        routes.post("/internal/loads/{load}", this::load);
+        routes.post("/internal/refusals", this::keepRefusals);
+        routes.post("/internal/wait", http -> {
+            calls.awaitScored(new Body(http, "token").requiredText("token"), WAIT);
+            http.result("{}");
+        });
+    }
+
+    private void load(Context http) {
+        byte[] body = Body.bytesOf(http);
+        Map<String, List<byte[]>> events = new LinkedHashMap<>();
+        Json.readObject(body, in -> {
+            for (String source = in.nextFieldName(); source != null; source = in.nextFieldName()) {
+                in.nextToken();
+                events.computeIfAbsent(source, name -> new ArrayList<>()).addAll(Json.copyObjects(in, body));
+            }
+            return events;
+        });
+        DataRoutes.answer(http, calls.load(events, new Marks(loadOf(http), !"false".equals(http.queryParam("score")))));
+    }
+
+    private void keepRefusals(Context http) throws IOException {
+        List<byte[]> letters = new Body(http, "letters").objects("letters");
+        calls.keepDeadLetters(letters);
+        http.result(JSON.writeValueAsBytes(Map.of("topic", calls.deadLetterTopic())));
+    }
+
+    private static long loadOf(Context http) {
+        try {
+            return Long.parseLong(http.pathParam("load"));
+        } catch (NumberFormatException malformed) {
+            throw RequestException.badInput("a load's id is a number");
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.freshet.serving.http;
+
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
+import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Failures, as RFC 9457 problem documents. */
+final class Problems {
+    private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
+
+    private Problems() {}
+
+    static void answer(Exception failure, Context http) {
+        if (failure instanceof RequestException refused) {
+            send(http, statusOf(refused.kind()), refused.getMessage());
+        } else if (failure instanceof HttpResponseException unrouted) {
+            send(
+                    http,
+                    HttpStatus.forStatus(unrouted.getStatus()),
+                    "there is no route " + http.method() + " " + Messages.quote(http.path()));
+        } else if (failure instanceof KafkaException) {
+            send(http, HttpStatus.SERVICE_UNAVAILABLE, "Kafka did not answer: " + Messages.rootCause(failure));
+        } else {
+            LOG.error("A request to {} failed", Messages.quote(http.path()), failure);
+            send(http, HttpStatus.INTERNAL_SERVER_ERROR, Messages.rootCause(failure));
+        }
+    }
+
+    private static HttpStatus statusOf(RequestException.Kind kind) {
+        return switch (kind) {
+            case BAD_INPUT -> HttpStatus.BAD_REQUEST;
+            case UNKNOWN_NAME -> HttpStatus.NOT_FOUND;
+            case TOO_LARGE -> HttpStatus.CONTENT_TOO_LARGE;
+            case TRY_AGAIN -> HttpStatus.SERVICE_UNAVAILABLE;
+        };
+    }
+
+    private static void send(Context http, HttpStatus status, String detail) {
+        if (status == HttpStatus.SERVICE_UNAVAILABLE) {
+            http.header("Retry-After", "1");
+        }
+        http.status(status).contentType("application/problem+json").result(Json.write(out -> {
+            out.writeStartObject();
+            out.writeStringField("type", "about:blank");
+            out.writeStringField("title", status.getMessage());
+            out.writeNumberField("status", status.getCode());
+            out.writeStringField("detail", detail);
+            out.writeEndObject();
+        }));
+    }
+}
