@@ -18,7 +18,7 @@ final class Upload {
     private static final int LARGEST_BATCH = 24 << 20;
 
     /** Long enough for an instance to restart. */
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private record Sent(int rows, String token) {}
 

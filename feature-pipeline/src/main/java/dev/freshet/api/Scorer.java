@@ -31,7 +31,7 @@ public final class Scorer {
     private final String name;
     private final Service service;
     private final List<ScorerSpec.Threshold> thresholds = new ArrayList<>();
-    private @Nullable String model;
+    private ScorerSpec.@Nullable ModelFile model;
     private boolean acceptsMissing;
 
     Scorer(String name, Service service) {
@@ -40,11 +40,14 @@ public final class Scorer {
     }
 
     /**
-     * Names the ONNX model: a resource beside the pipeline's class, or else a file. {@code --model} overrides it. A
+     * Names the ONNX model: a resource beside the class that calls this, or else a file. {@code --model} overrides it. A
      * scorer that has neither scores nothing.
      */
     public Scorer onnx(String location) {
-        model = location;
+        model = new ScorerSpec.ModelFile(
+                location,
+                StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+                        .getCallerClass());
         return this;
     }
 

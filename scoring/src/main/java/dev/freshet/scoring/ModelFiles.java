@@ -1,5 +1,6 @@
 package dev.freshet.scoring;
 
+import dev.freshet.pipeline.definition.ScorerSpec;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.model.Model;
 import dev.freshet.pipeline.model.Models;
@@ -24,20 +25,23 @@ public final class ModelFiles {
     /**
      * Loads a model for each scorer that has one.
      *
-     * @param pipeline the class beside which the models named in definitions are looked for first
-     * @param files by scorer, files that take the place of those models
+     *
+     * @param files by scorer, files that take the place of the models in the definitions
      */
-    public static Models load(Plan plan, Class<?> pipeline, Map<String, Path> files) {
+    public static Models load(Plan plan, Map<String, Path> files) {
         files.keySet().forEach(plan::scorer);
         Map<String, Model> models = new HashMap<>();
         for (ScorerPlan scorer : plan.scorers()) {
             Path file = files.get(scorer.name());
-            String location = file != null ? file.toString() : scorer.spec().model();
-            if (location == null) {
+            ScorerSpec.ModelFile model = file != null
+                    ? new ScorerSpec.ModelFile(file.toString(), null)
+                    : scorer.spec().model();
+            if (model == null) {
                 continue;
             }
+            String location = model.location();
             try {
-                byte[] onnx = read(file == null ? pipeline : null, location);
+                byte[] onnx = read(model.beside(), location);
                 String name = Path.of(location).getFileName() + "@" + digest(onnx);
                 models.put(
                         scorer.name(),

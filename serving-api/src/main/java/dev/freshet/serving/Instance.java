@@ -37,7 +37,7 @@ public final class Instance implements AutoCloseable {
             Plan plan = Plan.of(settings.pipeline());
             Ports.requireFree("HTTP", settings.host(), settings.httpPort());
             Ports.requireFree("gRPC", settings.host(), settings.grpcPort());
-            Models models = ModelFiles.load(plan, settings.pipeline().getClass(), settings.models());
+            Models models = ModelFiles.load(plan, settings.models());
             closers.push(models::close);
             EngineSettings engineSettings = kafka.get();
             engine = Engine.start(plan, models, engineSettings);

@@ -6,11 +6,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A model on a service's features, and the decisions that its scores lead to.
  *
- * @param model a resource or a file; null if it must be given at start-up
+ * @param model null if it must be given at start-up
  * @param thresholds in rising order, the first from negative infinity; empty if there are no decisions
  */
 public record ScorerSpec(
-        String name, String service, @Nullable String model, boolean acceptsMissing, List<Threshold> thresholds) {
+        String name, String service, @Nullable ModelFile model, boolean acceptsMissing, List<Threshold> thresholds) {
+    /** A resource beside a class, if there is one of that name, and else a file. */
+    public record ModelFile(String location, @Nullable Class<?> beside) {}
+
     /** The decision for scores from a value up to the next threshold. */
     public record Threshold(double from, String decision) {}
 

@@ -1,0 +1,51 @@
+package dev.freshet.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DemoTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void catchesFraudAndPrintsACallThatWorks() throws Exception {
+        try (Freshet demo = Freshet.start(folder, "demo --http-port 0 --grpc-port 0")) {
+            await().atMost(Freshet.PATIENCE)
+                    .failFast(() -> !demo.isRunning())
+                    .until(() -> Pattern.compile("(REVIEW|DECLINE) +fraud")
+                            .matcher(demo.stdout())
+                            .find());
+            assertThat(demo.stdout()).contains("APPROVE\n");
+
+            var curl = Pattern.compile("curl -s (\\S+) -d '(.*)'")
+                    .matcher(demo.stdout())
+                    .results()
+                    .findFirst()
+                    .orElseThrow();
+            HttpRequest request = HttpRequest.newBuilder(URI.create(curl.group(1)))
+                    .POST(HttpRequest.BodyPublishers.ofString(curl.group(2)))
+                    .build();
+            JsonNode answer = Freshet.JSON.readTree(HttpClient.newHttpClient()
+                    .send(request, HttpResponse.BodyHandlers.ofString())
+                    .body());
+            assertThat(answer.at("/rows/0/values/card_mean_30d").asDouble()).isPositive();
+
+            demo.stop();
+        }
+        try (Stream<Path> left = Files.list(folder)) {
+            assertThat(left).noneMatch(path -> path.getFileName().toString().startsWith("freshet-"));
+        }
+    }
+}

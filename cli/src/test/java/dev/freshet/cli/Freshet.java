@@ -1,0 +1,148 @@
+package dev.freshet.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The command, as a real process. Closing it ends the process if it still runs. */
+final class Freshet implements AutoCloseable {
+    static final ObjectMapper JSON = new ObjectMapper();
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final Process process;
+    private final Path out;
+    private final Path err;
+
+    private Freshet(Path folder, List<String> arguments) throws IOException {
+        out = Files.createTempFile(folder, "out", null);
+        err = Files.createTempFile(folder, "err", null);
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx1g",
+                "-Djava.io.tmpdir=" + folder,
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+        command.addAll(arguments);
+        process = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectOutput(out.toFile())
+                .redirectError(err.toFile())
+                .start();
+    }
+
+    /** Starts it in a folder. The words are split at spaces, and any more are passed as they are. */
+    static Freshet start(Path folder, String words, Object... more) throws IOException {
+        return new Freshet(
+                folder,
+                Stream.concat(Stream.of(words.split(" ")), Stream.of(more).map(String::valueOf))
+                        .toList());
+    }
+
+    /** Runs it to its end. */
+    static Freshet run(Path folder, String words, Object... more) throws Exception {
+        try (Freshet command = start(folder, words, more)) {
+            command.exitCode();
+            return command;
+        }
+    }
+
+    /** Starts {@code serve} on free ports unless the words say otherwise, and waits until it is ready. */
+    static Freshet serve(Path folder, String words, Object... more) throws Exception {
+        String ports = " --grpc-port 0" + (words.contains("--http-port") ? "" : " --http-port 0")
+                + (words.contains("--bootstrap-servers") ? "" : " --broker-port 0");
+        return start(folder, "serve" + ports + " " + words, more).ready();
+    }
+
+    Freshet ready() throws IOException {
+        try {
+            await().atMost(PATIENCE).until(() -> stderr().contains("Ready.") || !process.isAlive());
+            assertThat(stderr()).as("the output of %s", process).contains("Ready.");
+            return this;
+        } catch (RuntimeException | AssertionError failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    String url() throws IOException {
+        return announced("HTTP at (http://[\\d.:]+)");
+    }
+
+    String grpcAddress() throws IOException {
+        return announced("gRPC at ([\\d.:]+)");
+    }
+
+    String brokers() throws IOException {
+        return announced("Kafka is at ([\\d.:]+)");
+    }
+
+    private String announced(String pattern) throws IOException {
+        return Pattern.compile(pattern)
+                .matcher(stderr())
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+    }
+
+    boolean isRunning() {
+        return process.isAlive();
+    }
+
+    int exitCode() throws InterruptedException {
+        assertThat(process.waitFor(10, TimeUnit.MINUTES))
+                .as("the process has ended")
+                .isTrue();
+        return process.exitValue();
+    }
+
+    /** Fails unless it ends with 0. */
+    Freshet succeeded() throws Exception {
+        assertThat(exitCode()).as(stderr()).isZero();
+        return this;
+    }
+
+    Path stdoutFile() {
+        return out;
+    }
+
+    String stdout() throws IOException {
+        return Files.readString(out);
+    }
+
+    String stderr() throws IOException {
+        return Files.readString(err);
+    }
+
+    List<JsonNode> jsonLines() throws IOException {
+        return JSON.readerFor(JsonNode.class).<JsonNode>readValues(out.toFile()).readAll();
+    }
+
+    /** SIGTERM, after which it must end cleanly. */
+    void stop() throws Exception {
+        process.destroy();
+        succeeded();
+    }
+
+    /** SIGKILL. */
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    @Override
+    public void close() {
+        kill();
+    }
+}

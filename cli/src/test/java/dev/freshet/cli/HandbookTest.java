@@ -1,0 +1,136 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The Fraud Detection Handbook's transactions give the feature values that its authors published. */
+@Tag("long")
+class HandbookTest {
+    private static final Path SHARED = Path.of(System.getProperty("freshet.root"), "../shared")
+            .toAbsolutePath()
+            .normalize();
+    private static final String SERVE = "--pipeline handbook --partitions 4";
+    private static final String MODEL = "--model=handbook=" + SHARED.resolve("data/models/logreg_zipmap.onnx");
+
+    @TempDir
+    Path folder;
+
+    @BeforeEach
+    void needsOutsideData() {
+        assumeTrue(Files.isDirectory(SHARED.resolve("data/handbook")), "the outside data is not at " + SHARED);
+    }
+
+    @Test
+    void aprilToAugustLoadedAtFullSpeed() throws Exception {
+        List<String> months = List.of("04", "05", "06", "07", "08");
+        try (Freshet server = Freshet.serve(folder, SERVE, MODEL)) {
+            Freshet.run(
+                            folder,
+                            "load transactions --wait --server " + server.url(),
+                            months.stream().map(HandbookTest::fileOf).toArray())
+                    .succeeded();
+
+            check(server, months, "--auc", "0.870");
+        }
+    }
+
+    @Test
+    void aprilAndMayFromAKeylessProducerWhileItRuns() throws Exception {
+        List<String> months = List.of("04", "05");
+        try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
+                Admin admin = Admin.create(Map.of("bootstrap.servers", broker.brokers()))) {
+            admin.createTopics(List.of(new NewTopic("payments", 4, (short) 1)))
+                    .all()
+                    .get();
+            try (Freshet server = Freshet.serve(
+                    folder,
+                    SERVE + " --name book --topic transactions=payments --bootstrap-servers " + broker.brokers(),
+                    MODEL)) {
+                long sent = produce(broker.brokers(), months);
+                try (Freshet follower = Freshet.start(folder, "scores handbook --follow --server", server.url())) {
+                    await().atMost(Duration.ofMinutes(8))
+                            .pollInterval(Duration.ofSeconds(2))
+                            .until(() -> linesIn(follower.stdoutFile()) >= sent);
+                }
+
+                check(server, months);
+                Freshet early = Freshet.run(
+                        folder,
+                        "get handbook customer_id=596 terminal_id=3156 --as-of 2018-04-30 --server",
+                        server.url());
+                assertThat(early.stderr())
+                        .as("April has been pruned")
+                        .contains("the earliest instant that works is 2018-05-24T");
+            }
+        }
+    }
+
+    private static long produce(String brokers, List<String> months) throws IOException {
+        long sent = 0;
+        try (var producer = new KafkaProducer<>(
+                Map.<String, Object>of("bootstrap.servers", brokers), new StringSerializer(), new StringSerializer())) {
+            for (String month : months) {
+                try (var rows = new BufferedReader(
+                        new InputStreamReader(new GZIPInputStream(Files.newInputStream(fileOf(month))), UTF_8))) {
+                    rows.readLine();
+                    for (String row = rows.readLine(); row != null; row = rows.readLine(), sent++) {
+                        String[] cells = row.split(",", -1);
+                        var unused = producer.send(new ProducerRecord<>(
+                                "payments",
+                                "{\"transaction_id\":" + cells[0] + ",\"tx_datetime\":\"" + cells[1]
+                                        + "\",\"customer_id\":" + cells[2] + ",\"terminal_id\":" + cells[3]
+                                        + ",\"tx_amount\":" + cells[4] + ",\"tx_fraud\":" + cells[7] + "}"));
+                    }
+                }
+            }
+        }
+        return sent;
+    }
+
+    private void check(Freshet server, List<String> months, String... more) throws Exception {
+        Path scores = Freshet.run(folder, "scores handbook --server", server.url())
+                .succeeded()
+                .stdoutFile();
+        List<String> command = new ArrayList<>(
+                List.of("python3", SHARED.resolve("bin/check-handbook").toString(), scores.toString(), "--months"));
+        command.addAll(months);
+        command.addAll(List.of(more));
+        Process checker = new ProcessBuilder(command).redirectErrorStream(true).start();
+        String verdict = new String(checker.getInputStream().readAllBytes(), UTF_8);
+        System.out.print(verdict);
+        assertThat(checker.waitFor()).as(verdict).isZero();
+    }
+
+    private static long linesIn(Path file) throws IOException {
+        try (Stream<String> lines = Files.lines(file)) {
+            return lines.count();
+        }
+    }
+
+    private static Path fileOf(String month) {
+        return SHARED.resolve("data/handbook/transactions-2018-" + month + ".csv.gz");
+    }
+}

@@ -1,0 +1,214 @@
+package dev.freshet.pipeline;
+
+import static dev.freshet.api.Windows.days;
+import static dev.freshet.api.Windows.hours;
+import static dev.freshet.api.Windows.last;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.freshet.api.Column;
+import dev.freshet.api.DefinitionException;
+import dev.freshet.api.Definitions;
+import dev.freshet.api.Keyed;
+import dev.freshet.api.Pipeline;
+import dev.freshet.api.Source;
+import dev.freshet.pipeline.plan.Plan;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A wrong definition fails at compile time where types allow, and else at start-up with its name and the cause. */
+class DefinitionsTest {
+    record Card(long id, String country) {}
+
+    record Sale(Instant at, Card card, long shop, double amount, Long optional) {}
+
+    record Dated(Instant at, java.util.Date when) {}
+
+    @SuppressWarnings("ArrayRecordComponent")
+    record Shapeless(Instant at, float[] vector) {}
+
+    record Twins(Instant at, long cardId, Card card) {}
+
+    record Chain(Instant at, Chain next) {}
+
+    static Stream<Arguments> wrongDefinitions() {
+        return Stream.of(
+                wrong("it defines no source", define -> {}),
+                wrong("source 'sales': it has no event time", define -> define.source("sales", Sale.class)),
+                wrong(
+                        "source 'my sales': a name starts with a letter",
+                        define -> define.source("my sales", Sale.class)),
+                wrong("source 'Sales': it is defined twice", define -> {
+                    sales(define);
+                    define.source("Sales", Sale.class);
+                }),
+                wrong(
+                        "source 'sales': a column must be named by a method reference",
+                        define -> sales(define).id(sale -> sale.shop() + 1)),
+                wrong(
+                        "source 'sales': 'card' is not a column",
+                        define -> sales(define).id(Sale::card)),
+                wrong(
+                        "source 'sales': an id must be an integer or text, not double",
+                        define -> sales(define).id(Sale::amount)),
+                wrong(
+                        "source 'sales': its id 'optional' is optional",
+                        define -> sales(define).id(Sale::optional)),
+                wrong(
+                        "source 'sales': its grace must be",
+                        define -> sales(define).grace(days(-1))),
+                wrong("source 's', column 'when': Date cannot be used", define -> define.source("s", Dated.class)),
+                wrong("source 's', column 'vector': every float[]", define -> define.source("s", Shapeless.class)),
+                wrong("cannot be told apart from 'card_id'", define -> define.source("s", Twins.class)),
+                wrong("the record Chain contains itself", define -> define.source("s", Chain.class)),
+                wrong("entity 'price': a key must be", define -> define.entity("price", Double.class)),
+                wrong(
+                        "feature 'n': its window is empty",
+                        define -> perShop(define).count("n", last(Duration.ZERO))),
+                wrong(
+                        "feature 'n_1d': it is an integer, so its default cannot be 0.5",
+                        define -> perShop(define).count("n", last(days(1))).orElse(0.5)),
+                wrong("feature 'n_1d': two different features have this name", define -> {
+                    var perShop = perShop(define);
+                    perShop.count("n", last(days(1)));
+                    perShop.count("n", last(hours(24)).delayedBy(days(1)));
+                }),
+                wrong("feature 'n_1d': two different features have this name", define -> {
+                    var mean = perShop(define).mean("n", Sale::amount, last(days(1)));
+                    define.service("one", mean);
+                    define.service("other", mean.orElse(0));
+                }),
+                wrong(
+                        "feature 'card_country': its type is string, not a number",
+                        define -> sales(define)
+                                .field(Column.of(Sale::card).then(Card::country))
+                                .asNumber()),
+                wrong(
+                        "service 's': its feature number 1 has no name",
+                        define -> define.service(
+                                "s", sales(define).field(Sale::amount).times(2))),
+                wrong(
+                        "service 's': it cannot tell which column of 'other' holds the key 'shop'; name it with joining",
+                        define -> define.service(
+                                "s",
+                                define.source("other", Sale.class).at(Sale::at),
+                                perShop(define).count("n", last(days(1))))),
+                wrong(
+                        "service 's': it describes 'other', but uses the field 'amount' of 'sales'",
+                        define -> define.service(
+                                "s",
+                                define.source("other", Sale.class).at(Sale::at),
+                                sales(define).field(Sale::amount))),
+                wrong("scorer 's': thresholds must rise", define -> {
+                    var sales = sales(define);
+                    define.scorer("s", define.service("s", sales, sales.field(Sale::amount)))
+                            .otherwise("A")
+                            .from(0.9, "B")
+                            .from(0.5, "C");
+                }),
+                wrong(
+                        "its define method threw java.lang.NumberFormatException",
+                        define -> sales(define).grace(days(Long.parseLong("x")))));
+    }
+
+    @ParameterizedTest
+    @MethodSource("wrongDefinitions")
+    void failsAtStartUp(String message, Pipeline pipeline) {
+        assertThatThrownBy(() -> Plan.of(pipeline))
+                .isInstanceOf(DefinitionException.class)
+                .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "true  | sales.by(shop, Sale::shop).sum(\"n\", Sale::amount, day).times(sales.field(Sale::amount))",
+                "false | sales.by(shop, Sale::name)",
+                "false | sales.by(shop, Sale::shop).sum(\"n\", Sale::name, day)",
+                "false | sales.field(Sale::name).times(2)",
+                "false | sales.field(String::length)",
+                "false | define.source(\"s\", Sale.class).at(Sale::shop)",
+                "false | define.source(\"s\", Sale.class).by(shop, Sale::shop)",
+                "false | define.source(\"s\", String.class)",
+                "false | define.scorer(\"s\", define.service(\"s\", sales.field(Sale::amount)))"
+            })
+    void compilesOnlyIfItsTypesFit(boolean compiles, String statement, @TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("P.java"), """
+                import dev.freshet.api.*;
+                class P {
+                  record Sale(java.time.Instant at, long shop, String name, double amount) {}
+                  void f(Definitions define, Source<Sale> sales, Entity<Long> shop, Window day) {
+                """ + statement + ";}}");
+
+        int status = ToolProvider.getSystemJavaCompiler()
+                .run(null, null, OutputStream.nullOutputStream(), "-proc:none", file.toString());
+
+        assertThat(status == 0).isEqualTo(compiles);
+    }
+
+    @Test
+    void aJoinFindsTheKeyInANestedRecord() {
+        Simulation cluster = new Simulation(
+                define -> {
+                    var shop = define.entity("shop", Long.class);
+                    var count = sales(define).by(shop, Sale::shop).count("n", last(days(1)));
+                    var visits = define.source("visits", Sale.class).at(Sale::at);
+                    define.scorer(
+                            "s",
+                            define.service(
+                                    "s",
+                                    visits.joining(shop, Column.of(Sale::card).then(Card::id)),
+                                    count));
+                },
+                2);
+        cluster.send(
+                "sales", 0, "{\"at\":\"2018-01-01\",\"card\":{\"id\":1,\"country\":\"BE\"},\"shop\":7,\"amount\":1}");
+        cluster.send(
+                "visits", 0, "{\"at\":\"2018-01-01\",\"card\":{\"id\":7,\"country\":\"BE\"},\"shop\":2,\"amount\":1}");
+        cluster.settle();
+
+        assertThat(cluster.scores)
+                .singleElement()
+                .extracting(score -> score.at("/features/n_1d").asInt())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void thresholdsIncludeTheirOwnValue() {
+        Plan plan = Plan.of(define -> {
+            var sales = sales(define);
+            define.scorer("s", define.service("s", sales, sales.field(Sale::amount)))
+                    .otherwise("A")
+                    .from(0.5, "B")
+                    .from(0.9, "C");
+        });
+
+        assertThat(Stream.of(-1.0, 0.4999, 0.5, 0.9, 7.0).map(plan.scorer("s").spec()::decide))
+                .containsExactly("A", "A", "B", "C", "C");
+    }
+
+    private static Arguments wrong(String message, Pipeline pipeline) {
+        return Arguments.of(message, pipeline);
+    }
+
+    private static Source<Sale> sales(Definitions define) {
+        return define.source("sales", Sale.class).at(Sale::at);
+    }
+
+    private static Keyed<Sale> perShop(Definitions define) {
+        return sales(define).by(define.entity("shop", Long.class), Sale::shop);
+    }
+}

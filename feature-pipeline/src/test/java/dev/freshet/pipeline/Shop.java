@@ -1,0 +1,79 @@
+package dev.freshet.pipeline;
+
+import static dev.freshet.api.Windows.days;
+import static dev.freshet.api.Windows.hours;
+import static dev.freshet.api.Windows.last;
+
+import dev.freshet.api.Definitions;
+import dev.freshet.api.Pipeline;
+import dev.freshet.pipeline.model.Model;
+import dev.freshet.pipeline.model.Models;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline with every kind of feature, key and source. */
+final class Shop implements Pipeline {
+    record Payment(long id, Instant at, long card, @Nullable String merchant, Double amount) {}
+
+    record Refund(Instant at, long card, BigDecimal amount) {}
+
+    record Profile(long id, Instant at, long card, Long limit) {}
+
+    @Override
+    public void define(Definitions define) {
+        var card = define.entity("card", Long.class);
+        var merchant = define.entity("merchant", String.class);
+        var payments = define.source("payments", Payment.class).at(Payment::at).id(Payment::id);
+        var refunds = define.source("refunds", Refund.class).at(Refund::at);
+        var profiles = define.source("profiles", Profile.class)
+                .at(Profile::at)
+                .id(Profile::id)
+                .history(days(2));
+
+        var perCard = payments.by(card, Payment::card);
+        var mean = perCard.mean("mean", Payment::amount, last(days(2)));
+        var features = define.service(
+                "shop",
+                payments,
+                perCard.count("count", last(hours(1), days(2))),
+                perCard.sum("sum", Payment::amount, last(hours(6))),
+                mean,
+                perCard.min("min", Payment::amount, last(hours(6)).delayedBy(hours(1))),
+                perCard.max("max", Payment::amount, last(days(1)).delayedBy(days(1))),
+                payments.by(merchant, Payment::merchant).count("at_merchant", last(days(1))),
+                perCard.and(merchant, Payment::merchant).count("visits", last(days(2))),
+                refunds.by(card, Refund::card).sum("refunded", Refund::amount, last(days(1))),
+                profiles.by(card, Profile::card).latest().get(Profile::limit),
+                payments.field(Payment::amount).dividedBy(mean).named("spike"));
+        define.scorer("shop", features);
+    }
+
+    /** Takes anything and always says 0.25, since these tests are about the features. */
+    static Models models(Plan plan) {
+        Model constant = new Model() {
+            @Override
+            public String name() {
+                return "constant";
+            }
+
+            @Override
+            public String objectionTo(Object[] features) {
+                return null;
+            }
+
+            @Override
+            public double[] score(List<Object[]> rows) {
+                return rows.stream().mapToDouble(row -> 0.25).toArray();
+            }
+
+            @Override
+            public void close() {}
+        };
+        return new Models(plan.scorers().stream().collect(Collectors.toMap(ScorerPlan::name, scorer -> constant)));
+    }
+}

@@ -1,0 +1,272 @@
+package dev.freshet.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.api.Pipeline;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.online.OnlineReader;
+import dev.freshet.pipeline.online.ReadPlan;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.AdmitStage;
+import dev.freshet.pipeline.stage.KeepStage;
+import dev.freshet.pipeline.stage.LocalStages;
+import dev.freshet.pipeline.stage.Outlet;
+import dev.freshet.pipeline.stage.RouteStage;
+import dev.freshet.pipeline.stage.ScoreStage;
+import dev.freshet.pipeline.stage.Stage;
+import dev.freshet.pipeline.stage.StageContext;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.pipeline.time.SourceTopics;
+import dev.freshet.store.state.Entry;
+import dev.freshet.store.state.MemoryStore;
+import dev.freshet.store.state.OrderedStore;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+
+/**
+ * The real stages under a scheduler that a test controls, so that any interleaving, crash and clock can be had in
+ * milliseconds. Each source has one topic of its own name. What a task writes is seen only once it commits.
+ */
+final class Simulation implements SourceTopics {
+    final List<JsonNode> scores = new ArrayList<>();
+    final List<JsonNode> deadLetters = new ArrayList<>();
+    final List<Task> tasks = new ArrayList<>();
+    final OnlineReader reader;
+    final Plan plan;
+    long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
+
+    private final StageContext context;
+    private final LocalStages local;
+    private final Map<TopicPartition, List<byte[]>> logs = new HashMap<>();
+
+    Simulation(Pipeline pipeline, int partitions) {
+        plan = Plan.of(pipeline);
+        context = new StageContext(plan, Shop.models(plan), this, partitions, () -> now, 4000);
+        local = new LocalStages(partitions);
+        reader = new OnlineReader(context, local);
+        for (int partition = 0; partition < ShopHistory.PARTITIONS; partition++) {
+            tasks.add(new Task("route", partition, "admit"));
+        }
+        for (int partition = 0; partition < partitions; partition++) {
+            tasks.addAll(List.of(
+                    new Task("admit", partition, "keep"),
+                    new Task("keep", partition, "score"),
+                    new Task("score", partition, "")));
+        }
+        tasks.forEach(Task::crash);
+    }
+
+    void send(String source, int partition, String json) {
+        log(new TopicPartition(source, partition)).add(json.getBytes(UTF_8));
+    }
+
+    /** Runs the chosen tasks until they have nothing left to do at this wall time. */
+    void drain(Predicate<Task> running) {
+        for (int round = 0; round < 6; round++) {
+            for (Task task : tasks.stream().filter(running).toList()) {
+                task.inputs.forEach(input -> task.process(input, Integer.MAX_VALUE));
+                task.commit();
+            }
+        }
+    }
+
+    /** Runs everything until all lookups have waited long enough. */
+    void settle() {
+        for (int i = 0; i < 3; i++) {
+            drain(task -> true);
+            now += 1001;
+        }
+    }
+
+    Map<String, Object> read(String service, String entity, long time) {
+        ReadPlan readPlan = reader.planFor(service);
+        Object[] values = reader.read(readPlan, entity.getBytes(UTF_8), time).values();
+        Map<String, Object> named = new HashMap<>();
+        IntStream.range(0, values.length)
+                .forEach(i -> named.put(readPlan.selection().names().get(i), values[i]));
+        return named;
+    }
+
+    /** The token for all that has been sent. */
+    Token token() {
+        return new Token(plan.sources().stream()
+                .flatMap(source -> partitionsOf(source).stream())
+                .collect(Collectors.toMap(partition -> partition, partition ->
+                        (long) log(partition).size())));
+    }
+
+    long storedBytes() {
+        return tasks.stream()
+                .flatMap(task -> task.records.scan(new byte[0], new byte[] {-1}, Integer.MAX_VALUE).stream())
+                .filter(entry -> entry.key()[0] != 's')
+                .mapToLong(entry -> entry.value().length)
+                .sum();
+    }
+
+    private List<byte[]> log(TopicPartition partition) {
+        return logs.computeIfAbsent(partition, name -> new ArrayList<>());
+    }
+
+    @Override
+    public List<TopicPartition> partitionsOf(SourcePlan source) {
+        return IntStream.range(0, ShopHistory.PARTITIONS)
+                .mapToObj(number -> new TopicPartition(source.name(), number))
+                .toList();
+    }
+
+    @Override
+    public SourcePlan sourceOf(String topic) {
+        return plan.source(topic);
+    }
+
+    @Override
+    public boolean isInbox(String topic) {
+        return false;
+    }
+
+    @Override
+    public long idOf(String topic, boolean fresh) {
+        return 1;
+    }
+
+    @Override
+    public long caughtUpAt(TopicPartition partition, long nextOffset) {
+        int committed = tasks.get(partition.partition()).committed.getOrDefault(partition, 0);
+        return Math.max(nextOffset, committed) >= log(partition).size() ? now : Progress.NEVER;
+    }
+
+    /** One partition of one stage, with its transaction. */
+    final class Task implements Outlet, OrderedStore {
+        final String name;
+        final int partition;
+        final List<TopicPartition> inputs;
+        private final String next;
+        private final MemoryStore records = new MemoryStore();
+        private final Deque<Runnable> undo = new ArrayDeque<>();
+        private final List<Runnable> output = new ArrayList<>();
+        private final Map<TopicPartition, Integer> committed = new HashMap<>();
+        private final Map<TopicPartition, Integer> positions = new HashMap<>();
+        private RouteStage route;
+        private Stage stage;
+
+        Task(String name, int partition, String next) {
+            this.name = name;
+            this.partition = partition;
+            this.next = next;
+            inputs = (name.equals("route") ? plan.sources().stream().map(SourcePlan::name) : Stream.of(name))
+                    .map(topic -> new TopicPartition(topic, partition))
+                    .toList();
+        }
+
+        void process(TopicPartition input, int most) {
+            for (int done = 0;
+                    done < most && positions.getOrDefault(input, 0) < log(input).size();
+                    done++) {
+                int offset = positions.merge(input, 1, Integer::sum) - 1;
+                if (route != null) {
+                    route.accept(input.topic(), offset, null, log(input).get(offset), new RecordHeaders());
+                } else {
+                    stage.accept(offset, log(input).get(offset));
+                }
+            }
+        }
+
+        void flush() {
+            if (route != null) {
+                route.tick();
+                route.flush();
+            } else {
+                stage.flush();
+            }
+        }
+
+        void commit() {
+            flush();
+            output.forEach(Runnable::run);
+            output.clear();
+            undo.clear();
+            committed.putAll(positions);
+            if (stage != null) {
+                stage.committed();
+            }
+        }
+
+        void crash() {
+            while (!undo.isEmpty()) {
+                undo.pop().run();
+            }
+            output.clear();
+            positions.clear();
+            positions.putAll(committed);
+            switch (name) {
+                case "route" -> route = new RouteStage(context, partition, this);
+                case "admit" -> stage = new AdmitStage(context, partition, this, this);
+                case "keep" -> stage = new KeepStage(context, partition, this, this);
+                default -> stage = new ScoreStage(context, this, this);
+            }
+            var unused = local.add(partition, stage, records);
+        }
+
+        /** What a week without members does. */
+        void forgetOffsets() {
+            committed.clear();
+            crash();
+        }
+
+        @Override
+        public void forward(int to, byte[] envelope) {
+            output.add(() -> log(new TopicPartition(next, to)).add(envelope));
+        }
+
+        @Override
+        public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
+            output.add(() -> scores.add(ShopHistory.parse(json)));
+        }
+
+        @Override
+        public void publishDeadLetter(byte[] json) {
+            output.add(() -> deadLetters.add(ShopHistory.parse(json)));
+        }
+
+        @Override
+        public byte[] get(byte[] key) {
+            return records.get(key);
+        }
+
+        @Override
+        public List<Entry> scan(byte[] from, byte[] to, int limit) {
+            return records.scan(from, to, limit);
+        }
+
+        @Override
+        public void put(byte[] key, byte[] value) {
+            remember(key);
+            records.put(key, value);
+        }
+
+        @Override
+        public void delete(byte[] key) {
+            remember(key);
+            records.delete(key);
+        }
+
+        private void remember(byte[] key) {
+            byte[] old = records.get(key);
+            undo.push(old == null ? () -> records.delete(key) : () -> records.put(key, old));
+        }
+    }
+}

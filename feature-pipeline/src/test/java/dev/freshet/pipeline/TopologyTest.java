@@ -1,0 +1,249 @@
+package dev.freshet.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.broker.EmbeddedBroker;
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.online.OnlineReader;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.topology.Engine;
+import dev.freshet.pipeline.topology.EngineSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The topology on a real broker and RocksDB, fed through users' topics. */
+@Timeout(120)
+class TopologyTest {
+    private static final Plan PLAN = Plan.of(new Shop());
+    private static final List<String> SOURCES = List.of("payments", "refunds", "profiles");
+    private static final AtomicInteger DEPLOYMENTS = new AtomicInteger();
+
+    @TempDir
+    static Path folder;
+
+    private static EmbeddedBroker broker;
+    private static Admin admin;
+
+    private final String name = "shop" + DEPLOYMENTS.incrementAndGet();
+    private final Deployment deployment = new Deployment(
+            broker.address(), name, SOURCES.stream().collect(Collectors.toMap(this::topicOf, source -> source)));
+
+    @BeforeAll
+    static void startBroker() throws IOException {
+        broker = EmbeddedBroker.start(folder.resolve("kafka"), 0);
+        admin = Admin.create(Map.of("bootstrap.servers", broker.address()));
+    }
+
+    @AfterAll
+    static void stopBroker() {
+        admin.close();
+        broker.close();
+    }
+
+    @BeforeEach
+    void createTopics() throws Exception {
+        admin.createTopics(SOURCES.stream()
+                        .map(source -> new NewTopic(topicOf(source), ShopHistory.PARTITIONS, (short) 1))
+                        .toList())
+                .all()
+                .get();
+        await().ignoreExceptions()
+                .until(() -> admin.describeTopics(deployment.userTopics().keySet())
+                                .allTopicNames()
+                                .get()
+                        != null);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void equalsTheOracleWithPartitionsDaysApart(long seed) throws Exception {
+        ShopHistory history = new ShopHistory(seed, 2500, 30);
+        // One partition is read a record at a time while the others race to the end, since its records are huge.
+        String padding = ",\"unknown\":\"" + "x".repeat(40_000) + "\"}";
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            for (ShopHistory.Delivery delivery : history.deliveries) {
+                String json = delivery.fact().json();
+                send(
+                        producer,
+                        delivery.fact().source(),
+                        delivery.partition(),
+                        delivery.partition() == seed % 2 ? json.replaceFirst("}$", padding) : json);
+            }
+        }
+        try (Engine engine = start(PLAN, "state")) {
+            history.checkScores(awaitScores(engine));
+            history.checkReads(readerOf(engine));
+            assertThatThrownBy(() -> readerOf(engine)
+                            .read(readerOf(engine).planFor("shop"), "{\"card\":1}".getBytes(UTF_8), ShopHistory.START))
+                    .hasMessageContaining("no longer kept");
+        }
+        assertThat(readAll(deployment.deadLetters())).isEmpty();
+    }
+
+    @Test
+    void countsNothingTwiceWithoutItsOffsetsOrItsLocalState() throws Exception {
+        ShopHistory history = new ShopHistory(4, 500, 6);
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            history.deliveries.forEach(delivery -> send(
+                    producer,
+                    delivery.fact().source(),
+                    delivery.partition(),
+                    delivery.fact().json()));
+        }
+        try (Engine engine = start(PLAN, "state")) {
+            history.checkScores(awaitScores(engine));
+        }
+        await().atMost(Duration.ofSeconds(30))
+                .ignoreExceptions()
+                .until(() -> admin.deleteConsumerGroups(List.of(name)).all().get() == null);
+
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            for (int partition = 0; partition < ShopHistory.PARTITIONS; partition++) {
+                send(
+                        producer,
+                        "refunds",
+                        partition,
+                        history.add("refunds", history.end + 1).json());
+            }
+        }
+        try (Engine engine = start(PLAN, "elsewhere")) {
+            history.checkScores(awaitScores(engine));
+            history.checkReads(readerOf(engine));
+        }
+    }
+
+    @Test
+    void abortedRecordsNeitherCountNorHoldUpScores() throws Exception {
+        ShopHistory history = new ShopHistory(5, 0, 1);
+        try (Engine engine = start(PLAN, "state");
+                KafkaProducer<String, String> producer = producer(Map.of("transactional.id", name + "-user"))) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            send(producer, "payments", 0, new ShopHistory.Fact("payments", -5000, history.end, 1, "m1", 1L).json());
+            producer.flush();
+            producer.abortTransaction();
+            producer.beginTransaction();
+            send(producer, "payments", 1, history.add("payments", history.end).json());
+            producer.commitTransaction();
+
+            await().atMost(Duration.ofSeconds(40))
+                    .until(() ->
+                            !readAll(deployment.scores(PLAN.scorer("shop"))).isEmpty());
+            history.checkScores(readAll(deployment.scores(PLAN.scorer("shop"))));
+            history.checkReads(readerOf(engine));
+        }
+    }
+
+    @Test
+    void readsAPartitionThatAUserAdds() throws Exception {
+        ShopHistory history = new ShopHistory(6, 0, 1);
+        try (Engine engine = start(PLAN, "state")) {
+            await().atMost(Duration.ofSeconds(40)).until(readerOf(engine)::isReady);
+            admin.createPartitions(Map.of(topicOf("payments"), NewPartitions.increaseTo(6)))
+                    .all()
+                    .get();
+            try (KafkaProducer<String, String> producer = producer(Map.of())) {
+                send(
+                        producer,
+                        "payments",
+                        5,
+                        history.add("payments", history.end).json());
+            }
+
+            await().atMost(Duration.ofSeconds(60))
+                    .until(() ->
+                            !readAll(deployment.scores(PLAN.scorer("shop"))).isEmpty());
+            history.checkScores(readAll(deployment.scores(PLAN.scorer("shop"))));
+        }
+    }
+
+    @Test
+    void refusesStateThatItWouldMisread() {
+        start(PLAN, "state").close();
+        Plan changed = Plan.of(define -> {
+            new Shop().define(define);
+            define.source("orders", KnownFaultsTest.Order.class).at(KnownFaultsTest.Order::at);
+        });
+
+        assertThatThrownBy(() -> start(changed, "state"))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContainingAll("does not fit the state", "source orders");
+        assertThatThrownBy(() -> Engine.start(
+                        PLAN, Shop.models(PLAN), new EngineSettings(deployment, folder.resolve(name), 5, 1)))
+                .hasMessageContaining("has 3 partitions, which cannot change to 5");
+    }
+
+    private Engine start(Plan plan, String state) {
+        return Engine.start(
+                plan, Shop.models(plan), new EngineSettings(deployment, folder.resolve(name + state), 3, 2));
+    }
+
+    private static OnlineReader readerOf(Engine engine) {
+        return new OnlineReader(engine.context(), engine.local());
+    }
+
+    private List<JsonNode> awaitScores(Engine engine) throws Exception {
+        Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
+        SOURCES.forEach(source -> IntStream.range(0, ShopHistory.PARTITIONS)
+                .forEach(number -> partitions.put(new TopicPartition(topicOf(source), number), OffsetSpec.latest())));
+        Map<TopicPartition, Long> ends = new HashMap<>();
+        admin.listOffsets(partitions).all().get().forEach((partition, end) -> ends.put(partition, end.offset()));
+        readerOf(engine).await(new Token(ends), true, Duration.ofSeconds(60));
+        return readAll(deployment.scores(PLAN.scorer("shop")));
+    }
+
+    private List<JsonNode> readAll(String topic) {
+        List<JsonNode> records = new ArrayList<>();
+        try (TopicReader reader = new TopicReader(deployment, topic)) {
+            while (!reader.atEnd()) {
+                reader.poll().forEach(json -> records.add(ShopHistory.parse(json)));
+            }
+        }
+        return records;
+    }
+
+    private String topicOf(String source) {
+        return name + ".their-" + source;
+    }
+
+    private void send(KafkaProducer<String, String> producer, String source, int partition, String json) {
+        var unused = producer.send(new ProducerRecord<>(topicOf(source), partition, null, json));
+    }
+
+    private static KafkaProducer<String, String> producer(Map<String, Object> more) {
+        Map<String, Object> settings = new HashMap<>(more);
+        settings.put("bootstrap.servers", broker.address());
+        return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+    }
+}

@@ -1,0 +1,141 @@
+package dev.freshet.offline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.value.Values;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class EventFilesTest {
+    record Card(long id) {}
+
+    record Sale(
+            Instant at, Card card, double amount, @Nullable String note) {}
+
+    private static final SourcePlan SALES =
+            Plan.of(define -> define.source("sales", Sale.class).at(Sale::at)).source("sales");
+    private static final String CLEAN =
+            "at,card_id,amount,note\n2018-04-01 00:00:31,9007199254740993,1234.5,\"café, \"\"x\"\"\"\n2018-04-02 00:00:00,7,0.25,\n";
+    private static final String JSON_ONE =
+            "{\"at\":\"2018-04-01T00:00:31Z\",\"card\":{\"id\":9007199254740993},\"amount\":1234.5,\"note\":\"café, \\\"x\\\"\"}";
+    private static final String JSON_TWO = "{\"at\":\"2018-04-02T00:00:00Z\",\"card\":{\"id\":7},\"amount\":0.25}";
+    private static final List<String> EXPECTED = List.of(
+            "[2018-04-01T00:00:31Z, 9007199254740993, 1234.5, café, \"x\"]", "[2018-04-02T00:00:00Z, 7, 0.25, null]");
+
+    @TempDir
+    Path folder;
+
+    static Stream<Arguments> forms() throws IOException {
+        return Stream.of(
+                Arguments.of("clean", CLEAN.getBytes(UTF_8)),
+                Arguments.of("gzip", gzip(CLEAN)),
+                Arguments.of("two gzip members", joined(gzip(CLEAN.substring(0, 40)), gzip(CLEAN.substring(40)))),
+                Arguments.of("mark and CRLF", ("\uFEFF" + CLEAN.replace("\n", "\r\n")).getBytes(UTF_8)),
+                Arguments.of("UTF-16", CLEAN.getBytes(StandardCharsets.UTF_16)),
+                Arguments.of("Windows-1252", CLEAN.getBytes(Charset.forName("windows-1252"))),
+                Arguments.of("title and blank rows", ("Sales, April\n\n" + CLEAN + ",,,\n\n").getBytes(UTF_8)),
+                Arguments.of(
+                        "other spellings",
+                        CLEAN.replace("at,card_id,amount", "AT,Card ID, Amount")
+                                .replace(",7,", ",7.0,")
+                                .getBytes(UTF_8)),
+                Arguments.of(
+                        "decimal commas",
+                        "at;card.id;amount;note\n2018-04-01 00:00:31;9007199254740993;1.234,5;\"café, \"\"x\"\"\"\n2018-04-02;7;0,25;"
+                                .getBytes(UTF_8)),
+                Arguments.of("JSON Lines", (JSON_ONE + "\n\n" + JSON_TWO).getBytes(UTF_8)),
+                Arguments.of("gzipped JSON Lines", gzip(JSON_ONE + "\n" + JSON_TWO + "\n")),
+                Arguments.of("JSON array", ("[\n" + JSON_ONE + ",\n" + JSON_TWO + "]").getBytes(UTF_8)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("forms")
+    void everyFormGivesTheSameEvents(String form, byte[] content) throws IOException {
+        assertThat(read(content)).isEqualTo(EXPECTED);
+    }
+
+    @Test
+    void aBadRowIsRefusedWithItsLineAndTheOthersAreRead() throws IOException {
+        List<String> rows = read(
+                "at,card_id,amount,note\n2018-04-01,1,1,\"two\nlines\"\n2018-04-01,2,\"1,234\",\n2018-04-01,3,1,2,5\n2018-04-01,4,5\n2018-04-01,5,6,\n"
+                        .getBytes(UTF_8));
+
+        assertThat(rows.subList(1, 5))
+                .containsExactly(
+                        "line 4: field 'amount': expected a number, but found '1,234'",
+                        "line 5: it has 5 cells, but the header has 4",
+                        "line 6: it has 3 cells, but the header has 4",
+                        "[2018-04-01T00:00:00Z, 5, 6.0, null]");
+    }
+
+    @Test
+    void aFileThatCannotBeReadToItsEndIsRefusedWhole() {
+        assertThatThrownBy(() -> read("at,card_id,price\n".getBytes(UTF_8)))
+                .hasMessageContaining("needs the columns [amount], but line 1 has 'at, card_id, price'");
+        assertThatThrownBy(() -> read((CLEAN + "2018-04-03,1,1,\"open\n2018-04-04,1,1,\n").getBytes(UTF_8)))
+                .hasMessageContaining("line 4 has a quote that is not closed");
+        assertThatThrownBy(() -> read(Arrays.copyOf(gzip(CLEAN), 60))).hasMessageContaining("cut short");
+        assertThatThrownBy(() -> read(joined(CLEAN.getBytes(UTF_8), new byte[] {(byte) 0xE9, '\n'})))
+                .hasMessageContaining("--encoding");
+        assertThatThrownBy(() -> read(new byte[0])).hasMessageContaining("it is empty");
+    }
+
+    private List<String> read(byte[] content) throws IOException {
+        List<String> rows = new ArrayList<>();
+        EventFiles.read(Files.write(folder.resolve("file"), content), null, SALES.spec(), bytes -> {}, new Rows() {
+            @Override
+            public void accept(long line, byte[] json) {
+                try {
+                    rows.add(Arrays.toString(Values.decode(
+                            SALES.decoder().decode(json, Long.MAX_VALUE / 2).cells(), 4)));
+                } catch (RequestException refused) {
+                    refuse(line, "", refused.getMessage());
+                }
+            }
+
+            @Override
+            public void refuse(long line, String text, String reason) {
+                rows.add("line " + line + ": " + reason);
+            }
+        });
+        return rows;
+    }
+
+    private static byte[] gzip(String text) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(bytes)) {
+            out.write(text.getBytes(UTF_8));
+        }
+        return bytes.toByteArray();
+    }
+
+    private static byte[] joined(byte[] first, byte[] second) {
+        return ByteBuffer.allocate(first.length + second.length)
+                .put(first)
+                .put(second)
+                .array();
+    }
+}

@@ -1,0 +1,158 @@
+package dev.freshet.serving;
+
+import static dev.freshet.serving.RunningInstance.T;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.client.Decision;
+import dev.freshet.client.EntityRow;
+import dev.freshet.client.FeatureQuery;
+import dev.freshet.client.FeatureValues;
+import dev.freshet.client.FreshetClient;
+import dev.freshet.client.FreshetException;
+import dev.freshet.client.Receipt;
+import dev.freshet.serving.RunningInstance.Extended.Visit;
+import dev.freshet.v1.Status;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse;
+import io.grpc.health.v1.HealthGrpc;
+import io.grpc.reflection.v1.ServerReflectionGrpc;
+import io.grpc.reflection.v1.ServerReflectionRequest;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** gRPC, through the Java client. */
+@ExtendWith(RunningInstance.class)
+@Timeout(90)
+class GrpcApiTest {
+    record Payment(String id, Instant at, long cardId, long terminalId, double amount) {}
+
+    record Card(long cardId) {}
+
+    private final String address = "127.0.0.1:" + RunningInstance.instance.grpcPort();
+    private final FreshetClient client = FreshetClient.connect(address).withTimeout(Duration.ofSeconds(60));
+
+    @AfterEach
+    void close() {
+        client.close();
+    }
+
+    @Test
+    void appendsReadsAndScores() {
+        // Two cards that a double could not tell apart.
+        long card = (1L << 53) + 1;
+        Receipt receipt = client.append(
+                "payments",
+                List.of(new Payment("g1", T, card, 1, 10), new Payment("g2", T.plusSeconds(1), card, 1, 20)));
+
+        List<EntityRow> rows = client.after(receipt)
+                .service("card")
+                .asOf(T.plusSeconds(1))
+                .getAll(List.of(new Card(card), Map.of("card_id", card - 1)));
+        assertThat(rows.get(0).features().integer("card_count_5m")).contains(2L);
+        assertThat(rows.get(0).features().number("card_mean_30d")).contains(15.0);
+        assertThat(rows.get(1).features().number("card_mean_30d")).isEmpty();
+        assertThat(rows.get(1).features().statuses()).isEqualTo(Map.of("card_mean_30d", Status.MISSING));
+
+        Decision decision = client.scoreAndRecord("fraud", new Payment("g3", T.plusSeconds(2), card, 1, 60));
+        assertThat(decision.features().number("spike")).contains(2.0);
+        assertThat(decision.score()).isBetween(0.0, 1.0);
+        assertThat(decision.decision())
+                .contains(decision.score() < 0.5 ? "APPROVE" : decision.score() < 0.9 ? "REVIEW" : "DECLINE");
+        assertThat(client.after(decision.receipt().orElseThrow())
+                        .features("card_count_1d")
+                        .get(new Card(card))
+                        .features()
+                        .integer("card_count_1d"))
+                .contains(3L);
+    }
+
+    @Test
+    void everyTypeComesBackAsItWasSent() {
+        float[] shape = {0.1f, 2, 3, 4, 5, 6, 7, 8, 9, -1e-20f};
+        BigDecimal price = new BigDecimal("12345678901234567890.000000001");
+        Receipt receipt =
+                client.append("visits", List.of(new Visit(T.plusMillis(7), 50, shape, price, "<b>é\n\"", true)));
+
+        FeatureValues values = client.after(receipt)
+                .service("last_visit")
+                .get(Map.of("visitor", 50))
+                .features();
+
+        assertThat(values.vector("shape")).contains(shape);
+        assertThat(values.decimal("price")).contains(price);
+        assertThat(values.text("page")).contains("<b>é\n\"");
+        assertThat(values.flag("mobile")).contains(true);
+        assertThat(values.time("at")).contains(T.plusMillis(7));
+        assertThatThrownBy(() -> values.integer("page")).hasMessageContaining("is a String");
+    }
+
+    @Test
+    void aRefusalHasAKindAndNamesTheCause() {
+        assertThatThrownBy(() -> client.service("crad").get(new Card(1)))
+                .hasMessageContaining("did you mean 'card'?")
+                .isInstanceOfSatisfying(
+                        FreshetException.class,
+                        failure -> assertThat(failure.kind()).isEqualTo(FreshetException.Kind.UNKNOWN_NAME));
+        assertThatThrownBy(() -> client.append("payments", List.of(new Payment("n", T, 1, 1, Double.NaN))))
+                .hasMessageContaining("field 'amount'")
+                .isInstanceOfSatisfying(
+                        FreshetException.class,
+                        failure -> assertThat(failure.kind()).isEqualTo(FreshetException.Kind.BAD_INPUT));
+    }
+
+    @Test
+    void readsBesideWritesSeeCountsThatOnlyRise() throws Exception {
+        FeatureQuery count = client.features("card_count_1d");
+        CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
+            Random random = new Random(3);
+            // Shuffled times make the writer replace chunks under the reader.
+            IntStream.range(0, 60)
+                    .forEach(batch -> client.append(
+                            "payments",
+                            IntStream.range(0, 50)
+                                    .mapToObj(i -> new Payment(
+                                            "r" + batch + "-" + i, T.plusMillis(random.nextInt(60_000)), 60, 2, 1))
+                                    .toList()));
+        });
+        for (long seen = 0; seen < 3000; ) {
+            long now =
+                    count.get(new Card(60)).features().integer("card_count_1d").orElseThrow();
+            assertThat(now).isBetween(seen, 3000L);
+            seen = now;
+        }
+        writer.get();
+    }
+
+    @Test
+    void offersHealthAndReflection() throws Exception {
+        ManagedChannel channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+                .build();
+        try {
+            await().until(() -> HealthGrpc.newBlockingStub(channel)
+                            .check(HealthCheckRequest.getDefaultInstance())
+                            .getStatus()
+                    == HealthCheckResponse.ServingStatus.SERVING);
+            var call = ServerReflectionGrpc.newBlockingV2Stub(channel).serverReflectionInfo();
+            call.write(ServerReflectionRequest.newBuilder().setListServices("").build());
+            assertThat(call.read().getListServicesResponse().toString())
+                    .contains("freshet.v1.Freshet", "grpc.health.v1.Health");
+        } finally {
+            channel.shutdownNow();
+        }
+    }
+}
