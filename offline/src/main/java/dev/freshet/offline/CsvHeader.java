@@ -50,7 +50,14 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
     }
 
     private static CsvHeader of(int line, String text, char delimiter, SourceSpec source) {
-        CSVFormat format = CSVFormat.RFC4180.builder().setDelimiter(delimiter).get();
+        // Where the header has a space after each delimiter, such spaces are layout and not part of the values.
+        boolean padded = text.contains(delimiter + " ")
+                && text.replace(delimiter + " ", "").indexOf(delimiter) < 0;
+        CSVFormat format = CSVFormat.RFC4180
+                .builder()
+                .setDelimiter(delimiter)
+                .setIgnoreSurroundingSpaces(padded)
+                .get();
         List<String> cells;
         try (CSVParser parser = CSVParser.parse(text, format)) {
             cells = parser.stream().findFirst().map(record -> record.toList()).orElse(List.of());

@@ -11,7 +11,6 @@ import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
-import java.nio.charset.CharsetDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,12 +61,13 @@ final class TextFiles {
         } else if (startsWith(start, 0xFE, 0xFF) || (start.length > 1 && start[0] == 0 && start[1] != 0)) {
             return StandardCharsets.UTF_16BE;
         }
-        CharsetDecoder utf8 = UTF_8.newDecoder();
-        CharBuffer decoded = CharBuffer.allocate(start.length);
-        boolean broken = utf8.decode(ByteBuffer.wrap(start), decoded, start.length < SAMPLE)
+        boolean broken = UTF_8.newDecoder()
+                .decode(ByteBuffer.wrap(start), CharBuffer.allocate(start.length), start.length < SAMPLE)
                 .isError();
-        // Valid UTF-8 beyond ASCII before the fault shows damage, not another encoding.
-        return broken && decoded.flip().chars().allMatch(c -> c < 0x80) ? Charset.forName("windows-1252") : UTF_8;
+        // Any valid UTF-8 beyond ASCII shows damage, not another encoding.
+        return broken && new String(start, UTF_8).chars().allMatch(c -> c < 0x80 || c == '\uFFFD')
+                ? Charset.forName("windows-1252")
+                : UTF_8;
     }
 
     private static byte[] peek(InputStream in, int length) throws IOException {

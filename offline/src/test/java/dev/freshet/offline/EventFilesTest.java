@@ -63,6 +63,8 @@ class EventFilesTest {
                                 .replace(",7,", ",7.0,")
                                 .getBytes(UTF_8)),
                 Arguments.of(
+                        "spaces after commas", CLEAN.replaceAll(",(?! )", ", ").getBytes(UTF_8)),
+                Arguments.of(
                         "decimal commas",
                         "at;card.id;amount;note\n2018-04-01 00:00:31;9007199254740993;1.234,5;\"café, \"\"x\"\"\"\n2018-04-02;7;0,25;"
                                 .getBytes(UTF_8)),
@@ -99,6 +101,8 @@ class EventFilesTest {
                 .hasMessageContaining("line 4 has a quote that is not closed");
         assertThatThrownBy(() -> read(Arrays.copyOf(gzip(CLEAN), 60))).hasMessageContaining("cut short");
         assertThatThrownBy(() -> read(joined(CLEAN.getBytes(UTF_8), new byte[] {(byte) 0xE9, '\n'})))
+                .hasMessageContaining("--encoding");
+        assertThatThrownBy(() -> read(joined(new byte[] {(byte) 0xE9, '\n'}, CLEAN.getBytes(UTF_8))))
                 .hasMessageContaining("--encoding");
         assertThatThrownBy(() -> read(new byte[0])).hasMessageContaining("it is empty");
     }

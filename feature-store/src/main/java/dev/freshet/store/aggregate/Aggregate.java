@@ -34,9 +34,9 @@ public record Aggregate(Kind kind, int column, ValueType input) {
             case MIN, MAX -> new Extreme(column, kind == Kind.MAX);
             case SUM, MEAN ->
                 switch (input) {
-                    case INT64 -> new IntegerTotal(column, kind == Kind.MEAN);
-                    case DOUBLE -> new DoubleTotal(column, kind == Kind.MEAN);
-                    case DECIMAL -> new DecimalTotal(column, kind == Kind.MEAN);
+                    case INT64 -> new IntegerTotal(this);
+                    case DOUBLE -> new DoubleTotal(this);
+                    case DECIMAL -> new DecimalTotal(this);
                     default -> throw new IllegalStateException("cannot add up values of type " + input.label());
                 };
         };

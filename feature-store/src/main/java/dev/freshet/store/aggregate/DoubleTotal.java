@@ -2,36 +2,28 @@ package dev.freshet.store.aggregate;
 
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
-import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.Values;
 import org.jspecify.annotations.Nullable;
 
-/** A sum or mean of doubles. It carries what each addition rounded away, so small values survive beside huge ones. */
-final class DoubleTotal implements Accumulator {
-    private final int column;
-    private final boolean mean;
-    private long count;
+/** Adds up doubles. It carries what each addition rounded away, so small values survive beside huge ones. */
+final class DoubleTotal extends Total {
     private double sum;
     private double roundedAway;
 
-    DoubleTotal(int column, boolean mean) {
-        this.column = column;
-        this.mean = mean;
+    DoubleTotal(Aggregate aggregate) {
+        super(aggregate);
     }
 
     @Override
-    public void add(Cells row) {
-        ByteReader cell = row.at(column);
-        if (Values.enter(cell)) {
-            count++;
-            plus(cell.readDouble());
-        }
+    boolean addValue(ByteReader cell) {
+        boolean present = Values.enter(cell);
+        plus(present ? cell.readDouble() : 0);
+        return present;
     }
 
     @Override
-    public void merge(ByteReader partial) {
-        count += partial.readUnsigned();
+    void mergeSum(ByteReader partial) {
         plus(partial.readDouble());
         roundedAway += partial.readDouble();
     }
@@ -44,13 +36,13 @@ final class DoubleTotal implements Accumulator {
     }
 
     @Override
-    public void writePartial(ByteWriter out) {
-        out.writeUnsigned(count).writeDouble(sum).writeDouble(roundedAway);
+    void writeSum(ByteWriter out) {
+        out.writeDouble(sum).writeDouble(roundedAway);
     }
 
     @Override
-    public @Nullable Object finish() {
-        double total = sum + roundedAway;
-        return Numbers.finite(mean ? total / (double) count : total);
+    @Nullable
+    Number sum() {
+        return Numbers.finite(sum + roundedAway);
     }
 }

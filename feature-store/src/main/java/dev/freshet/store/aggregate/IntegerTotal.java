@@ -2,39 +2,29 @@ package dev.freshet.store.aggregate;
 
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
-import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.Values;
 import java.math.BigInteger;
-import org.jspecify.annotations.Nullable;
 
-/** A sum or mean of 64-bit integers, added up in 128 bits so that it cannot overflow. */
-final class IntegerTotal implements Accumulator {
-    private final int column;
-    private final boolean mean;
-    private long count;
-
+/** Adds up 64-bit integers in 128 bits, so that it cannot overflow. */
+final class IntegerTotal extends Total {
     // The sum is wraps * 2^64 + low.
     private long low;
     private long wraps;
 
-    IntegerTotal(int column, boolean mean) {
-        this.column = column;
-        this.mean = mean;
+    IntegerTotal(Aggregate aggregate) {
+        super(aggregate);
     }
 
     @Override
-    public void add(Cells row) {
-        ByteReader cell = row.at(column);
-        if (Values.enter(cell)) {
-            count++;
-            plus(cell.readSigned());
-        }
+    boolean addValue(ByteReader cell) {
+        boolean present = Values.enter(cell);
+        plus(present ? cell.readSigned() : 0);
+        return present;
     }
 
     @Override
-    public void merge(ByteReader partial) {
-        count += partial.readUnsigned();
+    void mergeSum(ByteReader partial) {
         plus(partial.readSigned());
         wraps += partial.readSigned();
     }
@@ -48,16 +38,15 @@ final class IntegerTotal implements Accumulator {
     }
 
     @Override
-    public void writePartial(ByteWriter out) {
-        out.writeUnsigned(count).writeSigned(low).writeSigned(wraps);
+    void writeSum(ByteWriter out) {
+        out.writeSigned(low).writeSigned(wraps);
     }
 
     @Override
-    public @Nullable Object finish() {
-        Number total = low;
-        if (wraps != 0) {
-            total = Numbers.whole(BigInteger.valueOf(wraps).shiftLeft(Long.SIZE).add(BigInteger.valueOf(low)));
+    Number sum() {
+        if (wraps == 0) {
+            return low;
         }
-        return mean ? Numbers.finite(total.doubleValue() / (double) count) : total;
+        return Numbers.whole(BigInteger.valueOf(wraps).shiftLeft(Long.SIZE).add(BigInteger.valueOf(low)));
     }
 }

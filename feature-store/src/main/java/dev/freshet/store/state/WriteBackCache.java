@@ -1,11 +1,11 @@
 package dev.freshet.store.state;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +14,31 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WriteBackCache implements RecordStore {
     private static final int BYTES_PER_SLOT = 144;
+
+    /** A key, with a hash that spreads keys which differ only in their last bytes, as most do. */
+    private static final class Key {
+        final byte[] bytes;
+        final int hash;
+
+        Key(byte[] bytes) {
+            this.bytes = bytes;
+            int mixed = 0;
+            for (byte next : bytes) {
+                mixed = (mixed ^ next) * 0x01000193;
+            }
+            hash = mixed;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key key && Arrays.equals(bytes, key.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+    }
 
     private static final class Slot {
         final byte[] key;
@@ -32,7 +57,7 @@ public final class WriteBackCache implements RecordStore {
 
     private final RecordStore store;
     private final long capacity;
-    private final Map<Bytes, Slot> slots = new LinkedHashMap<>(1024, 0.75f, true);
+    private final Map<Key, Slot> slots = new LinkedHashMap<>(1024, 0.75f, true);
     private final List<Slot> dirty = new ArrayList<>();
     private long weight;
 
@@ -44,7 +69,7 @@ public final class WriteBackCache implements RecordStore {
 
     @Override
     public byte @Nullable [] get(byte[] key) {
-        Slot slot = slots.get(Bytes.wrap(key));
+        Slot slot = slots.get(new Key(key));
         if (slot == null) {
             slot = add(key, store.get(key));
             evict();
@@ -68,7 +93,7 @@ public final class WriteBackCache implements RecordStore {
     }
 
     private void write(byte[] key, byte @Nullable [] value) {
-        Slot slot = slots.get(Bytes.wrap(key));
+        Slot slot = slots.get(new Key(key));
         if (slot == null) {
             slot = add(key, value);
         } else {
@@ -85,7 +110,7 @@ public final class WriteBackCache implements RecordStore {
 
     private Slot add(byte[] key, byte @Nullable [] value) {
         Slot slot = new Slot(key, value);
-        slots.put(Bytes.wrap(key), slot);
+        slots.put(new Key(key), slot);
         weight += slot.weight();
         return slot;
     }

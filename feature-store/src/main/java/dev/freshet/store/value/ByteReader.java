@@ -61,8 +61,12 @@ public final class ByteReader {
     }
 
     public long readUnsigned() {
-        long value = 0;
-        for (int shift = 0; ; shift += 7) {
+        long value = bytes[position++];
+        if (value >= 0) {
+            return value;
+        }
+        value &= 0x7F;
+        for (int shift = 7; ; shift += 7) {
             byte next = bytes[position++];
             value |= (next & 0x7FL) << shift;
             if (next >= 0) {
