@@ -89,6 +89,7 @@ public final class FreshetClient implements AutoCloseable {
                 unlessEmpty(response.getDecision()),
                 response.getModel(),
                 new FeatureValues(response.getNamesList(), response.getValuesList(), response.getStatusesMap()),
+                Duration.ofMillis(response.getLagMs()),
                 unlessEmpty(response.getToken()).map(Receipt::new));
     }
 

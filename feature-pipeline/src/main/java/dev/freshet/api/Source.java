@@ -149,7 +149,7 @@ public final class Source<E> implements Events<E> {
 
     KeySpec.Part keyPart(Entity<?> entity, Column<E, ?> column) {
         int index = columns.indexOf(column);
-        if (columns.get(index).type() != entity.spec.type()) {
+        if (!columns.get(index).kind().equals(entity.spec.kind())) {
             throw new DefinitionException(
                     subject(),
                     "the column " + columns.get(index).describe() + " cannot hold the key " + entity.spec.describe());

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.UUID;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
@@ -184,6 +185,40 @@ class DefinitionsTest {
                 .singleElement()
                 .extracting(score -> score.at("/features/n_1d").asInt())
                 .isEqualTo(1);
+    }
+
+    @Test
+    void aJoinLeavesTheKeysOfTheSourcesOwnFeaturesAlone() {
+        Simulation cluster = new Simulation(
+                define -> {
+                    var shop = define.entity("shop", Long.class);
+                    var sales = sales(define);
+                    define.scorer(
+                            "s",
+                            define.service(
+                                    "s",
+                                    sales.joining(shop, Sale::optional),
+                                    sales.by(shop, Sale::shop).count("n", last(days(1)))));
+                },
+                2);
+        cluster.send(
+                "sales",
+                0,
+                "{\"at\":\"2018-01-01\",\"card\":{\"id\":1,\"country\":\"BE\"},\"shop\":7,\"amount\":1,\"optional\":8}");
+        cluster.settle();
+
+        assertThat(cluster.scores.get(0).at("/features/n_1d").asInt()).isEqualTo(1);
+    }
+
+    @Test
+    void theFingerprintTellsTextFromAUuid() {
+        record Text(Instant at, String key) {}
+        record Typed(Instant at, UUID key) {}
+
+        assertThat(Plan.of(define -> define.source("s", Text.class).at(Text::at))
+                        .fingerprint())
+                .isNotEqualTo(Plan.of(define -> define.source("s", Typed.class).at(Typed::at))
+                        .fingerprint());
     }
 
     @Test

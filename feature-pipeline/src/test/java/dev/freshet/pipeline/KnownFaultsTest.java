@@ -9,6 +9,8 @@ import static dev.freshet.pipeline.ShopHistory.START;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.api.Feature;
+import dev.freshet.api.Features;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -166,6 +168,29 @@ class KnownFaultsTest {
         assertThat(cluster.read("orders", "{\"user\":\"a\"}", START))
                 .containsEntry("hour", null)
                 .containsEntry("total", null);
+    }
+
+    @Test
+    void aScoreTooLargeForARecordIsReportedAndStopsNothing() {
+        Simulation wide = new Simulation(
+                define -> {
+                    var orders = define.source("orders", Order.class).at(Order::at);
+                    List<Feature> copies = IntStream.range(0, 9)
+                            .mapToObj(i -> orders.field(Order::user).named("user" + i))
+                            .toList();
+                    define.scorer("orders", define.service("orders", orders, Features.of(copies)));
+                },
+                1);
+        wide.send("orders", 0, "{\"at\":" + START + ",\"user\":\"" + "x".repeat(1_000_000) + "\"}");
+        wide.send("orders", 0, "{\"at\":" + START + ",\"user\":\"x\"}");
+        wide.settle();
+
+        assertThat(wide.scores).hasSize(1);
+        assertThat(wide.deadLetters)
+                .singleElement()
+                .asString()
+                .contains("more than a record can hold")
+                .hasSizeLessThan(1000);
     }
 
     private void order(long time, String user, String more) {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -118,6 +119,52 @@ class RulesOfTimeTest {
 
         assertThat(reasons()).containsExactly("INVALID", "INVALID");
         assertThat(read(1, START)).containsEntry("count_1h", 1L);
+    }
+
+    @Test
+    void anEventIsLateOnceALookupForItsTimeCouldHaveBeenReleased() {
+        long start = cluster.now;
+        for (int id = 0; id < 19; id++) {
+            pay(0, id, cluster.now, 1);
+            cluster.drain(task -> true);
+            cluster.now += 100;
+        }
+        // It is 1.9 s after the start, and the scores up to 0.7 s are out.
+        assertThat(cluster.scores).hasSize(8);
+        pay(1, -1, start + 700, 1);
+        pay(1, -2, start + 701, 1);
+        cluster.settle();
+
+        assertThat(cluster.scores)
+                .filteredOn(score -> score.get("late").asBoolean())
+                .extracting(score -> score.get("id").asInt())
+                .containsExactly(-1);
+    }
+
+    @Test
+    void aConflictInATableIsReportedHoweverOld() {
+        IntStream.range(0, 600)
+                .forEach(id -> cluster.send(
+                        "profiles", 0, new ShopHistory.Fact("profiles", id, START + id * HOUR, id, null, 100L).json()));
+        cluster.settle();
+        cluster.send("profiles", 0, new ShopHistory.Fact("profiles", 1, START + HOUR, 1, null, 500L).json());
+        cluster.settle();
+
+        assertThat(reasons()).containsExactly("CONFLICT");
+        assertThat(read(1, START + 30 * DAY)).containsEntry("limit", 100L);
+    }
+
+    @Test
+    void aTopicThatIsCreatedAgainIsReadFromItsStart() {
+        pay(0, 1, START, 1);
+        cluster.settle();
+        cluster.tasks.forEach(Simulation.Task::crash);
+        cluster.settle();
+        cluster.recreateTopics();
+        pay(0, 2, START + 1, 1);
+        cluster.settle();
+
+        assertThat(featureOf(2, "count_1h")).isEqualTo(2);
     }
 
     @Test

@@ -47,6 +47,7 @@ final class Simulation implements SourceTopics {
     final List<Task> tasks = new ArrayList<>();
     final OnlineReader reader;
     final Plan plan;
+    long topicId = 1;
     long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
 
     private final StageContext context;
@@ -101,6 +102,17 @@ final class Simulation implements SourceTopics {
         return named;
     }
 
+    /** Deletes the sources' topics and creates them again, which takes their committed offsets too. */
+    void recreateTopics() {
+        topicId++;
+        plan.sources()
+                .forEach(source -> partitionsOf(source).forEach(partition -> {
+                    logs.remove(partition);
+                    tasks.get(partition.partition()).committed.clear();
+                    tasks.get(partition.partition()).positions.clear();
+                }));
+    }
+
     /** The token for all that has been sent. */
     Token token() {
         return new Token(plan.sources().stream()
@@ -140,7 +152,7 @@ final class Simulation implements SourceTopics {
 
     @Override
     public long idOf(String topic, boolean fresh) {
-        return 1;
+        return topicId;
     }
 
     @Override

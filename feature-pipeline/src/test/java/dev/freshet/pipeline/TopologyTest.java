@@ -29,6 +29,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -186,6 +187,32 @@ class TopologyTest {
                             !readAll(deployment.scores(PLAN.scorer("shop"))).isEmpty());
             history.checkScores(readAll(deployment.scores(PLAN.scorer("shop"))));
         }
+    }
+
+    @Test
+    void reportsRecordsThatWereDeletedBeforeItReadThem() throws Exception {
+        ShopHistory history = new ShopHistory(7, 0, 1);
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            send(producer, "payments", 0, history.add("payments", history.end).json());
+            producer.flush();
+            try (Engine engine = start(PLAN, "state")) {
+                history.checkScores(awaitScores(engine));
+            }
+            IntStream.range(0, 3)
+                    .forEach(i -> send(
+                            producer,
+                            "payments",
+                            0,
+                            history.add("payments", history.end).json()));
+        }
+        admin.deleteRecords(Map.of(new TopicPartition(topicOf("payments"), 0), RecordsToDelete.beforeOffset(3)))
+                .all()
+                .get();
+
+        try (Engine engine = start(PLAN, "state")) {
+            assertThat(awaitScores(engine)).hasSize(2);
+        }
+        assertThat(readAll(deployment.deadLetters())).singleElement().asString().contains("DELETED", "offsets 1 to 2");
     }
 
     @Test

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ public final class Calls {
     /** The size of the largest request. */
     public static final int LARGEST_REQUEST = 32 << 20;
 
+    private static final int LARGEST_ANSWER = 64 << 20;
     private static final int MOST_ROWS = 10_000;
     private static final Duration TOKEN_PATIENCE = Duration.ofSeconds(30);
 
@@ -40,8 +42,9 @@ public final class Calls {
     /** One row for each entity asked for. */
     public record FeatureTable(List<String> names, List<FeatureRow> rows) {}
 
-    /** A score, with a token if its event was recorded. */
-    public record Scored(Outcome.Score score, @Nullable String token) {}
+    /** A score, with the lag of the state that it read, and a token if its event was recorded. */
+    public record Scored(
+            Outcome.Score score, long lagMillis, @Nullable String token) {}
 
     private final Plan plan;
     private final Models models;
@@ -81,9 +84,7 @@ public final class Calls {
 
     /** Keeps reports on rows that a load could not send. */
     public void keepDeadLetters(List<byte[]> letters) {
-        appender.appendAtomically(letters.stream()
-                .map(letter -> new ProducerRecord<byte[], byte[]>(deployment.deadLetters(), letter))
-                .toList());
+        appender.keepDeadLetters(letters);
     }
 
     private List<ProducerRecord<byte[], byte[]>> recordsOf(String name, List<byte[]> events, Marks marks) {
@@ -105,9 +106,16 @@ public final class Calls {
         long time = request.asOf() == null
                 ? System.currentTimeMillis()
                 : request.asOf().toEpochMilli();
-        return new FeatureTable(
-                readPlan.selection().names(),
-                each(request.entities(), "entity", entity -> reader.read(readPlan, entity, time)));
+        AtomicLong size = new AtomicLong();
+        return new FeatureTable(readPlan.selection().names(), each(request.entities(), "entity", entity -> {
+            FeatureRow row = reader.read(readPlan, entity, time);
+            if (size.addAndGet(row.size()) > LARGEST_ANSWER) {
+                throw new RequestException(
+                        RequestException.Kind.TOO_LARGE,
+                        "the answer's values pass the limit of " + LARGEST_ANSWER + " bytes; ask for fewer entities");
+            }
+            return row;
+        }));
     }
 
     /** Scores an event from what is known now. An event that cannot be scored is not recorded either. */
@@ -117,14 +125,15 @@ public final class Calls {
         Event event = scorer.source().decoder().decode(json, System.currentTimeMillis());
         awaitVisible(after);
         // Read before recording: once stored, an event without an id could not be told from the one in hand.
-        Candidate candidate = new Candidate(
-                event.id(), event.time(), false, reader.readFor(scorer, event).values());
+        FeatureRow features = reader.readFor(scorer, event);
+        Candidate candidate = new Candidate(event.id(), event.time(), false, features.values());
         Outcome outcome = models.score(scorer, List.of(candidate)).get(0);
         if (outcome instanceof Outcome.Unscored unscored) {
             throw RequestException.badInput("scorer '" + name + "' cannot score the event: " + unscored.reason());
         }
         return new Scored(
                 (Outcome.Score) outcome,
+                features.lagMillis(),
                 record ? append(scorer.source().name(), List.of(json)).token() : null);
     }
 

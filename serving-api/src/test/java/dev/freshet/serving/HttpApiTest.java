@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.serving.RunningInstance.Answer;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -70,7 +71,8 @@ class HttpApiTest {
 
         JsonNode recorded = post("/v1/score/fraud", event + ",\"record\":true}").json();
         assertThat(countOf(10, recorded)).isEqualTo(2);
-        assertThat(post("/v1/score/fraud", event + "}").json()).isEqualTo(trial);
+        assertThat(post("/v1/score/fraud", event + "}").json().get("features")).isEqualTo(trial.get("features"));
+        assertThat(trial.get("lag_ms").asLong(-1)).isNotNegative();
 
         RunningInstance.instance.calls().awaitScored(recorded.get("token").asText(), Duration.ofSeconds(60));
         assertThat(lines("/v1/scores/fraud", score -> score.get("id").asText().equals("s2")))
@@ -164,5 +166,9 @@ class HttpApiTest {
                         "{\"features\":[\"page\"],\"entities\":[{\"visitor\":31}],\"after\":\"" + token + "\"}")
                 .json();
         assertThat(row.at("/rows/0/values/page").asText()).isEqualTo(page + 11);
+        String many = String.join(",", Collections.nCopies(100, "{\"visitor\":31}"));
+        assertThat(post("/v1/features", "{\"features\":[\"page\"],\"entities\":[" + many + "]}")
+                        .status())
+                .isEqualTo(413);
     }
 }

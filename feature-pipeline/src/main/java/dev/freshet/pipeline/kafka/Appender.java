@@ -73,6 +73,13 @@ public final class Appender implements AutoCloseable {
         }
     }
 
+    /** Writes reports that do not come from the topology to the dead-letter topic. */
+    public void keepDeadLetters(List<byte[]> letters) {
+        append(letters.stream()
+                .map(letter -> new ProducerRecord<byte[], byte[]>(deployment.deadLetters(), letter))
+                .toList());
+    }
+
     private static Token send(KafkaProducer<byte[], byte[]> producer, List<ProducerRecord<byte[], byte[]>> records) {
         List<Future<RecordMetadata>> sent = new ArrayList<>();
         for (ProducerRecord<byte[], byte[]> record : records) {

@@ -2,7 +2,9 @@ package dev.freshet.pipeline.kafka;
 
 import dev.freshet.pipeline.time.Progress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Where one partition ended at recent wall times. A reader under steady load never reaches the newest end, but it does
@@ -22,12 +24,23 @@ final class EndOffsets {
         if (!moved) {
             samples.remove(samples.size() - 1);
         } else if (samples.size() == MOST_SAMPLES) {
-            for (int index = MOST_SAMPLES - 1; index > 0; index -= 2) {
-                samples.remove(index);
-            }
+            samples.remove(leastNeeded());
         }
         samples.add(new Sample(polledAt, end));
         return moved;
+    }
+
+    /** The sample whose neighbours are closest in time, so that those left stay evenly spread. */
+    private int leastNeeded() {
+        return IntStream.range(1, samples.size() - 1)
+                .boxed()
+                .min(Comparator.comparingLong(index -> samples.get(index + 1).polledAt()
+                        - samples.get(index - 1).polledAt()))
+                .orElseThrow();
+    }
+
+    synchronized long passed() {
+        return passed;
     }
 
     /** Notes that nothing below an offset is left to read: it has been committed, or deleted from the log. */

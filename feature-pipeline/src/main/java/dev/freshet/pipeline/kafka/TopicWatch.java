@@ -3,8 +3,10 @@ package dev.freshet.pipeline.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.DeadLetter;
 import dev.freshet.pipeline.time.Gate;
 import dev.freshet.pipeline.time.Progress;
 import dev.freshet.pipeline.time.SourceTopics;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -42,6 +45,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private final Admin admin;
     private final Deployment deployment;
     private final Map<String, SourcePlan> sources;
+    private final Consumer<byte[]> deadLetters;
     private final long longestWait;
     private final Map<TopicPartition, EndOffsets> ends = new ConcurrentHashMap<>();
     private final Map<String, Long> ids = new ConcurrentHashMap<>();
@@ -50,15 +54,13 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private long describedAt;
     private long movedAt;
 
-    public TopicWatch(Admin admin, Deployment deployment, Plan plan) {
+    /** Starts watching. Records that were deleted unread are reported to {@code deadLetters}. */
+    public TopicWatch(Admin admin, Deployment deployment, Plan plan, Consumer<byte[]> deadLetters) {
+        this.deadLetters = deadLetters;
         this.admin = admin;
         this.deployment = deployment;
         sources = deployment.sourceTopics(plan);
-        longestWait = Gate.LEAST_WAIT
-                + plan.sources().stream()
-                        .mapToLong(source -> source.spec().grace())
-                        .max()
-                        .orElse(0);
+        longestWait = Gate.longestWait(plan.sources());
         describe();
         poll();
         thread.setDaemon(true);
@@ -100,7 +102,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
             try {
                 poll();
                 failing = false;
-            } catch (KafkaException failure) {
+            } catch (KafkaException | RequestException failure) {
                 if (!failing && !Thread.currentThread().isInterrupted()) {
                     LOG.warn("Cannot see where the source topics end, so scores wait: {}", Messages.rootCause(failure));
                 }
@@ -143,13 +145,29 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
                 .filter(partition -> endsOf(partition).isBehind())
                 .collect(Collectors.toSet());
         if (!behind.isEmpty()) {
+            // The starts come first: asked for later, they could have passed records that were read in between.
+            Map<TopicPartition, Long> starts = offsets(behind, OffsetSpec.earliest());
             Map<TopicPartition, OffsetAndMetadata> committed = Futures.get(
                     admin.listConsumerGroupOffsets(deployment.name()).partitionsToOffsetAndMetadata());
-            offsets(behind, OffsetSpec.earliest()).forEach((partition, start) -> {
+            starts.forEach((partition, start) -> {
                 OffsetAndMetadata offset = committed.get(partition);
-                endsOf(partition).passed(Math.max(start, offset == null ? 0 : offset.offset()));
+                long unread = offset == null
+                        ? start
+                        : Math.max(offset.offset(), endsOf(partition).passed());
+                if (unread < start) {
+                    reportDeleted(partition, unread, start);
+                }
+                endsOf(partition).passed(Math.max(start, unread));
             });
         }
+    }
+
+    private void reportDeleted(TopicPartition partition, long from, long to) {
+        String detail = "offsets " + from + " to " + (to - 1) + " of " + partition
+                + " were deleted before they had been counted, so windows may lack their events";
+        LOG.error("The {}", detail);
+        deadLetters.accept(new DeadLetter(sourceOf(partition.topic()).name(), DeadLetter.Reason.DELETED, detail, 0)
+                .toJson(System.currentTimeMillis(), out -> DeadLetter.writeOrigin(out, partition, from)));
     }
 
     private EndOffsets endsOf(TopicPartition partition) {

@@ -13,8 +13,8 @@ public sealed interface Outcome {
     /** A score, with all that it was made from. */
     record Score(Candidate event, double score, @Nullable String decision, String model, List<String> names)
             implements Outcome {
-        /** The form that the scores topic holds and that callers get, with the token if the call recorded the event. */
-        public byte[] toJson(@Nullable String token) {
+        /** The form that the scores topic holds. A caller gets the same, with {@code more} fields. */
+        public byte[] toJson(Json.Writing more) {
             return Json.write(out -> {
                 out.writeStartObject();
                 out.writeFieldName("id");
@@ -27,9 +27,7 @@ public sealed interface Outcome {
                 out.writeBooleanField("late", event.late());
                 Json.writeValues(out, "features", names, event.features());
                 Json.writeStatuses(out, names, event.features());
-                if (token != null) {
-                    out.writeStringField("token", token);
-                }
+                more.to(out);
                 out.writeEndObject();
             });
         }

@@ -67,9 +67,8 @@ public final class OnlineReader {
             lists.clear();
         }
         return lists.computeIfAbsent(
-                List.copyOf(features),
-                names -> new ReadPlan(
-                        plan, names.stream().distinct().map(plan::feature).toList(), Set.of()));
+                features.stream().distinct().toList(),
+                names -> new ReadPlan(plan, names.stream().map(plan::feature).toList(), Set.of()));
     }
 
     /** Whether it can answer for every key. A new deployment cannot until it has once read all its input. */

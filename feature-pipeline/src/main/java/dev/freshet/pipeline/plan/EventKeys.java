@@ -19,9 +19,7 @@ final class EventKeys implements Function<TimelinePlan, List<Integer>> {
     @Override
     public List<Integer> apply(TimelinePlan timeline) {
         return timeline.identity().key().parts().stream()
-                .map(part -> timeline.sourceIndex() == source.index()
-                        ? service.joins().getOrDefault(part.entity(), part.column())
-                        : columnFor(part.entity()))
+                .map(part -> timeline.sourceIndex() == source.index() ? part.column() : columnFor(part.entity()))
                 .toList();
     }
 

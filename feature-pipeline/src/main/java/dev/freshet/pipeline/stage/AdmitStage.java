@@ -171,9 +171,12 @@ public final class AdmitStage extends Stage {
         }
     }
 
-    /** The earliest time that a read at the horizon can see. */
+    /** The earliest time whose events' identities are kept, which is the earliest that a window can still see. */
     private long keptFrom(SourcePlan source) {
-        return deadlines.horizonOf(source) - Math.max(0, source.reach() - 1);
+        // A source that feeds only tables is usually slow, and is loaded again whole, so it remembers every event.
+        return source.hasTable() && source.reach() == 0
+                ? Progress.NEVER
+                : deadlines.horizonOf(source) - Math.max(0, source.reach() - 1);
     }
 
     private void report(Arrival arrival, DeadLetter.Reason reason, String detail) {

@@ -26,7 +26,9 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         /** An earlier event has its id and time, but other content. The earlier one stands. */
         CONFLICT,
         /** It counts in features, but has no score. */
-        UNSCORED
+        UNSCORED,
+        /** The topic's retention removed some records that had not been counted yet. */
+        DELETED
     }
 
     /** The record for the dead-letter topic. {@code evidence} adds the fields that show the event. */
@@ -45,7 +47,7 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         });
     }
 
-    static void writeOrigin(JsonGenerator out, TopicPartition partition, long offset) throws IOException {
+    public static void writeOrigin(JsonGenerator out, TopicPartition partition, long offset) throws IOException {
         out.writeStringField("topic", partition.topic());
         out.writeNumberField("partition", partition.partition());
         out.writeNumberField("offset", offset);

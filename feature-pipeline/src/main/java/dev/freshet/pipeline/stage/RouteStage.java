@@ -85,7 +85,7 @@ public final class RouteStage {
         }
 
         void accept(long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
-            if (offset < nextOffset) {
+            if (offset < nextOffset || (nextOffset == 0 && !inbox)) {
                 // The topic may have been deleted and created again.
                 flush();
                 topicId = context.topics().idOf(name.topic(), true);

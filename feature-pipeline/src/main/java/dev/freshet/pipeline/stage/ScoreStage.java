@@ -3,6 +3,7 @@ package dev.freshet.pipeline.stage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.model.Candidate;
 import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.plan.ScorerPlan;
@@ -21,6 +22,7 @@ import java.util.List;
 /** The last stage. It gathers the answers to an event's lookups, runs the model on batches, and publishes the scores. */
 public final class ScoreStage extends Stage {
     private static final int BATCH = 256;
+    private static final int LARGEST_RESULT = Deployment.LARGEST_RECORD / 8 * 7;
 
     private record Ready(Candidate candidate, long load) {}
 
@@ -107,29 +109,41 @@ public final class ScoreStage extends Stage {
         List<Outcome> outcomes = context.models()
                 .score(scorer, batch.stream().map(Ready::candidate).toList());
         for (int i = 0; i < outcomes.size(); i++) {
-            if (outcomes.get(i) instanceof Outcome.Score score) {
-                outlet.publishScore(scorer, String.valueOf(score.event().id()).getBytes(UTF_8), score.toJson(null));
-            } else if (outcomes.get(i) instanceof Outcome.Unscored unscored) {
-                report(scorer, batch.get(i), unscored.reason());
-            }
+            publish(scorer, batch.get(i), outcomes.get(i));
         }
         batch.clear();
     }
 
-    private void report(ScorerPlan scorer, Ready ready, String reason) {
+    private void publish(ScorerPlan scorer, Ready ready, Outcome outcome) {
+        byte[] json = outcome instanceof Outcome.Score score
+                ? score.toJson(out -> {})
+                : letter(scorer, ready, ((Outcome.Unscored) outcome).reason(), true);
+        if (json.length > LARGEST_RESULT) {
+            outlet.publishDeadLetter(letter(
+                    scorer, ready, "its features take " + json.length + " bytes, more than a record can hold", false));
+        } else if (outcome instanceof Outcome.Score) {
+            outlet.publishScore(scorer, String.valueOf(ready.candidate().id()).getBytes(UTF_8), json);
+        } else {
+            outlet.publishDeadLetter(json);
+        }
+    }
+
+    private byte[] letter(ScorerPlan scorer, Ready ready, String reason, boolean withFeatures) {
         String detail = "it counts, but has no score from '" + scorer.name() + "': " + reason;
         DeadLetter letter = new DeadLetter(scorer.source().name(), DeadLetter.Reason.UNSCORED, detail, ready.load());
-        outlet.publishDeadLetter(letter.toJson(context.clock().getAsLong(), out -> {
+        return letter.toJson(context.clock().getAsLong(), out -> {
             out.writeFieldName("id");
             Json.writeValue(out, ready.candidate().id());
             out.writeStringField(
                     "event_time", Instant.ofEpochMilli(ready.candidate().time()).toString());
-            Json.writeValues(
-                    out,
-                    "features",
-                    scorer.selection().names(),
-                    ready.candidate().features());
-        }));
+            if (withFeatures) {
+                Json.writeValues(
+                        out,
+                        "features",
+                        scorer.selection().names(),
+                        ready.candidate().features());
+            }
+        });
     }
 
     @Override

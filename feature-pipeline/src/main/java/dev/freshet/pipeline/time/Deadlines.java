@@ -46,7 +46,7 @@ public final class Deadlines {
         for (SourcePlan source : plan.sources()) {
             Frontier frontier = ofSources.get(source.index());
             frontier.advance(progress);
-            horizons[source.index()] = Math.max(horizons[source.index()], frontier.time() - source.history());
+            horizons[source.index()] = Math.max(horizons[source.index()], frontier.time() - 1 - source.history());
         }
         ofScorers.forEach(frontier -> frontier.advance(progress));
     }

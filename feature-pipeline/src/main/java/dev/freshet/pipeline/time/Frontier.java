@@ -1,23 +1,32 @@
 package dev.freshet.pipeline.time;
 
 import dev.freshet.pipeline.plan.SourcePlan;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 
 /**
  * The event time before which a source is settled: a lookup for any earlier time could have been released. It is the
- * least progress among the partitions that have a backlog, less their grace, or the source's greatest if none has.
+ * least progress among the partitions that have a backlog, less their grace, or just past the source's greatest if none
+ * has.
  *
- * <p>A partition counts as having no backlog only once it has been caught up a while after that greatest progress was
- * routed. So the frontier keeps a mark of both times, and takes a new one when it has reached the last.
+ * <p>A partition counts as having no backlog only once it has been caught up a while after some progress was routed. So
+ * the frontier marks the greatest progress many times in each such while, and asks the gate about each mark.
  */
 public final class Frontier {
+    private static final int MARKS_PER_WAIT = 50;
+    private static final int MOST_MARKS = 4 * MARKS_PER_WAIT;
+
+    /** Lookups for times below {@code before} had been routed by the wall time {@code routedAt}. */
+    private record Mark(long before, long routedAt) {}
+
     private final SourcePlan source;
     private final List<SourcePlan> awaited;
     private final SourceTopics topics;
+    private final long markSpacing;
+    private final Deque<Mark> marks = new ArrayDeque<>();
     private long time;
-    private long markedTime = Progress.NEVER;
-    private long markedRouting = Progress.NEVER;
 
     /** A frontier that starts at a stored time, and is held back by the partitions of {@code awaited}. */
     public Frontier(SourcePlan source, List<SourcePlan> awaited, SourceTopics topics, long time) {
@@ -25,6 +34,7 @@ public final class Frontier {
         this.awaited = awaited;
         this.topics = topics;
         this.time = time;
+        markSpacing = Gate.longestWait(awaited) / MARKS_PER_WAIT;
     }
 
     public long time() {
@@ -39,11 +49,20 @@ public final class Frontier {
             lastRouted = Math.max(lastRouted, table.of(partition).routedAt());
         }
         Gate gate = new Gate(awaited, topics, table);
-        time = Math.max(time, Math.min(markedTime, gate.releasesBefore(markedRouting)));
-        time = Math.max(time, Math.min(greatest, gate.releasesBefore(lastRouted)));
-        if (time >= markedTime) {
-            markedTime = greatest;
-            markedRouting = lastRouted;
+        while (!marks.isEmpty() && reaches(marks.getFirst(), gate)) {
+            marks.removeFirst();
         }
+        Mark newest = new Mark(greatest + 1, lastRouted);
+        if (!reaches(newest, gate)
+                && marks.size() < MOST_MARKS
+                && (marks.isEmpty() || lastRouted >= marks.getLast().routedAt() + markSpacing)) {
+            marks.addLast(newest);
+        }
+    }
+
+    /** Moves as far towards a mark as the gate allows, and tells whether that is all the way. */
+    private boolean reaches(Mark mark, Gate gate) {
+        time = Math.max(time, Math.min(mark.before(), gate.releasesBefore(mark.routedAt())));
+        return time >= mark.before();
     }
 }

@@ -30,6 +30,11 @@ public final class Gate {
         coversRoutedBefore = routings.build().toArray();
     }
 
+    /** How long after its routing a lookup waits on these sources at most, once they are caught up. */
+    public static long longestWait(List<SourcePlan> sources) {
+        return sources.stream().mapToLong(source -> source.spec().grace()).reduce(LEAST_WAIT, Math::max);
+    }
+
     /** Lookups that were routed at this wall time are released if their event time is less than the result. */
     public long releasesBefore(long routedAt) {
         long bound = Long.MAX_VALUE;

@@ -13,6 +13,7 @@ import dev.freshet.store.state.RocksMemory;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.Admin;
@@ -53,9 +54,10 @@ public final class Engine implements AutoCloseable {
         closers.push(() -> admin.close(Duration.ZERO));
         int partitions = TopicSetup.prepare(admin, deployment, plan, settings.partitions());
         String instanceId = settings.instanceId();
-        appender = new Appender(deployment, partitions, instanceId);
+        Appender inboxes = new Appender(deployment, partitions, instanceId);
+        appender = inboxes;
         closers.push(appender::close);
-        TopicWatch topics = new TopicWatch(admin, deployment, plan);
+        TopicWatch topics = new TopicWatch(admin, deployment, plan, letter -> inboxes.keepDeadLetters(List.of(letter)));
         closers.push(topics::close);
 
         context = new StageContext(

@@ -76,6 +76,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                     .setDecision(Objects.requireNonNullElse(score.decision(), ""))
                     .setModel(score.model())
                     .setLate(score.event().late())
+                    .setLagMs(scored.lagMillis())
                     .addAllNames(score.names())
                     .addAllValues(Translation.toValues(score.event().features()))
                     .putAllStatuses(

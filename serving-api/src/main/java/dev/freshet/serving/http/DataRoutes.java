@@ -72,6 +72,11 @@ record DataRoutes(Calls calls) {
         Body body = new Body(http, "event", "record", "after");
         Calls.Scored scored =
                 calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), body.text("after"));
-        http.result(scored.score().toJson(scored.token()));
+        http.result(scored.score().toJson(out -> {
+            out.writeNumberField("lag_ms", scored.lagMillis());
+            if (scored.token() != null) {
+                out.writeStringField("token", scored.token());
+            }
+        }));
     }
 }
