@@ -142,6 +142,10 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <configuration>
+            <includeScope>runtime</includeScope>
+            <outputDirectory>${project.build.directory}/lib</outputDirectory>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -248,6 +252,13 @@
         <build.folder>target/launcher</build.folder>
         <maven.test.skip>true</maven.test.skip>
       </properties>
+    </profile>
+    <!-- The rivals' libraries are large, so only this profile builds the benchmarks. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
     </profile>
     <profile>
       <id>long</id>

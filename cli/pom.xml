@@ -74,10 +74,6 @@
                 <goals>
                   <goal>copy-dependencies</goal>
                 </goals>
-                <configuration>
-                  <includeScope>runtime</includeScope>
-                  <outputDirectory>${project.build.directory}/lib</outputDirectory>
-                </configuration>
               </execution>
             </executions>
           </plugin>

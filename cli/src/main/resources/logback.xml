@@ -8,6 +8,8 @@
 
   <!-- Kafka warns of much that is routine. FRESHET_LOG=warn, info or debug shows it. -->
   <logger name="dev.freshet" level="${FRESHET_LOG:-info}"/>
+  <!-- As it starts, the embedded broker may ask its controller before that is elected. It asks again. -->
+  <logger name="kafka.server.ControllerApis" level="${FRESHET_LOG:-off}"/>
   <root level="${FRESHET_LOG:-error}">
     <appender-ref ref="stderr"/>
   </root>

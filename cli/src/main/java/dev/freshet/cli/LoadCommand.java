@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.offline.EventFiles;
 import dev.freshet.offline.EventSorter;
+import dev.freshet.offline.FileOptions;
 import dev.freshet.offline.Rows;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.definition.SourceSpec;
@@ -55,6 +56,12 @@ final class LoadCommand implements Callable<Integer> {
     @Nullable
     Charset encoding;
 
+    @Option(
+            names = "--decimal",
+            paramLabel = "point|comma",
+            description = "The decimal mark in CSV files (default: told from each file's start).")
+    FileOptions.@Nullable DecimalMark decimal;
+
     @Mixin
     Server server;
 
@@ -86,7 +93,7 @@ final class LoadCommand implements Callable<Integer> {
                             requireNonNull(filesBySource.get(sources.get(index).name()))) {
                         EventFiles.read(
                                 file,
-                                encoding,
+                                new FileOptions(encoding, decimal),
                                 sources.get(index),
                                 progress::advance,
                                 rowsOf(file, index, sources.get(index), events, refusals));

@@ -41,7 +41,8 @@ public final class Main {
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
         // A key such as @alice is a key, not a file of more arguments.
-        CommandLine command = new CommandLine(new Main()).setExpandAtFiles(false);
+        CommandLine command =
+                new CommandLine(new Main()).setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
         command.setParameterExceptionHandler((wrong, given) -> reportUsage(wrong));
         command.setExecutionExceptionHandler((failure, failed, parsed) -> report(failure));
         System.exit(command.execute(arguments));

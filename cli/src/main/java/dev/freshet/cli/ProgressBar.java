@@ -26,14 +26,16 @@ final class ProgressBar implements AutoCloseable {
 
     void advance(long more) {
         done += more;
-        if (System.nanoTime() - drawnAt > REDRAW_NANOS) {
+        if (done < total && System.nanoTime() - drawnAt > REDRAW_NANOS) {
             draw(TERMINAL ? "" : "\n");
         }
     }
 
     @Override
     public void close() {
-        draw("\n");
+        if (done > 0) {
+            draw("\n");
+        }
     }
 
     private void draw(String ending) {

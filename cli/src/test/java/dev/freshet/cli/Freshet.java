@@ -66,9 +66,13 @@ final class Freshet implements AutoCloseable {
     }
 
     Freshet ready() throws IOException {
+        return printed("Ready.");
+    }
+
+    Freshet printed(String text) throws IOException {
         try {
-            await().atMost(PATIENCE).until(() -> stderr().contains("Ready.") || !process.isAlive());
-            assertThat(stderr()).as("the output of %s", process).contains("Ready.");
+            await().atMost(PATIENCE).until(() -> stderr().contains(text) || !process.isAlive());
+            assertThat(stderr()).as("the output of %s", process).contains(text);
             return this;
         } catch (RuntimeException | AssertionError failure) {
             close();

@@ -56,7 +56,8 @@ class RestartTest {
             awaitCounted(first.url(), 0);
             first.kill();
             assertThat(load.stdout()).as("the load was still under way").isEmpty();
-            try (Freshet second = Freshet.serve(folder, serve)) {
+            try (Freshet second = Freshet.start(folder, "serve --grpc-port 0 --broker-port 0 " + serve)
+                    .printed("Listening")) {
                 awaitCounted(second.url(), LOADED / 2);
             }
             try (Freshet third = Freshet.serve(folder, serve)) {
@@ -125,8 +126,8 @@ class RestartTest {
         try (Freshet second = Freshet.serve(folder, "--pipeline Clicks.java");
                 FreshetClient client =
                         FreshetClient.connect(second.grpcAddress()).withTimeout(Freshet.PATIENCE)) {
-            List<EntityRow> rows = client.after(receipts.get(receipts.size() - 1))
-                    .features("clicks_1d")
+            // No token is needed: being ready means having counted what was acknowledged before.
+            List<EntityRow> rows = client.features("clicks_1d")
                     .asOf(START.plusSeconds(60))
                     .getAll(IntStream.range(0, receipts.size())
                             .mapToObj(page -> Map.of("page", page))

@@ -130,6 +130,7 @@ class EventDecoderTest {
             "label": 2                                  | field 'label': 2 is more than the maximum
             "seen": "03/04/2018"                        | field 'seen': expected a time
             "seen": 20180401                            | field 'seen': expected a time
+            "seen": 201804011200                        | field 'seen': expected a time
             "seen": "2018-02-30"                        | field 'seen': '2018-02-30' is not a time that exists
             "seen": "2018-10-28 02:30"                  | field 'seen': '2018-10-28 02:30' happens twice in Europe/Brussels
             "note": "a"} {"note": "b"                   | more follows the JSON object

@@ -225,7 +225,7 @@ class TopologyTest {
 
         assertThatThrownBy(() -> start(changed, "state"))
                 .isInstanceOf(StartupException.class)
-                .hasMessageContainingAll("does not fit the state", "source orders");
+                .hasMessageContainingAll("does not fit the state", "it adds source orders");
         assertThatThrownBy(() -> Engine.start(
                         PLAN, Shop.models(PLAN), new EngineSettings(deployment, folder.resolve(name), 5, 1)))
                 .hasMessageContaining("has 3 partitions, which cannot change to 5");

@@ -4,12 +4,14 @@ import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
+import dev.freshet.store.value.ValueType;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 
@@ -90,7 +92,7 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
                 .orElse(cells.get(cell));
     }
 
-    boolean isNumber(int cell) {
-        return columns.get(cell).filter(column -> column.type().isNumber()).isPresent();
+    boolean holds(int cell, Predicate<ValueType> type) {
+        return columns.get(cell).map(ColumnSpec::type).filter(type).isPresent();
     }
 }

@@ -4,6 +4,7 @@ import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.ValueType;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,30 +13,28 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the rows of a CSV file into JSON objects of text, so that the decoder of events reads their values. */
 final class CsvRows {
     private static final int ROWS_SAMPLED = 1000;
-
-    /** Three digits after a comma may be thousands, unless the number starts with zero or is too long for that. */
-    private static final Pattern CLEAR_DECIMAL_COMMA =
-            Pattern.compile("[+-]?([\\d.]+,(\\d{1,2}|\\d{4,})|(0|\\d{4,}),\\d+)");
-
-    private static final Pattern DECIMAL_COMMA_STYLE =
-            Pattern.compile("[+-]?(\\d+|[1-9]\\d{0,2}(\\.\\d{3})+)(,\\d+)?([eE][+-]?\\d+)?");
 
     private record Line(long number, List<String> cells) {}
 
     private final CsvHeader header;
     private final List<String> fields;
     private final Rows rows;
-    private boolean decimalComma;
+    private final Path file;
+    private @Nullable NumberStyle style;
 
-    private CsvRows(CsvHeader header, Rows rows) {
+    private CsvRows(Path file, CsvHeader header, FileOptions options, Rows rows) {
+        this.file = file;
+        if (options.decimal() != null) {
+            style = options.decimal() == FileOptions.DecimalMark.COMMA ? NumberStyle.COMMA : NumberStyle.POINT;
+        }
         this.header = header;
         this.rows = rows;
         fields = IntStream.range(0, header.cells().size())
@@ -43,21 +42,21 @@ final class CsvRows {
                 .toList();
     }
 
-    static void read(Path file, BufferedReader text, SourceSpec source, Rows rows) throws IOException {
+    static void read(Path file, BufferedReader text, SourceSpec source, FileOptions options, Rows rows)
+            throws IOException {
         CsvHeader header = CsvHeader.find(file, text, source);
-        CsvRows csv = new CsvRows(header, rows);
+        CsvRows csv = new CsvRows(file, header, options, rows);
         CSVParser parser = header.format().parse(text);
         Iterator<CSVRecord> records = parser.iterator();
         List<Line> block = new ArrayList<>();
         long next = header.line() + 1L;
-        boolean sampled = false;
+
         try {
             while (records.hasNext()) {
                 block.add(new Line(next, Arrays.asList(records.next().values())));
                 next = header.line() + parser.getCurrentLineNumber() + 1;
                 if (block.size() == ROWS_SAMPLED) {
-                    csv.convert(block, !sampled);
-                    sampled = true;
+                    csv.convert(block);
                 }
             }
         } catch (UncheckedIOException failure) {
@@ -69,24 +68,27 @@ final class CsvRows {
             }
             throw failure.getCause();
         }
-        csv.convert(block, !sampled);
+        csv.convert(block);
     }
 
-    private void convert(List<Line> block, boolean first) {
-        if (first) {
-            decimalComma = block.stream()
-                    .filter(line -> line.cells().size() == fields.size())
-                    .anyMatch(line -> IntStream.range(0, fields.size())
-                            .anyMatch(cell -> header.isNumber(cell)
-                                    && CLEAR_DECIMAL_COMMA
-                                            .matcher(line.cells().get(cell).strip())
-                                            .matches()));
+    private void convert(List<Line> block) {
+        if (style == null) {
+            style = NumberStyle.of(
+                    file,
+                    header.format().getDelimiterString(),
+                    block.stream()
+                            .filter(line -> line.cells().size() == fields.size())
+                            .flatMap(line -> IntStream.range(0, fields.size())
+                                    .filter(cell ->
+                                            header.holds(cell, type -> type.isNumber() && type != ValueType.INT64))
+                                    .mapToObj(cell -> line.cells().get(cell).strip()))
+                            .toList());
         }
         for (Line line : block) {
             // Files that were joined end to end repeat their header.
             if (!isBlank(line.cells()) && !line.cells().equals(header.cells())) {
                 try {
-                    rows.accept(line.number(), toJson(line.cells()));
+                    rows.accept(line.number(), toJson(line.cells(), style));
                 } catch (RequestException refused) {
                     rows.refuse(
                             line.number(), header.format().format(line.cells().toArray()), refused.getMessage());
@@ -96,7 +98,7 @@ final class CsvRows {
         block.clear();
     }
 
-    private byte[] toJson(List<String> cells) {
+    private byte[] toJson(List<String> cells, NumberStyle numbers) {
         int shared = Math.min(cells.size(), fields.size());
         if (!isBlank(cells.subList(shared, cells.size())) || !isBlank(fields.subList(shared, fields.size()))) {
             throw RequestException.badInput("it has " + cells.size() + " cells, but the header has " + fields.size());
@@ -108,20 +110,19 @@ final class CsvRows {
                 if (!value.isEmpty()) {
                     out.writeStringField(
                             fields.get(cell),
-                            decimalComma && header.isNumber(cell) ? withDecimalPoint(cell, value.strip()) : value);
+                            header.holds(cell, ValueType::isNumber) ? normalized(cell, value, numbers) : value);
                 }
             }
             out.writeEndObject();
         });
     }
 
-    private String withDecimalPoint(int cell, String number) {
-        if (!number.isEmpty() && !DECIMAL_COMMA_STYLE.matcher(number).matches()) {
-            throw RequestException.badInput("field '" + fields.get(cell)
-                    + "': expected a number with a decimal comma, as in other rows, but found "
-                    + Messages.quote(number));
+    private String normalized(int cell, String number, NumberStyle numbers) {
+        try {
+            return numbers.normalized(number);
+        } catch (RequestException refused) {
+            throw refused.at("field " + Messages.quote(fields.get(cell)));
         }
-        return number.replace(".", "").replace(',', '.');
     }
 
     private static boolean isBlank(List<String> cells) {

@@ -14,14 +14,12 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a file of events: CSV, JSON Lines or a JSON array, gzipped or not. Its content tells which, not its name. */
 public final class EventFiles {
@@ -34,20 +32,18 @@ public final class EventFiles {
     /**
      * Gives every row of a file to {@code rows}.
      *
-     * @param encoding null to tell it from the file's start
      * @param bytesRead hears of the file's bytes as they are read
      * @throws FileException if the file cannot be read to its end
      */
-    public static void read(
-            Path file, @Nullable Charset encoding, SourceSpec source, LongConsumer bytesRead, Rows rows) {
-        try (BufferedReader text = TextFiles.open(file, encoding, bytesRead)) {
+    public static void read(Path file, FileOptions options, SourceSpec source, LongConsumer bytesRead, Rows rows) {
+        try (BufferedReader text = TextFiles.open(file, options.encoding(), bytesRead)) {
             String start = peek(text);
             if (ARRAY_START.matcher(start).lookingAt()) {
                 readArray(file, text, rows);
             } else if (OBJECT_START.matcher(start).find() && isJsonLines(file, start)) {
                 readLines(text, rows);
             } else {
-                CsvRows.read(file, text, source, rows);
+                CsvRows.read(file, text, source, options, rows);
             }
         } catch (NoSuchFileException absent) {
             throw new FileException(file, "there is no such file");

@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class EventFilesTest {
@@ -107,24 +109,62 @@ class EventFilesTest {
         assertThatThrownBy(() -> read(new byte[0])).hasMessageContaining("it is empty");
     }
 
-    private List<String> read(byte[] content) throws IOException {
-        List<String> rows = new ArrayList<>();
-        EventFiles.read(Files.write(folder.resolve("file"), content), null, SALES.spec(), bytes -> {}, new Rows() {
-            @Override
-            public void accept(long line, byte[] json) {
-                try {
-                    rows.add(Arrays.toString(Values.decode(
-                            SALES.decoder().decode(json, Long.MAX_VALUE / 2).cells(), 4)));
-                } catch (RequestException refused) {
-                    refuse(line, "", refused.getMessage());
-                }
-            }
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        , | 1.250 3.75 "4,5"  |       | 1.25 3.75 refused
+        , | 12.500 "4,5"      |       | 12.5 refused
+        ; | 1.250 3.75        |       | 1.25 3.75
+        ; | 1.250 4,5 1.250,5 |       | refused 4.5 1250.5
+        ; | 1.250 750         |       | stopped
+        ; | 3.75 4,5          |       | stopped
+        ; | 1.250 2,500 3.75  | COMMA | 1250.0 2.5 refused
+        ; | 1.250 4,5         | POINT | 1.25 refused
+        """)
+    void aDecimalMarkInDoubtIsNeverGuessed(
+            String delimiter, String amounts, FileOptions.DecimalMark mark, String expected) throws IOException {
+        String text = Stream.of(amounts.split(" "))
+                .map(amount -> String.join(delimiter, "2018-04-01", "1", amount) + "\n")
+                .collect(Collectors.joining("", String.join(delimiter, "at", "card_id", "amount") + "\n", ""));
 
-            @Override
-            public void refuse(long line, String text, String reason) {
-                rows.add("line " + line + ": " + reason);
-            }
-        });
+        if (expected.equals("stopped")) {
+            assertThatThrownBy(() -> read(text.getBytes(UTF_8), mark)).hasMessageContaining("--decimal");
+        } else {
+            assertThat(read(text.getBytes(UTF_8), mark))
+                    .map(row -> row.startsWith("line") ? "refused" : row.split(", ", -1)[2])
+                    .containsExactly(expected.split(" "));
+        }
+    }
+
+    private List<String> read(byte[] content) throws IOException {
+        return read(content, null);
+    }
+
+    private List<String> read(byte[] content, FileOptions.DecimalMark mark) throws IOException {
+        List<String> rows = new ArrayList<>();
+        EventFiles.read(
+                Files.write(folder.resolve("file"), content),
+                new FileOptions(null, mark),
+                SALES.spec(),
+                bytes -> {},
+                new Rows() {
+                    @Override
+                    public void accept(long line, byte[] json) {
+                        try {
+                            rows.add(Arrays.toString(Values.decode(
+                                    SALES.decoder()
+                                            .decode(json, Long.MAX_VALUE / 2)
+                                            .cells(),
+                                    4)));
+                        } catch (RequestException refused) {
+                            refuse(line, "", refused.getMessage());
+                        }
+                    }
+
+                    @Override
+                    public void refuse(long line, String text, String reason) {
+                        rows.add("line " + line + ": " + reason);
+                    }
+                });
         return rows;
     }
 

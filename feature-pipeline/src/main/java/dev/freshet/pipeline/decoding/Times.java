@@ -18,6 +18,10 @@ public final class Times {
             + "(?:[Tt ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d{1,9}))?)? ?(Z|z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?");
     private static final Pattern EPOCH = Pattern.compile("(\\d{9,19})(\\.\\d{1,9})?");
 
+    /** Such as 202405011200, which as milliseconds would pass for a day in 1976. */
+    private static final Pattern DIGITS_OF_A_DATE =
+            Pattern.compile("(19|20)\\d\\d[01]\\d[0-3]\\d[0-2]\\d([0-5]\\d){1,2}");
+
     private Times() {}
 
     /**
@@ -35,7 +39,7 @@ public final class Times {
             }
         }
         Matcher number = EPOCH.matcher(text);
-        if (!number.matches()) {
+        if (!number.matches() || DIGITS_OF_A_DATE.matcher(text).matches()) {
             throw RequestException.badInput(
                     "expected a time such as 2018-04-01T00:00:31Z, or seconds or milliseconds since 1970, but found "
                             + Messages.quote(text));

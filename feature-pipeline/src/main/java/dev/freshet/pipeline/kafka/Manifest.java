@@ -11,7 +11,9 @@ import dev.freshet.store.value.Format;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -39,20 +41,32 @@ record Manifest(int format, int partitions, List<String> definitions) {
                     + partitions + " since its keys are spread by that number");
         }
         if (!stored.definitions().equals(plan.fingerprint())) {
-            throw new StartupException("the pipeline does not fit the state of " + deployed
-                    + ", so use another --name or --data-dir: stored "
-                    + firstOnlyIn(stored.definitions(), plan.fingerprint()) + ", but now "
-                    + firstOnlyIn(plan.fingerprint(), stored.definitions()));
+            throw new StartupException(
+                    "the pipeline does not fit the state of " + deployed + ": it "
+                            + difference(stored.definitions(), plan.fingerprint())
+                            + "; start a new deployment with another --name, or on the embedded broker with another --data-dir");
         }
         return stored.partitions();
     }
 
-    private static String firstOnlyIn(List<String> these, List<String> those) {
-        return these.stream()
-                .filter(line -> !those.contains(line))
-                .findFirst()
-                .map(line -> "{" + line + "}")
-                .orElse("nothing");
+    /** The first difference. Each line names its subject before a colon. */
+    private static String difference(List<String> stored, List<String> now) {
+        Map<String, String> before = bySubject(stored);
+        for (Map.Entry<String, String> line : bySubject(now).entrySet()) {
+            String old = before.remove(line.getKey());
+            if (!line.getValue().equals(old)) {
+                return old == null
+                        ? "adds " + line.getKey()
+                        : "changes " + line.getKey() + " from {" + old + "} to {" + line.getValue() + "}";
+            }
+        }
+        return "removes " + String.join(", ", before.keySet());
+    }
+
+    private static Map<String, String> bySubject(List<String> lines) {
+        Map<String, String> subjects = new LinkedHashMap<>();
+        lines.stream().map(line -> line.split(": ", 2)).forEach(parts -> subjects.put(parts[0], parts[1]));
+        return subjects;
     }
 
     private static @Nullable Manifest read(Deployment deployment) {

@@ -46,6 +46,7 @@ public final class OnlineReader {
     private final StageContext context;
     private final Plan plan;
     private final LocalStages local;
+    private final long startedAt;
     private final Map<String, ReadPlan> services = new HashMap<>();
     private final Map<List<String>, ReadPlan> lists = new ConcurrentHashMap<>();
 
@@ -53,6 +54,7 @@ public final class OnlineReader {
         this.context = context;
         this.plan = context.plan();
         this.local = local;
+        startedAt = context.clock().getAsLong();
         plan.services()
                 .forEach(service -> services.put(
                         service.name(), new ReadPlan(plan, service.features(), plan.optionalKeysOf(service))));
@@ -71,10 +73,10 @@ public final class OnlineReader {
                 names -> new ReadPlan(plan, names.stream().map(plan::feature).toList(), Set.of()));
     }
 
-    /** Whether it can answer for every key. A new deployment cannot until it has once read all its input. */
+    /** Whether it can answer for every key, and has counted all that the topics held when it started. */
     public boolean isReady() {
         return local.allKeeping(
-                visible -> plan.sources().stream().allMatch(source -> caughtUpAt(visible, source) != Progress.NEVER));
+                visible -> plan.sources().stream().allMatch(source -> caughtUpAt(visible, source) >= startedAt));
     }
 
     /** Waits until the token's events can be read, and are scored too if asked, or refuses to wait any longer. */

@@ -69,8 +69,8 @@ public final class SourcePlan {
         List<ColumnSpec> columns = spec.columns();
         Integer id = spec.idColumn();
         return "source " + name() + ": "
-                + columns.stream().map(ColumnSpec::describe).toList() + " at "
+                + columns.stream().map(ColumnSpec::describe).toList() + ", timed by "
                 + columns.get(spec.timeColumn()).name()
-                + (id == null ? "" : " with id " + columns.get(id).name());
+                + (id == null ? "" : ", identified by " + columns.get(id).name());
     }
 }

@@ -1,0 +1,70 @@
+package dev.freshet.offline;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** How a CSV file writes numbers. "1.250" is never taken for 1250 on a guess, nor for 1.25 where that is in doubt. */
+enum NumberStyle {
+    POINT,
+
+    /** Decimal commas, as the user has said. */
+    COMMA,
+
+    /** Decimal commas, as the file's first rows suggest. */
+    LIKELY_COMMA;
+
+    private static final Pattern MAY_BE_GROUPED = Pattern.compile("[+-]?[1-9]\\d{0,2}[.,]\\d{3}");
+    private static final Pattern WITH_POINT = Pattern.compile("[+-]?[\\d,]*\\.\\d+");
+    private static final Pattern WITH_COMMA =
+            Pattern.compile("[+-]?(\\d+|[1-9]\\d{0,2}(\\.\\d{3})+)(,\\d+)?([eE][+-]?\\d+)?");
+    private static final String REMEDY = "say which with --decimal point or --decimal comma";
+
+    /** The style of a file, from the first cells of its columns of fractions. */
+    static NumberStyle of(Path file, String delimiter, List<String> cells) {
+        Optional<String> doubtful = cells.stream()
+                .filter(cell ->
+                        cell.contains(".") && MAY_BE_GROUPED.matcher(cell).matches())
+                .findFirst();
+        List<String> clear = cells.stream()
+                .filter(MAY_BE_GROUPED.asMatchPredicate().negate())
+                .toList();
+        Optional<String> point =
+                clear.stream().filter(WITH_POINT.asMatchPredicate()).findFirst();
+        Optional<String> comma = clear.stream()
+                .filter(cell -> cell.contains(",") && WITH_COMMA.matcher(cell).matches())
+                .findFirst();
+        if (delimiter.equals(",")) {
+            return comma.isPresent() && point.isEmpty() && doubtful.isEmpty() ? LIKELY_COMMA : POINT;
+        } else if (comma.isPresent() && point.isPresent()) {
+            throw new FileException(
+                    file,
+                    "it has both " + Messages.quote(point.get()) + " and " + Messages.quote(comma.get()) + "; "
+                            + REMEDY);
+        } else if (delimiter.equals(";") && comma.isEmpty() && point.isEmpty() && doubtful.isPresent()) {
+            throw new FileException(file, ambiguous(doubtful.get()));
+        }
+        return comma.isPresent() ? LIKELY_COMMA : POINT;
+    }
+
+    /** The number with a decimal point, as the decoder reads it. */
+    String normalized(String cell) {
+        String number = cell.strip();
+        if (this == POINT || number.isEmpty()) {
+            return cell;
+        } else if (!WITH_COMMA.matcher(number).matches()) {
+            throw RequestException.badInput(
+                    "expected a number with a decimal comma, but found " + Messages.quote(number));
+        } else if (this == LIKELY_COMMA && number.contains(".") && !number.contains(",")) {
+            throw RequestException.badInput(ambiguous(number));
+        }
+        return number.replace(".", "").replace(',', '.');
+    }
+
+    private static String ambiguous(String number) {
+        return "the dot in " + Messages.quote(number) + " may mark decimals or thousands; " + REMEDY;
+    }
+}
