@@ -11,6 +11,7 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.store.value.ValueType;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -46,6 +47,11 @@ final class ColumnReader {
             return null;
         } else if (token == JsonToken.VALUE_NUMBER_INT && type == ValueType.INT64 && in.getTextLength() < 19) {
             return inRange(in.getLongValue());
+        } else if (token == JsonToken.VALUE_NUMBER_INT
+                && type == ValueType.TIME
+                && in.getTextLength() == Times.DIGITS_OF_MILLIS
+                && in.getLongValue() > 0) {
+            return Instant.ofEpochMilli(in.getLongValue());
         } else if (token.isNumeric() && type == ValueType.DOUBLE) {
             return finite(in.getDoubleValue());
         } else if (token == JsonToken.START_ARRAY && type == ValueType.VECTOR) {

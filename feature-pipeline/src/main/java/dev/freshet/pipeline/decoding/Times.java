@@ -14,6 +14,9 @@ import java.util.regex.Pattern;
 
 /** Reads a time from text. Whatever could mean two instants is refused. */
 public final class Times {
+    /** A whole number of this many digits can only be milliseconds. */
+    static final int DIGITS_OF_MILLIS = 13;
+
     private static final Pattern DATE_TIME = Pattern.compile("(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)"
             + "(?:[Tt ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d{1,9}))?)? ?(Z|z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?");
     private static final Pattern EPOCH = Pattern.compile("(\\d{9,19})(\\.\\d{1,9})?");

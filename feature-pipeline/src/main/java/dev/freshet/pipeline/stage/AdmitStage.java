@@ -48,7 +48,10 @@ public final class AdmitStage extends Stage {
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
         deadlines = new Deadlines(context.plan(), context.topics(), saved);
         identities = context.plan().sources().stream()
-                .map(source -> new Identities(store, source))
+                .map(source -> new Identities(
+                        store,
+                        source,
+                        context.cacheBytes() / 2 / context.plan().sources().size()))
                 .toList();
     }
 

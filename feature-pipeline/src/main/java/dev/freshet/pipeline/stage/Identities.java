@@ -21,10 +21,11 @@ final class Identities {
 
     private final PagedMap seen;
 
-    Identities(OrderedStore store, SourcePlan source) {
+    Identities(OrderedStore store, SourcePlan source, long cacheBytes) {
         seen = new PagedMap(
                 store,
-                KeySpace.IDENTITIES.key().writeInt(Names.hash(source.name())).toBytes());
+                KeySpace.IDENTITIES.key().writeInt(Names.hash(source.name())).toBytes(),
+                cacheBytes);
     }
 
     Verdict admit(long time, byte[] tie, byte[] cells) {

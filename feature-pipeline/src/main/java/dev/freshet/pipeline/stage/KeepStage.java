@@ -58,7 +58,8 @@ public final class KeepStage extends Stage {
             sweepers.add(new Sweeper(store, writer, timeline.layout(), Math.max(kept / 4, Gate.LEAST_WAIT)));
         }
         waiting = plan.scorers().stream()
-                .map(scorer -> new WaitingLookups(store, scorer))
+                .map(scorer -> new WaitingLookups(
+                        store, scorer, context.cacheBytes() / 2 / plan.scorers().size()))
                 .toList();
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
         nextChunk = saved == null ? 0 : saved.readUnsigned();

@@ -38,7 +38,7 @@ public final class ScoreStage extends Stage {
         super(store);
         this.context = context;
         this.outlet = outlet;
-        gathered = new PagedMap(store, KeySpace.GATHERED.key().toBytes());
+        gathered = new PagedMap(store, KeySpace.GATHERED.key().toBytes(), context.cacheBytes() / 2);
         context.plan().scorers().forEach(scorer -> batches.add(new ArrayList<>()));
         flushed = saved == null ? ProgressTable.EMPTY : ProgressTable.read(saved);
         scored = flushed;

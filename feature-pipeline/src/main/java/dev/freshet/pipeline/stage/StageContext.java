@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
  *
  * @param partitions of each stage after route
  * @param clock the wall clock, in epoch milliseconds
- * @param cacheBytes the heap that one keep partition may use for timelines
+ * @param cacheBytes the heap that one partition may use for timelines; each stage's pages get half as much
  */
 public record StageContext(
         Plan plan, Models models, SourceTopics topics, int partitions, LongSupplier clock, long cacheBytes) {}

@@ -30,9 +30,9 @@ final class WaitingLookups {
     private final PagedMap byArrival;
     private final PagedMap timesOfByArrival;
 
-    WaitingLookups(OrderedStore store, ScorerPlan scorer) {
+    WaitingLookups(OrderedStore store, ScorerPlan scorer, long cacheBytes) {
         Function<KeySpace, PagedMap> open = space -> new PagedMap(
-                store, space.key().writeInt(Names.hash(scorer.name())).toBytes());
+                store, space.key().writeInt(Names.hash(scorer.name())).toBytes(), cacheBytes);
         byTime = open.apply(KeySpace.LOOKUPS_BY_TIME);
         byArrival = open.apply(KeySpace.LOOKUPS_BY_ARRIVAL);
         timesOfByArrival = open.apply(KeySpace.LOOKUP_TIMES);

@@ -58,6 +58,9 @@ public record EngineSettings(
         settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
         settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 0);
         settings.put(StreamsConfig.POLL_MS_CONFIG, 20);
+        // A backlog is read one partition's fetch at a time. Small fetches keep partitions close in event time, so few
+        // lookups wait and few rows come late.
+        settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), 256 * 1024);
         settings.put(StreamsConfig.topicPrefix("max.message.bytes"), String.valueOf(Deployment.LARGEST_RECORD));
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), Deployment.LARGEST_RECORD);
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 128 * 1024);

@@ -32,8 +32,9 @@ public final class PagedMap {
     /** No page that ends at or below this has entries. Searches start here, past the store's tombstones. */
     private byte[] emptyThrough = LOWEST;
 
-    public PagedMap(OrderedStore store, byte[] prefix) {
-        this(store, prefix, 128, 256);
+    /** A map that takes up to about {@code cacheBytes} of heap. */
+    public PagedMap(OrderedStore store, byte[] prefix, long cacheBytes) {
+        this(store, prefix, 128, (int) Math.max(16, cacheBytes / (2 * PAGE_BYTES)));
     }
 
     PagedMap(OrderedStore store, byte[] prefix, int pageEntries, int cachedPages) {
