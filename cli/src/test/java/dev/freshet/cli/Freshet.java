@@ -71,12 +71,10 @@ final class Freshet implements AutoCloseable {
 
     Freshet printed(String text) throws IOException {
         try {
-            await().atMost(PATIENCE).until(() -> stderr().contains(text) || !process.isAlive());
-            assertThat(stderr()).as("the output of %s", process).contains(text);
+            await().atMost(PATIENCE).failFast(() -> !process.isAlive() && !stderr().contains(text)).until(() -> stderr().contains(text));
             return this;
         } catch (RuntimeException | AssertionError failure) {
-            close();
-            throw failure;
+            close(); throw new AssertionError("it never printed '" + text + "', but:\n" + stderr(), failure);
         }
     }
 

@@ -23,6 +23,8 @@ import org.apache.kafka.server.common.MetadataVersion;
 public final class EmbeddedBroker implements AutoCloseable {
     private static final String HOST = "127.0.0.1";
     private static final int NODE = 1;
+    private static final String PORT_FILE = "last-port";
+    private static final int NEVER_RAN = -1;
 
     private final KafkaRaftServer server;
     private final int port;
@@ -32,7 +34,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         this.port = port;
     }
 
-    /** Starts a broker on a port, or on a free one for 0, and returns once it takes requests. */
+    /** Starts a broker on a port, and returns once it takes requests. For 0 it takes its last port if that is free, else any. */
     public static EmbeddedBroker start(Path folder, int port) throws IOException {
         String logs = Files.createDirectories(folder).toAbsolutePath().toString();
         if (logs.contains(",")) {
@@ -40,6 +42,43 @@ public final class EmbeddedBroker implements AutoCloseable {
         } else if (!Files.exists(folder.resolve("meta.properties"))) {
             format(logs);
         }
+        Path portFile = folder.resolve(PORT_FILE);
+        int lastPort = lastPort(portFile);
+        EmbeddedBroker broker = run(logs, port == 0 && isFree(lastPort) ? lastPort : port);
+        if (broker.port != lastPort && lastPort != NEVER_RAN) {
+            // Kafka sends the markers of transactions that a stop cut short to the address that it last registered, for
+            // ever.
+            // Those transactions would block their readers. This start has registered the new address, for the next to
+            // use.
+            broker.close();
+            broker = run(logs, broker.port);
+        }
+        Files.writeString(portFile, String.valueOf(broker.port));
+        return broker;
+    }
+
+    /** The port of the last start that was completed, or 0 if that is not known. */
+    private static int lastPort(Path file) throws IOException {
+        if (!Files.exists(file)) {
+            Files.writeString(file, "");
+            return NEVER_RAN;
+        }
+        String text = Files.readString(file);
+        // Until this start completes, either port may be the registered one.
+        Files.writeString(file, "");
+        return text.matches("\\d{1,5}") ? Integer.parseInt(text) : 0;
+    }
+
+    private static boolean isFree(int port) {
+        try {
+            listen(port).close();
+            return true;
+        } catch (IOException | IllegalArgumentException taken) {
+            return false;
+        }
+    }
+
+    private static EmbeddedBroker run(String logs, int port) throws IOException {
         int brokerPort;
         int controllerPort;
         // A controller's port cannot be 0, and a failure to bind is clearer here than from deep inside Kafka.
