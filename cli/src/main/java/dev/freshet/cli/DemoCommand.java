@@ -8,6 +8,7 @@ import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Instance;
 import dev.freshet.serving.InstanceSettings;
@@ -73,7 +74,10 @@ final class DemoCommand implements Callable<Integer> {
                 Instance instance = new Instance(
                         settings,
                         () -> new EngineSettings(
-                                new Deployment(folder.startBroker(0), "demo", Map.of()), folder.claimState(), 2, 1))) {
+                                new Deployment(folder.startBroker(0), "demo", Map.of()),
+                                folder.claimState(),
+                                2,
+                                Tuning.withThreads(1)))) {
             if (instance.awaitReady(stop::isDone)) {
                 Traffic traffic = new Traffic(42);
                 loadHistory(instance.calls(), traffic);

@@ -3,6 +3,7 @@ package dev.freshet.cli;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
 import dev.freshet.serving.Instance;
 import dev.freshet.serving.InstanceSettings;
 import java.io.IOException;
@@ -66,6 +67,13 @@ final class ServeCommand implements Callable<Integer> {
 
     @Option(names = "--threads", paramLabel = "N", description = "Stream threads (default: one a core, up to 4).")
     int threads = defaultThreads();
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            converter = MemorySize.class,
+            description = "For RocksDB, over all partitions (default: 256MiB).")
+    long memory = Tuning.DEFAULT_MEMORY;
 
     @Option(
             names = "--host",
@@ -166,7 +174,7 @@ final class ServeCommand implements Callable<Integer> {
                 new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics),
                 state,
                 partitions,
-                threads);
+                new Tuning(threads, memory));
     }
 
     private void require(boolean condition, String message) {

@@ -71,10 +71,13 @@ final class Freshet implements AutoCloseable {
 
     Freshet printed(String text) throws IOException {
         try {
-            await().atMost(PATIENCE).failFast(() -> !process.isAlive() && !stderr().contains(text)).until(() -> stderr().contains(text));
+            await().atMost(PATIENCE)
+                    .failFast(() -> !process.isAlive() && !stderr().contains(text))
+                    .until(() -> stderr().contains(text));
             return this;
         } catch (RuntimeException | AssertionError failure) {
-            close(); throw new AssertionError("it never printed '" + text + "', but:\n" + stderr(), failure);
+            close();
+            throw new AssertionError("it never printed '" + text + "', but:\n" + stderr(), failure);
         }
     }
 

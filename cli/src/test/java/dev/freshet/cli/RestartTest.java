@@ -101,7 +101,7 @@ class RestartTest {
         Files.writeString(folder.resolve("Clicks.java"), """
                 import dev.freshet.api.*;
                 public class Clicks implements Pipeline {
-                  record Click(Instant at, long page) {}
+                  record Click(java.time.Instant at, long page) {}
                   public void define(Definitions define) {
                     define.source("clicks", Click.class).at(Click::at).by(define.entity("page", Long.class), Click::page)
                         .count("clicks", Windows.last(Windows.days(1)));
@@ -110,11 +110,11 @@ class RestartTest {
                 """);
         // Each batch is one page's, so the count of every acknowledged batch is known whatever became of the last.
         List<Receipt> receipts = new CopyOnWriteArrayList<>();
-String brokers;
+        String brokers;
         try (Freshet first = Freshet.serve(folder, "--pipeline Clicks.java");
                 FreshetClient client = FreshetClient.connect(first.grpcAddress())) {
             brokers = first.brokers();
-CompletableFuture<Void> appending = CompletableFuture.runAsync(() -> IntStream.range(0, 9000)
+            CompletableFuture<Void> appending = CompletableFuture.runAsync(() -> IntStream.range(0, 9000)
                     .forEach(page -> receipts.add(client.append(
                             "clicks",
                             IntStream.range(0, 40)
@@ -128,8 +128,10 @@ CompletableFuture<Void> appending = CompletableFuture.runAsync(() -> IntStream.r
         try (Freshet second = Freshet.serve(folder, "--pipeline Clicks.java");
                 FreshetClient client =
                         FreshetClient.connect(second.grpcAddress()).withTimeout(Freshet.PATIENCE)) {
-            assertThat(second.brokers()).as("the address that unfinished transactions know").isEqualTo(brokers);
-// No token is needed: being ready means having counted what was acknowledged before.
+            assertThat(second.brokers())
+                    .as("the address that unfinished transactions know")
+                    .isEqualTo(brokers);
+            // No token is needed: being ready means having counted what was acknowledged before.
             List<EntityRow> rows = client.features("clicks_1d")
                     .asOf(START.plusSeconds(60))
                     .getAll(IntStream.range(0, receipts.size())

@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class StartupTest {
 
     @Test
     void anUnreachableBroker() throws Exception {
-        try (java.net.Socket closed = new java.net.Socket()) {
+        try (Socket closed = new Socket()) {
             closed.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             String address = "127.0.0.1:" + closed.getLocalPort();
 
@@ -92,6 +93,7 @@ class StartupTest {
                 "sevre",
                 "serve --pipeline handbook --bootstrap-servers 127.0.0.1:1",
                 "serve --pipeline handbook --http-port 70000",
+                "serve --pipeline handbook --memory 512",
                 "get card 17"
             })
     void wrongUsageExitsWithTwo(String words) throws Exception {

@@ -99,7 +99,14 @@ public final class Keyed<E> {
         ValueType input =
                 column < 0 ? ValueType.INT64 : source.columns.get(column).type();
         long delay = Windows.millis(subject, "delay", window.delay);
-        Expression aggregate = new Expression.Windowed(source.name, key, kind, column, input, size, delay);
+        long resolution = Windows.millis(subject, "resolution", window.resolution);
+        if (resolution > 0 && (size % resolution != 0 || delay % resolution != 0)) {
+            throw new DefinitionException(
+                    subject,
+                    "its window and its delay must be whole multiples of its resolution, "
+                            + Names.duration(resolution));
+        }
+        Expression aggregate = new Expression.Windowed(source.name, key, kind, column, input, size, delay, resolution);
         return new NumberFeature(source.definitions, null, aggregate).named(name + "_" + Names.duration(size));
     }
 }

@@ -18,7 +18,7 @@ public final class Windows {
 
     /** The window of this size that ends at the time of the read. */
     public static Window last(Duration size) {
-        return new Window(size, Duration.ZERO);
+        return new Window(size, Duration.ZERO, Duration.ZERO);
     }
 
     /** The windows of these sizes that end at the time of the read. */
@@ -52,6 +52,12 @@ public final class Windows {
     public Windows delayedBy(Duration delay) {
         return new Windows(
                 windows.stream().map(window -> window.delayedBy(delay)).toList());
+    }
+
+    /** These windows, each with a {@linkplain Window#withResolution coarser resolution}. */
+    public Windows withResolution(Duration step) {
+        return new Windows(
+                windows.stream().map(window -> window.withResolution(step)).toList());
     }
 
     Features each(Function<Window, Feature> define) {

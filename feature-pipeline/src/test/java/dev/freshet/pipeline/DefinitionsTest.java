@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Date;
 import java.util.UUID;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
@@ -35,7 +36,7 @@ class DefinitionsTest {
 
     record Sale(Instant at, Card card, long shop, double amount, Long optional) {}
 
-    record Dated(Instant at, java.util.Date when) {}
+    record Dated(Instant at, Date when) {}
 
     @SuppressWarnings("ArrayRecordComponent")
     record Shapeless(Instant at, float[] vector) {}
@@ -75,6 +76,9 @@ class DefinitionsTest {
                 wrong("cannot be told apart from 'card_id'", define -> define.source("s", Twins.class)),
                 wrong("the record Chain contains itself", define -> define.source("s", Chain.class)),
                 wrong("entity 'price': a key must be", define -> define.entity("price", Double.class)),
+                wrong(
+                        "feature 'n': its window and its delay must be whole multiples of its resolution, 7h",
+                        define -> perShop(define).count("n", last(days(1)).withResolution(hours(7)))),
                 wrong(
                         "feature 'n': its window is empty",
                         define -> perShop(define).count("n", last(Duration.ZERO))),

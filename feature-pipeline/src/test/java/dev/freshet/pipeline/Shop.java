@@ -42,6 +42,11 @@ final class Shop implements Pipeline {
                 payments,
                 perCard.count("count", last(hours(1), days(2))),
                 perCard.sum("sum", Payment::amount, last(hours(6))),
+                perCard.count("coarse_count", last(hours(9)).withResolution(hours(3))),
+                perCard.sum(
+                        "coarse_sum",
+                        Payment::amount,
+                        last(days(1)).delayedBy(hours(3)).withResolution(hours(3))),
                 mean,
                 perCard.min("min", Payment::amount, last(hours(6)).delayedBy(hours(1))),
                 perCard.max("max", Payment::amount, last(days(1)).delayedBy(days(1))),

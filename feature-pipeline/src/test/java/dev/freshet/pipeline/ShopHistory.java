@@ -160,6 +160,14 @@ final class ShopHistory {
         features.put("count_2d", window("payments", sameCard, at, 2 * DAY, 0).size());
         features.put(
                 "sum_6h", amounts(window("payments", sameCard, at, 6 * HOUR, 0)).sum());
+        Fact beforeStep =
+                new Fact("payments", Long.MAX_VALUE, at.time() / (3 * HOUR) * 3 * HOUR - 1, at.card(), null, null);
+        features.put(
+                "coarse_count_9h",
+                window("payments", sameCard, beforeStep, 9 * HOUR, 0).size());
+        features.put(
+                "coarse_sum_1d",
+                amounts(window("payments", sameCard, beforeStep, DAY, 3 * HOUR)).sum());
         var mean = amounts(window("payments", sameCard, at, 2 * DAY, 0)).average();
         features.put("mean_2d", mean.isPresent() ? mean.getAsDouble() : null);
         features.put(

@@ -55,8 +55,12 @@ final class Simulation implements SourceTopics {
     private final Map<TopicPartition, List<byte[]>> logs = new HashMap<>();
 
     Simulation(Pipeline pipeline, int partitions) {
+        this(pipeline, partitions, 4000);
+    }
+
+    Simulation(Pipeline pipeline, int partitions, long cacheBytes) {
         plan = Plan.of(pipeline);
-        context = new StageContext(plan, Shop.models(plan), this, partitions, () -> now, 4000);
+        context = new StageContext(plan, Shop.models(plan), this, partitions, () -> now, cacheBytes);
         local = new LocalStages(partitions);
         reader = new OnlineReader(context, local);
         for (int partition = 0; partition < ShopHistory.PARTITIONS; partition++) {
@@ -215,6 +219,10 @@ final class Simulation implements SourceTopics {
             if (stage != null) {
                 stage.committed();
             }
+        }
+
+        boolean hasJournal() {
+            return !records.scan(new byte[] {'j'}, new byte[] {'k'}, 1).isEmpty();
         }
 
         void crash() {

@@ -25,7 +25,7 @@ class StagesPropertyTest {
     void equalTheOracle(long seed) {
         Random random = new Random(seed);
         ShopHistory history = new ShopHistory(seed, 900, seed % 2 == 0 ? 30 : 8);
-        Simulation cluster = new Simulation(new Shop(), 1 + random.nextInt(3));
+        Simulation cluster = new Simulation(new Shop(), 1 + random.nextInt(3), seed % 4 < 2 ? 4000 : 1 << 20);
         history.deliveries.forEach(delivery -> cluster.send(
                 delivery.fact().source(), delivery.partition(), delivery.fact().json()));
 
@@ -34,6 +34,7 @@ class StagesPropertyTest {
         cluster.tasks.forEach(task ->
                 turns.addAll(Collections.nCopies(task.name.equals("route") ? 1 << random.nextInt(4) : 8, task)));
         Token token = cluster.token();
+        int journalsReplayed = 0;
         while (!isScored(cluster, token)) {
             Simulation.Task task = turns.get(random.nextInt(turns.size()));
             task.process(task.inputs.get(random.nextInt(task.inputs.size())), 1 + random.nextInt(25));
@@ -41,14 +42,18 @@ class StagesPropertyTest {
             int fate = random.nextInt(400);
             if (fate < 200) {
                 task.commit();
-            } else if (fate < 208) {
+            } else if (fate < (task.hasJournal() ? 240 : 208)) {
                 task.flush();
                 task.crash();
-            } else if (fate == 208 && task.name.equals("route")) {
+                journalsReplayed += task.hasJournal() ? 1 : 0;
+            } else if (fate == 399 && task.name.equals("route")) {
                 task.forgetOffsets();
             }
         }
 
+        if (seed % 4 >= 2) {
+            assertThat(journalsReplayed).as("restarts from a journal").isPositive();
+        }
         // The token promised these, so they are checked before anything more runs.
         history.checkScores(cluster.scores);
         cluster.tasks.forEach(Simulation.Task::forgetOffsets);

@@ -15,6 +15,7 @@ import dev.freshet.pipeline.online.OnlineReader;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -227,13 +228,17 @@ class TopologyTest {
                 .isInstanceOf(StartupException.class)
                 .hasMessageContainingAll("does not fit the state", "it adds source orders");
         assertThatThrownBy(() -> Engine.start(
-                        PLAN, Shop.models(PLAN), new EngineSettings(deployment, folder.resolve(name), 5, 1)))
+                        PLAN,
+                        Shop.models(PLAN),
+                        new EngineSettings(deployment, folder.resolve(name), 5, Tuning.withThreads(1))))
                 .hasMessageContaining("has 3 partitions, which cannot change to 5");
     }
 
     private Engine start(Plan plan, String state) {
         return Engine.start(
-                plan, Shop.models(plan), new EngineSettings(deployment, folder.resolve(name + state), 3, 2));
+                plan,
+                Shop.models(plan),
+                new EngineSettings(deployment, folder.resolve(name + state), 3, Tuning.withThreads(2)));
     }
 
     private static OnlineReader readerOf(Engine engine) {

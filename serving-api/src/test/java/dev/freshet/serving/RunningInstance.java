@@ -14,6 +14,7 @@ import dev.freshet.broker.EmbeddedBroker;
 import dev.freshet.examples.fraud.Fraud;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.net.URI;
@@ -107,7 +108,7 @@ final class RunningInstance implements BeforeAllCallback {
             Deployment deployment = new Deployment(broker.address(), "test", Map.of(USER_TOPIC, "payments"));
             instance = new Instance(
                     new InstanceSettings(new Extended(), Map.of(), "127.0.0.1", 0, 0),
-                    () -> new EngineSettings(deployment, folder.resolve("state"), 3, 2));
+                    () -> new EngineSettings(deployment, folder.resolve("state"), 3, Tuning.withThreads(2)));
             await().atMost(Duration.ofSeconds(90))
                     .until(() -> get("/health/ready").statusCode() == 200);
             return () -> {

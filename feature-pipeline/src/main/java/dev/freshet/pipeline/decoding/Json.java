@@ -146,7 +146,11 @@ public final class Json {
             throws IOException {
         out.writeObjectFieldStart(field);
         for (int i = 0; i < values.length; i++) {
-            out.writeFieldName(names.get(i));
+            if (names instanceof FieldNames encoded) {
+                out.writeFieldName(encoded.encoded(i));
+            } else {
+                out.writeFieldName(names.get(i));
+            }
             writeValue(out, values[i]);
         }
         out.writeEndObject();

@@ -3,6 +3,7 @@ package dev.freshet.pipeline.definition;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
 import java.time.ZoneId;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -34,8 +35,16 @@ public sealed interface Expression {
         int column();
     }
 
-    /** An aggregate over a sliding window, whose size and delay are in milliseconds. */
-    record Windowed(String source, KeySpec key, Aggregate.Kind kind, int column, ValueType input, long size, long delay)
+    /** An aggregate over a sliding window, whose durations are in milliseconds. A resolution of 0 is exact. */
+    record Windowed(
+            String source,
+            KeySpec key,
+            Aggregate.Kind kind,
+            int column,
+            ValueType input,
+            long size,
+            long delay,
+            long resolution)
             implements Stored {
         @Override
         public ValueType type() {
@@ -84,7 +93,7 @@ public sealed interface Expression {
     }
 
     /** A part of a time, as it reads in a zone. */
-    record CalendarPart(Expression time, java.time.temporal.ChronoField part, ZoneId zone) implements Expression {
+    record CalendarPart(Expression time, ChronoField part, ZoneId zone) implements Expression {
         @Override
         public ValueType type() {
             return ValueType.INT64;

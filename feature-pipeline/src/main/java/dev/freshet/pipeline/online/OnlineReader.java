@@ -10,6 +10,7 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.Selection;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.KeepStage;
 import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.stage.Partitions;
 import dev.freshet.pipeline.stage.StageContext;
@@ -75,8 +76,11 @@ public final class OnlineReader {
 
     /** Whether it can answer for every key, and has counted all that the topics held when it started. */
     public boolean isReady() {
-        return local.allKeeping(
-                visible -> plan.sources().stream().allMatch(source -> caughtUpAt(visible, source) >= startedAt));
+        return IntStream.range(0, local.partitions())
+                .mapToObj(local::keeping)
+                .allMatch(owner -> owner != null
+                        && plan.sources().stream()
+                                .allMatch(source -> owner.stage().caughtUpAt(source.index()) >= startedAt));
     }
 
     /** Waits until the token's events can be read, and are scored too if asked, or refuses to wait any longer. */
@@ -140,42 +144,32 @@ public final class OnlineReader {
                     throw unavailable(partition);
                 }
                 // Taken before the read, so that it never claims more than the values reflect.
-                caughtUpAt = Math.min(caughtUpAt, caughtUpAt(owner.stage().visible(), lookup));
+                caughtUpAt = Math.min(caughtUpAt, caughtUpAt(owner.stage(), lookup));
                 try {
                     @Nullable Object[] values = fetch.from(lookup, owner.committed(), key);
                     System.arraycopy(values, 0, inputs, lookup.firstInput(), values.length);
                 } catch (StoreClosedException moved) {
                     throw unavailable(partition);
                 }
-                if (time
-                        < horizon(
-                                owner,
-                                lookup.reads().stream()
-                                        .mapToInt(read -> read.timeline().sourceIndex()))) {
-                    throw tooEarly(selection, time);
+                for (Lookup.Read read : lookup.reads()) {
+                    if (time < owner.stage().horizonOf(read.timeline().sourceIndex())) {
+                        throw tooEarly(selection, time);
+                    }
                 }
             }
         }
         return new FeatureRow(selection.evaluate(inputs), now - caughtUpAt);
     }
 
-    private long caughtUpAt(ProgressTable visible, Lookup lookup) {
+    private long caughtUpAt(KeepStage stage, Lookup lookup) {
         long least = Long.MAX_VALUE;
         for (Lookup.Read read : lookup.reads()) {
             SourcePlan source = plan.sources().get(read.timeline().sourceIndex());
-            least = Math.min(least, caughtUpAt(visible, source));
+            least = Math.min(least, stage.caughtUpAt(source.index()));
             if (least == Progress.NEVER) {
                 throw RequestException.tryAgain(
                         "the source '" + source.name() + "' is still being read for the first time; try again");
             }
-        }
-        return least;
-    }
-
-    private long caughtUpAt(ProgressTable visible, SourcePlan source) {
-        long least = Long.MAX_VALUE;
-        for (TopicPartition partition : context.topics().partitionsOf(source)) {
-            least = Math.min(least, visible.of(partition).caughtUpAt());
         }
         return least;
     }

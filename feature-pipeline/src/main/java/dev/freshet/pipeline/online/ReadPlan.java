@@ -9,6 +9,7 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Values;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReadPlan {
     private final Selection selection;
     private final List<ColumnSpec> keys;
+    private final List<String> keyNames;
     private final ObjectDecoder keyDecoder;
     private final Set<String> optionalKeys;
     private final Map<String, ObjectDecoder> fieldDecoders = new HashMap<>();
@@ -36,6 +38,7 @@ public final class ReadPlan {
                 .distinct()
                 .map(plan::entity)
                 .toList();
+        keyNames = keys.stream().map(ColumnSpec::name).toList();
         keyDecoder = new ObjectDecoder(keys, ZoneOffset.UTC, key -> true);
         Set<ColumnSpec> used = selection.fields().stream().map(plan::columnOf).collect(Collectors.toSet());
         for (Expression.Field field : selection.fields()) {
@@ -67,17 +70,21 @@ public final class ReadPlan {
     /** What gives each lookup's key in the object, or null for an optional key that it lacks. */
     Function<Lookup, byte @Nullable []> keysFrom(byte[] json) {
         @Nullable Object[] given = keyDecoder.decode(json);
-        Map<String, Object> byEntity = new HashMap<>();
         for (int i = 0; i < given.length; i++) {
-            Object value = given[i];
-            if (value != null) {
-                byEntity.put(keys.get(i).name(), value);
-            } else if (!optionalKeys.contains(keys.get(i).name())) {
+            if (given[i] == null && !optionalKeys.contains(keys.get(i).name())) {
                 throw RequestException.badInput("the key '" + keys.get(i).name() + "' is required, but missing");
             }
         }
-        return lookup -> byEntity.keySet().containsAll(lookup.entities())
-                ? Values.encode(lookup.entities().stream().map(byEntity::get).toArray())
-                : null;
+        return lookup -> {
+            ByteWriter key = new ByteWriter(24);
+            for (String entity : lookup.entities()) {
+                Object part = given[keyNames.indexOf(entity)];
+                if (part == null) {
+                    return null;
+                }
+                Values.write(key, part);
+            }
+            return key.toBytes();
+        };
     }
 }

@@ -105,6 +105,9 @@ public final class Lookup {
             @Nullable
             Object[] answer =
                     TimelineReader.read(store, read.query(), entityKey, extra, time, ownSource ? tie : Ties.last());
+            if (answer.length == values.length) {
+                return answer;
+            }
             System.arraycopy(answer, 0, values, filled, answer.length);
             filled += answer.length;
         }

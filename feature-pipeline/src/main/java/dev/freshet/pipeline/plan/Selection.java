@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.plan;
 
+import dev.freshet.pipeline.decoding.FieldNames;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Selection {
     private final List<FeatureSpec> features;
-    private final List<String> names;
+    private final FieldNames names;
     private final List<Expression.Field> fields;
     private final List<Lookup> lookups = new ArrayList<>();
     private final List<Formula> formulas = new ArrayList<>();
@@ -25,7 +26,7 @@ public final class Selection {
     /** A selection that takes each timeline's key from the event columns that {@code eventColumns} gives for it. */
     Selection(Plan plan, List<FeatureSpec> features, Function<TimelinePlan, List<Integer>> eventColumns) {
         this.features = features;
-        names = features.stream().map(FeatureSpec::name).toList();
+        names = new FieldNames(features.stream().map(FeatureSpec::name).toList());
         List<Expression> leaves = features.stream()
                 .flatMap(feature -> feature.expression().leaves())
                 .distinct()

@@ -16,9 +16,13 @@ import org.jspecify.annotations.Nullable;
 /** The timelines that one source keeps for one kind of key: those of its windows, or those of its table. */
 public final class TimelinePlan {
     /** What tells one plan from another. */
-    record Identity(String source, KeySpec key, boolean table) {
+    record Identity(String source, KeySpec key, boolean table, long resolution) {
         static Identity of(Expression.Stored value) {
-            return new Identity(value.source(), value.key(), value instanceof Expression.Latest);
+            return new Identity(
+                    value.source(),
+                    value.key(),
+                    value instanceof Expression.Latest,
+                    value instanceof Expression.Windowed window ? window.resolution() : 0);
         }
 
         String describe(SourceSpec spec) {
@@ -26,7 +30,8 @@ public final class TimelinePlan {
                     + key.parts().stream()
                             .map(part -> part.entity() + "="
                                     + spec.columns().get(part.column()).describe())
-                            .collect(Collectors.joining(", "));
+                            .collect(Collectors.joining(", "))
+                    + (resolution == 0 ? "" : " in steps of " + Names.duration(resolution));
         }
     }
 
@@ -66,9 +71,9 @@ public final class TimelinePlan {
                 .sorted(Comparator.comparingInt(Aggregate::column)
                         .thenComparing(aggregate -> aggregate.kind().name()))
                 .toList();
-        layout = new Layout(Names.hash(identity.describe(source)), aggregates, identity.table());
+        layout = new Layout(Names.hash(identity.describe(source)), aggregates, identity.table(), identity.resolution());
         reach = windowed.stream()
-                .mapToLong(value -> value.size() + value.delay())
+                .mapToLong(value -> value.size() + value.delay() + value.resolution())
                 .max()
                 .orElse(0);
     }

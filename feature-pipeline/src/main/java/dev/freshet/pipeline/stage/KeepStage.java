@@ -4,21 +4,17 @@ import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
-import dev.freshet.pipeline.plan.TimelinePlan;
 import dev.freshet.pipeline.time.Gate;
 import dev.freshet.pipeline.time.ProgressTable;
 import dev.freshet.pipeline.time.Senders;
 import dev.freshet.pipeline.time.Timekeeping;
 import dev.freshet.store.state.OrderedStore;
-import dev.freshet.store.state.WriteBackCache;
-import dev.freshet.store.timeline.Layout;
-import dev.freshet.store.timeline.Row;
-import dev.freshet.store.timeline.Sweeper;
-import dev.freshet.store.timeline.TimelineWriter;
+import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The third stage, which owns the timelines of some keys. It adds a row at once, so that reads are fresh. A lookup
@@ -28,46 +24,44 @@ public final class KeepStage extends Stage {
     /** Bounds the work of one transaction. More follows with the next report of progress, which never stop. */
     private static final int RELEASED_AT_ONCE = 10_000;
 
-    private static final int LEAST_SWEPT_AT_ONCE = 256;
+    /** A partition that is this far behind anyway stores its timelines only this often. */
+    private static final long BACKLOG_MILLIS = 2000;
 
     private final StageContext context;
     private final Plan plan;
-    private final WriteBackCache timelines;
-    private final TimelineWriter writer;
-    private final List<Sweeper> sweepers = new ArrayList<>();
+    private final KeptTimelines timelines;
     private final List<WaitingLookups> waiting;
     private final Outbox outbox;
     private final Senders senders;
     private final AnsweredProgress answered;
     private final ByteWriter answer = new ByteWriter(256);
-    private long nextChunk;
-    private int rowsSinceSweep;
-    private Timekeeping flushed;
+
+    /** The progress that the stored timelines reflect, once they are committed. */
+    private ProgressTable stored;
+
+    private long storedAt;
     private volatile List<Long> horizons;
     private volatile ProgressTable visible;
+    private volatile List<Long> caughtUp;
 
     public KeepStage(StageContext context, int partition, OrderedStore store, Outlet outlet) {
         super(store);
         this.context = context;
         plan = context.plan();
-        timelines = new WriteBackCache(store, context.cacheBytes());
-        writer = new TimelineWriter(timelines, () -> nextChunk++);
-        for (TimelinePlan timeline : plan.timelines()) {
-            long kept = timeline.reach()
-                    + plan.sources().get(timeline.sourceIndex()).history();
-            sweepers.add(new Sweeper(store, writer, timeline.layout(), Math.max(kept / 4, Gate.LEAST_WAIT)));
-        }
         waiting = plan.scorers().stream()
                 .map(scorer -> new WaitingLookups(
                         store, scorer, context.cacheBytes() / 2 / plan.scorers().size()))
                 .toList();
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
-        nextChunk = saved == null ? 0 : saved.readUnsigned();
-        flushed = saved == null ? Timekeeping.start(plan.sources().size()) : Timekeeping.read(saved);
+        Timekeeping last = saved == null ? Timekeeping.start(plan.sources().size()) : Timekeeping.read(saved);
+        stored = last.progress();
+        visible = stored;
+        caughtUp = context.caughtUpBySource(stored);
+        horizons = last.horizons();
+        senders = new Senders(
+                context.partitions(), saved == null ? last : new Timekeeping(ProgressTable.read(saved), horizons));
+        timelines = new KeptTimelines(context, store, saved);
         answered = new AnsweredProgress(saved);
-        senders = new Senders(context.partitions(), flushed);
-        horizons = flushed.horizons();
-        visible = flushed.progress();
     }
 
     /**
@@ -83,20 +77,24 @@ public final class KeepStage extends Stage {
         return visible;
     }
 
+    /** The latest wall time at which committed reads held every event of a source. */
+    public long caughtUpAt(int source) {
+        return caughtUp.get(source);
+    }
+
+    /** The timelines for readers on any thread, given the store's view of what is committed. */
+    RecordReader over(RecordReader committed) {
+        return timelines.over(committed);
+    }
+
     @Override
     void read(ByteReader in) {
+        timelines.recover();
         int sender = in.readCount();
         while (in.hasMore()) {
             int kind = in.readByte();
             switch (kind) {
-                case Envelope.ROW -> {
-                    Layout layout = plan.timelines().get(in.readCount()).layout();
-                    writer.add(
-                            layout,
-                            layout.headKey(in.readSized()),
-                            new Row(in.readLong(), in.readSized(), in.readSized()));
-                    rowsSinceSweep++;
-                }
+                case Envelope.ROW -> timelines.add(in);
                 case Envelope.LOOKUP -> {
                     LookupRequest request = LookupRequest.read(in);
                     waiting.get(request.ticket().scorer()).add(answered.arrived(), request);
@@ -130,7 +128,12 @@ public final class KeepStage extends Stage {
                     answer,
                     lookup,
                     lookup.readFor(
-                            timelines, request.key(), scorer.source().index(), ticket.time(), ticket.tie(), null));
+                            timelines.records(),
+                            request.key(),
+                            scorer.source().index(),
+                            ticket.time(),
+                            ticket.tie(),
+                            null));
         }
         ticket.writeTo(outbox.add(Partitions.of(ticket.tie(), context.partitions()), Envelope.PART))
                 .writeSized(answer);
@@ -138,18 +141,26 @@ public final class KeepStage extends Stage {
 
     @Override
     void save(ByteWriter out) {
-        prune();
-        timelines.flush();
+        ProgressTable arrived = senders.agreed().progress();
+        long now = context.clock().getAsLong();
+        if (now - arrived.caughtUpAt() > BACKLOG_MILLIS && now - storedAt < BACKLOG_MILLIS && timelines.canJournal()) {
+            timelines.journal();
+        } else {
+            moveHorizons();
+            timelines.store(horizons);
+            stored = arrived;
+            storedAt = now;
+        }
         waiting.forEach(WaitingLookups::flush);
-        flushed = new Timekeeping(senders.agreed().progress(), horizons);
-        outbox.broadcast(
-                Envelope.TIMEKEEPING, new Timekeeping(answered.within(flushed.progress()), List.of())::writeTo);
+        outbox.broadcast(Envelope.TIMEKEEPING, new Timekeeping(answered.within(arrived), List.of())::writeTo);
         outbox.flush();
-        flushed.writeTo(out.writeUnsigned(nextChunk));
+        new Timekeeping(stored, horizons).writeTo(out);
+        arrived.writeTo(out);
+        timelines.writeTo(out);
         answered.writeTo(out);
     }
 
-    private void prune() {
+    private void moveHorizons() {
         List<Long> moved = new ArrayList<>();
         for (SourcePlan source : plan.sources()) {
             long horizon = senders.agreed().horizons().get(source.index());
@@ -161,20 +172,16 @@ public final class KeepStage extends Stage {
             moved.add(Math.max(horizon, horizonOf(source.index())));
         }
         horizons = List.copyOf(moved);
-        for (TimelinePlan timeline : plan.timelines()) {
-            // A read at the horizon may stop among that instant's ties, so a table keeps them all, and one row before.
-            long cutoff = horizonOf(timeline.sourceIndex()) - Math.max(1, timeline.reach());
-            sweepers.get(timeline.index())
-                    .sweep(
-                            cutoff,
-                            LEAST_SWEPT_AT_ONCE
-                                    + rowsSinceSweep / plan.timelines().size());
-        }
-        rowsSinceSweep = 0;
     }
 
     @Override
     public void committed() {
-        visible = flushed.progress();
+        timelines.committed();
+        List<Long> now = context.caughtUpBySource(stored);
+        // A partition that a user has just added has said nothing yet.
+        caughtUp = IntStream.range(0, now.size())
+                .mapToObj(source -> Math.max(now.get(source), caughtUpAt(source)))
+                .toList();
+        visible = stored;
     }
 }

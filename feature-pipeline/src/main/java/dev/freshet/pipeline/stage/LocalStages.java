@@ -32,7 +32,7 @@ public final class LocalStages {
     /** Adds a stage that has started, and returns what removes it. */
     public Runnable add(int partition, Stage stage, RecordReader committed) {
         if (stage instanceof KeepStage keep) {
-            Owned owned = new Owned(keep, committed);
+            Owned owned = new Owned(keep, keep.over(committed));
             keeping.put(partition, owned);
             return () -> keeping.remove(partition, owned);
         } else if (stage instanceof ScoreStage score) {

@@ -27,6 +27,14 @@ public record ProgressTable(Map<TopicPartition, Progress> partitions) {
         return new ProgressTable(least);
     }
 
+    /** The latest wall time at which all its partitions were caught up. */
+    public long caughtUpAt() {
+        return partitions.values().stream()
+                .mapToLong(Progress::caughtUpAt)
+                .min()
+                .orElse(Progress.NEVER);
+    }
+
     /** Whether every record below these offsets has come through. */
     public boolean covers(Map<TopicPartition, Long> nextOffsets) {
         return nextOffsets.entrySet().stream()

@@ -63,7 +63,7 @@ public final class Engine implements AutoCloseable {
         context = new StageContext(
                 plan, models, topics, partitions, System::currentTimeMillis, EngineSettings.cacheBytes() / partitions);
         local = new LocalStages(partitions);
-        RocksMemory memory = new RocksMemory(EngineSettings.ROCKSDB_BYTES);
+        RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
         Map<String, Object> config = settings.forStreams(instanceId, TopicSetup.incarnation(admin, deployment));
         config.putAll(memory.streamsSettings());
         KafkaStreams created =

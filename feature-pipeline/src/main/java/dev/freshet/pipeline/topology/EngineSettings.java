@@ -18,16 +18,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stateFolder holds its local copy of the state, which Kafka can restore
  * @param partitions for a new deployment; null for the default, or for what an existing one has
- * @param threads stream threads
  */
 public record EngineSettings(
-        Deployment deployment, Path stateFolder, @Nullable Integer partitions, int threads) {
-    /** What RocksDB may use over all partitions. */
-    static final long ROCKSDB_BYTES = 256L << 20;
+        Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning) {
 
     /** The heap for recent timelines over all partitions. */
     static long cacheBytes() {
-        return Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 8);
+        return Runtime.getRuntime().maxMemory() / 8;
     }
 
     /** The id that this instance keeps through restarts. */
@@ -50,7 +47,7 @@ public record EngineSettings(
         // State left by another deployment of the same name must not be taken for this one's.
         settings.put(
                 StreamsConfig.STATE_DIR_CONFIG, stateFolder.resolve(incarnation).toString());
-        settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, threads);
+        settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, tuning.threads());
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         settings.put("enable.transactional.statestores", true);
         settings.put("default.interactive.query.isolation.level", IsolationLevel.READ_COMMITTED.name());

@@ -4,7 +4,8 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 
-final class Count implements Accumulator {
+/** The number of rows. */
+public final class Count implements Accumulator {
     private long rows;
 
     @Override

@@ -10,6 +10,8 @@ public enum KeySpace {
     HEAD('h'),
     /** A sealed part of a timeline. */
     CHUNK('c'),
+    /** Rows that have been added to timelines since those were last stored. */
+    JOURNAL('j'),
     /** Pages of the ids and times of admitted events. */
     IDENTITIES('i'),
     /** Pages of lookups that wait, in the order of event time. */

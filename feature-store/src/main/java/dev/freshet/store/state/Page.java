@@ -19,6 +19,10 @@ final class Page {
     boolean stored;
 
     private final List<Entry> entries = new ArrayList<>();
+
+    /** The first eight bytes of each key, so that a search seldom has to follow a pointer. */
+    private long[] prefixes = new long[16];
+
     private int bytes;
 
     Page(byte[] start, byte[] end) {
@@ -58,11 +62,14 @@ final class Page {
 
     /** The key's index, or {@code -1 - index} of the place where it would go. */
     int find(byte[] key) {
+        long prefix = prefixOf(key);
         int low = 0;
         int high = size() - 1;
         // Most keys come in order, so the first probe is at the end.
         for (int probe = high; low <= high; probe = (low + high) >>> 1) {
-            int order = Arrays.compareUnsigned(get(probe).key(), key);
+            int order = prefixes[probe] != prefix
+                    ? Long.compareUnsigned(prefixes[probe], prefix)
+                    : Arrays.compareUnsigned(get(probe).key(), key);
             if (order == 0) {
                 return probe;
             } else if (order < 0) {
@@ -87,6 +94,11 @@ final class Page {
     }
 
     void add(int index, Entry entry) {
+        if (size() == prefixes.length) {
+            prefixes = Arrays.copyOf(prefixes, 2 * size());
+        }
+        System.arraycopy(prefixes, index, prefixes, index + 1, size() - index);
+        prefixes[index] = prefixOf(entry.key());
         entries.add(index, entry);
         bytes += entry.key().length + entry.value().length;
         dirty = true;
@@ -94,6 +106,7 @@ final class Page {
 
     Entry remove(int index) {
         Entry entry = entries.remove(index);
+        System.arraycopy(prefixes, index + 1, prefixes, index, size() - index);
         bytes -= entry.key().length + entry.value().length;
         dirty = true;
         return entry;
@@ -105,8 +118,13 @@ final class Page {
         Page lower = new Page(start, get(moved.size()).key());
         moved.forEach(entry -> lower.add(lower.size(), entry));
         moved.clear();
+        System.arraycopy(prefixes, lower.size(), prefixes, 0, size());
         bytes -= lower.bytes;
         start = lower.end;
         return lower;
+    }
+
+    private static long prefixOf(byte[] key) {
+        return new ByteReader(key.length < Long.BYTES ? Arrays.copyOf(key, Long.BYTES) : key).readLong();
     }
 }

@@ -32,6 +32,9 @@ public final class PagedMap {
     /** No page that ends at or below this has entries. Searches start here, past the store's tombstones. */
     private byte[] emptyThrough = LOWEST;
 
+    /** The cached page that was used last, which the next key is usually in too. */
+    private @Nullable Page recent;
+
     /** A map that takes up to about {@code cacheBytes} of heap. */
     public PagedMap(OrderedStore store, byte[] prefix, long cacheBytes) {
         this(store, prefix, 128, (int) Math.max(16, cacheBytes / (2 * PAGE_BYTES)));
@@ -94,6 +97,7 @@ public final class PagedMap {
     }
 
     public void flush() {
+        recent = null;
         for (Iterator<Page> pages = cache.values().iterator(); pages.hasNext(); ) {
             Page page = pages.next();
             if (page.size() == 0) {
@@ -117,6 +121,15 @@ public final class PagedMap {
             flush();
             cache.clear();
         }
+        if (recent == null
+                || Arrays.compareUnsigned(key, recent.start) < 0
+                || Arrays.compareUnsigned(key, recent.end) >= 0) {
+            recent = find(key);
+        }
+        return recent;
+    }
+
+    private Page find(byte[] key) {
         Map.Entry<byte[], Page> cached = cache.higherEntry(key);
         if (cached != null && Arrays.compareUnsigned(cached.getValue().start, key) <= 0) {
             return cached.getValue();

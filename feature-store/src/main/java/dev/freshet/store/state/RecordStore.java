@@ -4,5 +4,10 @@ package dev.freshet.store.state;
 public interface RecordStore extends RecordReader {
     void put(byte[] key, byte[] value);
 
+    /** The same as {@link #put}, for a key that the store has never held. */
+    default void create(byte[] key, byte[] value) {
+        put(key, value);
+    }
+
     void delete(byte[] key);
 }

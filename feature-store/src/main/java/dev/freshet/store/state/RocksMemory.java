@@ -48,6 +48,8 @@ public final class RocksMemory implements AutoCloseable {
             table.setCacheIndexAndFilterBlocksWithHighPriority(true);
             options.setTableFormatConfig(table);
             options.setWriteBufferManager(memory.writeBuffers);
+            // Most reads miss the write buffers, and a search of one costs as much as that of a file.
+            options.setMemtablePrefixBloomSizeRatio(0.02).setMemtableWholeKeyFiltering(true);
             // New keys are looked up before they are written, so misses need the filters too.
             options.setOptimizeFiltersForHits(false);
         }

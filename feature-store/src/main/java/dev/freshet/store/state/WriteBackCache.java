@@ -1,37 +1,55 @@
 package dev.freshet.store.state;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps recent records on the heap and holds writes back until {@link #flush}, so that a key written many times in a
- * transaction costs one changelog record. The owner must flush before every commit.
+ * transaction costs one changelog record. The owner must flush before a commit, or be able to repeat the writes.
+ *
+ * <p>A hit only sets a mark, which spares the slot once when its turn to leave comes. Keeping the slots in the order of use cost more than the lookups did.
  */
 public final class WriteBackCache implements RecordStore {
-    private static final int BYTES_PER_SLOT = 144;
+    private static final int BYTES_PER_SLOT = 120;
 
-    /** A key, with a hash that spreads keys which differ only in their last bytes, as most do. */
-    private static final class Key {
-        final byte[] bytes;
+    /** A record, which is its own key in the map. */
+    private static final class Slot {
+        final byte[] key;
         final int hash;
+        byte @Nullable [] value;
 
-        Key(byte[] bytes) {
-            this.bytes = bytes;
+        /** The value that other threads may see, or null if they must ask the store. */
+        volatile byte @Nullable [] committed;
+
+        boolean dirty;
+        boolean used;
+
+        /** Known not to be in the store beneath, so a delete need not reach it. */
+        boolean unstored;
+
+        Slot(byte[] key) {
+            this.key = key;
+            // This spreads keys that differ only in their last bytes, as most do.
             int mixed = 0;
-            for (byte next : bytes) {
+            for (byte next : key) {
                 mixed = (mixed ^ next) * 0x01000193;
             }
             hash = mixed;
         }
 
+        int weight() {
+            return BYTES_PER_SLOT + key.length + (value == null ? 0 : value.length);
+        }
+
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Key key && Arrays.equals(bytes, key.bytes);
+            return other instanceof Slot slot && Arrays.equals(key, slot.key);
         }
 
         @Override
@@ -40,26 +58,14 @@ public final class WriteBackCache implements RecordStore {
         }
     }
 
-    private static final class Slot {
-        final byte[] key;
-        byte @Nullable [] value;
-        boolean dirty;
-
-        Slot(byte[] key, byte @Nullable [] value) {
-            this.key = key;
-            this.value = value;
-        }
-
-        int weight() {
-            return BYTES_PER_SLOT + key.length + (value == null ? 0 : value.length);
-        }
-    }
-
     private final RecordStore store;
     private final long capacity;
-    private final Map<Key, Slot> slots = new LinkedHashMap<>(1024, 0.75f, true);
+    private final Map<Slot, Slot> slots = new ConcurrentHashMap<>();
+    private final Deque<Slot> turns = new ArrayDeque<>();
     private final List<Slot> dirty = new ArrayList<>();
+    private final List<Slot> flushed = new ArrayList<>();
     private long weight;
+    private boolean spilled;
 
     /** A cache that takes about {@code capacity} bytes of heap. */
     public WriteBackCache(RecordStore store, long capacity) {
@@ -69,38 +75,81 @@ public final class WriteBackCache implements RecordStore {
 
     @Override
     public byte @Nullable [] get(byte[] key) {
-        Slot slot = slots.get(new Key(key));
-        if (slot == null) {
-            slot = add(key, store.get(key));
-            evict();
+        Slot wanted = new Slot(key);
+        Slot slot = slots.get(wanted);
+        if (slot != null) {
+            slot.used = true;
+            return slot.value;
         }
-        return slot.value;
+        byte[] value = store.get(key);
+        wanted.value = value;
+        wanted.committed = flushed.isEmpty() ? value : null;
+        add(wanted);
+        evict();
+        return value;
     }
 
     @Override
     public void put(byte[] key, byte[] value) {
-        write(key, value);
+        write(key, value, false);
+    }
+
+    @Override
+    public void create(byte[] key, byte[] value) {
+        write(key, value, true);
     }
 
     @Override
     public void delete(byte[] key) {
-        write(key, null);
+        write(key, null, false);
+    }
+
+    /** Whether lack of room has made it write to the store since the owner last flushed it. */
+    public boolean hasSpilled() {
+        return spilled;
     }
 
     public void flush() {
-        dirty.forEach(this::writeThrough);
+        for (Slot slot : dirty) {
+            slot.committed = null;
+            if (slot.value != null) {
+                store.put(slot.key, slot.value);
+            } else if (!slot.unstored) {
+                store.delete(slot.key);
+            }
+            slot.unstored = slot.value == null;
+            slot.dirty = false;
+        }
+        flushed.addAll(dirty);
         dirty.clear();
+        spilled = false;
     }
 
-    private void write(byte[] key, byte @Nullable [] value) {
-        Slot slot = slots.get(new Key(key));
-        if (slot == null) {
-            slot = add(key, value);
-        } else {
-            weight -= slot.weight();
-            slot.value = value;
-            weight += slot.weight();
+    /** Call it when what has been flushed is committed. */
+    public void committed() {
+        for (Slot slot : flushed) {
+            slot.committed = slot.dirty ? null : slot.value;
         }
+        flushed.clear();
+    }
+
+    /** A view for any thread that saves reads of the store's committed view, and gives the same values. */
+    public RecordReader over(RecordReader committed) {
+        return key -> {
+            Slot slot = slots.get(new Slot(key));
+            byte[] value = slot == null ? null : slot.committed;
+            return value != null ? value : committed.get(key);
+        };
+    }
+
+    private void write(byte[] key, byte @Nullable [] value, boolean isNew) {
+        Slot wanted = new Slot(key);
+        wanted.unstored = isNew;
+        Slot slot = slots.get(wanted);
+        slot = slot != null ? slot : add(wanted);
+        weight -= slot.weight();
+        slot.value = value;
+        weight += slot.weight();
         if (!slot.dirty) {
             slot.dirty = true;
             dirty.add(slot);
@@ -108,31 +157,29 @@ public final class WriteBackCache implements RecordStore {
         evict();
     }
 
-    private Slot add(byte[] key, byte @Nullable [] value) {
-        Slot slot = new Slot(key, value);
-        slots.put(new Key(key), slot);
+    private Slot add(Slot slot) {
+        slots.put(slot, slot);
+        turns.addLast(slot);
         weight += slot.weight();
         return slot;
     }
 
     private void evict() {
         while (weight > capacity) {
-            Iterator<Slot> eldest = slots.values().iterator();
-            Slot slot = eldest.next();
+            Slot slot = turns.removeFirst();
+            if (slot.used) {
+                slot.used = false;
+                turns.addLast(slot);
+                continue;
+            }
             if (slot.dirty) {
                 flush();
+                spilled = true;
             }
             weight -= slot.weight();
-            eldest.remove();
+            slots.remove(slot);
+            // It may stay among the flushed for a while.
+            slot.value = null;
         }
-    }
-
-    private void writeThrough(Slot slot) {
-        if (slot.value == null) {
-            store.delete(slot.key);
-        } else {
-            store.put(slot.key, slot.value);
-        }
-        slot.dirty = false;
     }
 }

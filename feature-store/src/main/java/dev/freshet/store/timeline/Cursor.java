@@ -1,6 +1,7 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
+import dev.freshet.store.aggregate.Count;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Format;
@@ -21,6 +22,7 @@ import java.util.Arrays;
 final class Cursor {
     private final byte[] node;
     private final ByteReader in;
+    private final int linksStart;
     private final int rowsStart;
     private int start;
     private int end;
@@ -41,7 +43,8 @@ final class Cursor {
         this.node = node;
         in = Format.reader(node);
         int linkBytes = in.readCount();
-        end = in.position();
+        linksStart = in.position();
+        end = linksStart;
         rowsStart = end + linkBytes;
     }
 
@@ -86,9 +89,12 @@ final class Cursor {
     }
 
     /** Feeds the item to the accumulator of the layout's aggregate at that index. */
-    void feed(Accumulator accumulator, int aggregate, Cells cells) {
-        if (isLink()) {
+    void feed(Layout layout, Accumulator accumulator, int aggregate, Cells cells) {
+        if (isLink() || layout.hasBuckets()) {
             accumulator.merge(Values.enterGroup(cells.at(aggregate)));
+        } else if (accumulator instanceof Count count) {
+            // Taking out the commonest kind leaves a call that the JIT can usually inline.
+            count.add(cells);
         } else {
             accumulator.add(cells);
         }
@@ -97,6 +103,16 @@ final class Cursor {
     /** Where the item starts in the node, or the node's size after the last. */
     int offset() {
         return start;
+    }
+
+    /** A copy of the node with another link in place of this one. */
+    byte[] withLink(byte[] link) {
+        return Format.writer(node.length + link.length)
+                .writeUnsigned(rowsStart - linksStart - (end - start) + (long) link.length)
+                .writeRaw(node, linksStart, start)
+                .writeRaw(link)
+                .writeRaw(node, end, node.length)
+                .toBytes();
     }
 
     Item item() {

@@ -1,7 +1,6 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
-import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Format;
@@ -22,27 +21,30 @@ record Item(byte[] bytes, int level, long firstTime, long lastTime, long chunk) 
     }
 
     /** The link to a chunk, with the partials of all its rows. */
-    static Item linkTo(long chunk, int level, byte[] node, List<Aggregate> aggregates) {
-        List<Accumulator> accumulators =
-                aggregates.stream().map(Aggregate::start).toList();
+    static Item linkTo(long chunk, int level, byte[] node, Layout layout) {
+        Accumulator[] accumulators = layout.start();
         Cells cells = new Cells();
         long firstTime = Long.MAX_VALUE;
         Cursor cursor = new Cursor(node);
         while (cursor.next()) {
             firstTime = Math.min(firstTime, cursor.firstTime);
             cursor.cells(cells);
-            for (int i = 0; i < accumulators.size(); i++) {
-                cursor.feed(accumulators.get(i), i, cells);
+            for (int i = 0; i < accumulators.length; i++) {
+                cursor.feed(layout, accumulators[i], i, cells);
             }
         }
         ByteWriter body = new ByteWriter(64).writeLong(cursor.time).writeSized(cursor.tie());
         body.writeUnsigned(cursor.time - firstTime).writeByte(level).writeUnsigned(chunk);
+        return new Item(sized(writePartials(body, accumulators)), level, firstTime, cursor.time, chunk);
+    }
+
+    static ByteWriter writePartials(ByteWriter out, Accumulator[] accumulators) {
         ByteWriter partial = new ByteWriter(32);
         for (Accumulator accumulator : accumulators) {
             accumulator.writePartial(partial.clear());
-            Values.writeGroup(body, partial);
+            Values.writeGroup(out, partial);
         }
-        return new Item(sized(body), level, firstTime, cursor.time, chunk);
+        return out;
     }
 
     static List<Item> allOf(byte[] node) {

@@ -23,6 +23,15 @@ public final class TimelineReader {
         byte[] headKey = query.layout().headKey(entityKey);
         for (int attempt = 1; ; attempt++) {
             try {
+                if (query.layout().hasBuckets()) {
+                    // A row in hand is at the read's time, so its bucket is not complete.
+                    return answer(
+                            store,
+                            query,
+                            store.get(headKey),
+                            Buckets.lastCompleteAt(query.layout(), time),
+                            Ties.last());
+                }
                 RecordReader view = inHand.isEmpty() ? store : Draft.with(store, query.layout(), headKey, inHand);
                 return answer(view, query, view.get(headKey), time, tie);
             } catch (ChunkGoneException replaced) {

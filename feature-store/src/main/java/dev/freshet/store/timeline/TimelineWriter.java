@@ -1,6 +1,7 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.state.RecordStore;
+import dev.freshet.store.value.Cells;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongSupplier;
@@ -43,17 +44,22 @@ public final class TimelineWriter {
         this.shape = shape;
     }
 
-    /** Adds a row, unless the timeline has one of that time and tie. */
-    public void add(Layout layout, byte[] headKey, Row row) {
+    /** Adds a row, unless the timeline has one of that time and tie. A bucket cannot tell, and takes every row. */
+    public void add(Layout layout, byte[] headKey, Row given) {
+        Row row = layout.hasBuckets() ? Buckets.of(layout, given) : given;
         byte[] head = store.get(headKey);
         if (head == null) {
             store.put(headKey, Item.nodeOf(List.of(Item.of(row))));
-        } else if (!addToRows(headKey, head, row)) {
-            List<Item> items = inserted(layout, head, row);
-            if (items != null) {
-                seal(layout, items);
-                store.put(headKey, Item.nodeOf(items));
-            }
+            return;
+        }
+        byte[] grown = spliced(layout, head, row, 1);
+        List<Item> items = grown == null ? inserted(layout, head, row) : null;
+        if (items != null) {
+            seal(layout, items);
+            grown = Item.nodeOf(items);
+        }
+        if (grown != null) {
+            store.put(headKey, grown);
         }
     }
 
@@ -77,27 +83,39 @@ public final class TimelineWriter {
         }
     }
 
-    /** The common case, done with one copy: the row belongs among the head's rows, and there is room. */
-    private boolean addToRows(byte[] headKey, byte[] head, Row row) {
-        int place = head.length;
+    /**
+     * The common case, done with one copy of each node on the way: the row is new, and there is room where it belongs.
+     *
+     * @param room how many times a head's share of rows the node may hold
+     * @return the node with the row in or below it, or null if nothing was done
+     */
+    private byte @Nullable [] spliced(Layout layout, byte[] node, Row row, int room) {
+        int place = node.length;
         int rows = 0;
-        for (Cursor cursor = new Cursor(head); cursor.next(); ) {
+        for (Cursor cursor = new Cursor(node); cursor.next(); ) {
             int order = cursor.compareTo(row.time(), row.tie());
-            if (order == 0 || (order > 0 && cursor.isLink())) {
-                return false;
+            if (order == 0) {
+                return null;
+            } else if (order > 0 && cursor.isLink()) {
+                byte[] below = spliced(layout, ChunkGoneException.open(store, cursor.chunk), row, 2);
+                if (below == null) {
+                    return null;
+                }
+                Item link = store(layout, below, cursor.level);
+                store.delete(Layout.chunkKey(cursor.chunk));
+                return cursor.withLink(link.bytes());
             }
             place = order > 0 ? Math.min(place, cursor.offset()) : place;
             rows += cursor.isLink() ? 0 : 1;
         }
         byte[] item = Item.of(row).bytes();
-        if (rows >= shape.rows() || head.length + item.length > NODE_BYTES) {
-            return false;
+        if (rows >= room * shape.rows() || node.length + item.length > room * NODE_BYTES) {
+            return null;
         }
-        byte[] grown = Arrays.copyOf(head, head.length + item.length);
+        byte[] grown = Arrays.copyOf(node, node.length + item.length);
         System.arraycopy(item, 0, grown, place, item.length);
-        System.arraycopy(head, place, grown, place + item.length, head.length - place);
-        store.put(headKey, grown);
-        return true;
+        System.arraycopy(node, place, grown, place + item.length, node.length - place);
+        return grown;
     }
 
     /** The node's items with the row among or below them, or null if the row is there already. */
@@ -105,9 +123,13 @@ public final class TimelineWriter {
         int index = 0;
         for (Cursor cursor = new Cursor(node); cursor.next(); index++) {
             int order = cursor.compareTo(row.time(), row.tie());
-            if (order == 0) {
+            if (order == 0 && !layout.hasBuckets()) {
                 return null;
-            } else if (order > 0) {
+            } else if (order == 0 && !cursor.isLink()) {
+                List<Item> items = Item.allOf(node);
+                items.set(index, Item.of(Buckets.merged(layout, cursor.cells(new Cells()), row)));
+                return items;
+            } else if (order >= 0) {
                 break;
             }
         }
@@ -188,10 +210,13 @@ public final class TimelineWriter {
     }
 
     private Item store(Layout layout, List<Item> items) {
+        return store(layout, Item.nodeOf(items), items.get(0).level() + 1);
+    }
+
+    private Item store(Layout layout, byte[] node, int level) {
         long chunk = chunkIds.getAsLong();
-        byte[] node = Item.nodeOf(items);
-        store.put(Layout.chunkKey(chunk), node);
-        return Item.linkTo(chunk, items.get(0).level() + 1, node, layout.aggregates());
+        store.create(Layout.chunkKey(chunk), node);
+        return Item.linkTo(chunk, level, node, layout);
     }
 
     private void discard(Item item) {

@@ -32,10 +32,12 @@ final class WindowScan {
     }
 
     private final RecordReader store;
+    private final Layout layout;
     private final Cells cells = new Cells();
 
-    private WindowScan(RecordReader store) {
+    private WindowScan(RecordReader store, Layout layout) {
         this.store = store;
+        this.layout = layout;
     }
 
     /** Puts the windows' values at the start of {@code values}, and returns how many there are. */
@@ -46,7 +48,7 @@ final class WindowScan {
             spans[i] = new Span(query.layout(), query.windows().get(i), time, tie);
         }
         if (head != null && spans.length > 0) {
-            new WindowScan(store).scan(head, spans, spans.length);
+            new WindowScan(store, query.layout()).scan(head, spans, spans.length);
         }
         int filled = 0;
         for (Span span : spans) {
@@ -59,7 +61,16 @@ final class WindowScan {
 
     private void scan(byte[] node, Span[] spans, int count) {
         Span[] cut = new Span[count];
-        for (Cursor cursor = new Cursor(node); cursor.next(); ) {
+        long earliest = Long.MAX_VALUE;
+        long latest = Long.MIN_VALUE;
+        for (int s = 0; s < count; s++) {
+            earliest = Math.min(earliest, spans[s].after);
+            latest = Math.max(latest, spans[s].through);
+        }
+        for (Cursor cursor = new Cursor(node); cursor.next() && cursor.firstTime <= latest; ) {
+            if (cursor.time <= earliest) {
+                continue;
+            }
             int cutCount = 0;
             cursor.cells(cells);
             for (int s = 0; s < count; s++) {
@@ -69,7 +80,7 @@ final class WindowScan {
                 }
                 if (cursor.firstTime > span.after && cursor.compareTo(span.through, span.throughTie) <= 0) {
                     for (int i = 0; i < span.aggregates.length; i++) {
-                        cursor.feed(span.accumulators[i], span.aggregates[i], cells);
+                        cursor.feed(layout, span.accumulators[i], span.aggregates[i], cells);
                     }
                 } else if (cursor.isLink()) {
                     cut[cutCount++] = span;

@@ -15,7 +15,10 @@ public final class ByteReader {
 
     /** Moves to a place in any array, so that one reader serves a whole scan. */
     public ByteReader moveTo(byte[] newBytes, int newPosition) {
-        bytes = newBytes;
+        // A stored reference costs a write barrier, and a scan stays in one array.
+        if (bytes != newBytes) {
+            bytes = newBytes;
+        }
         position = newPosition;
         return this;
     }
@@ -30,6 +33,11 @@ public final class ByteReader {
 
     public void skip(int count) {
         position += count;
+    }
+
+    /** Writes what has been read since a position. */
+    public void copySince(int start, ByteWriter out) {
+        out.writeRaw(bytes, start, position);
     }
 
     public int readByte() {

@@ -10,7 +10,9 @@ public final class Cells {
     private int located;
 
     public Cells moveTo(byte[] newBytes, int start) {
-        bytes = newBytes;
+        if (bytes != newBytes) {
+            bytes = newBytes;
+        }
         starts[0] = start;
         located = 0;
         return this;

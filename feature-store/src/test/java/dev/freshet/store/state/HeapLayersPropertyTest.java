@@ -91,6 +91,33 @@ class HeapLayersPropertyTest {
         LongStream.range(0, 40).forEach(key -> assertThat(store.get(bytes(key))).isEqualTo(expected.get(key)));
     }
 
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void otherThreadsSeeOnlyWhatIsCommitted(long seed) {
+        Random random = new Random(seed);
+        MemoryStore store = new MemoryStore();
+        WriteBackCache cache = new WriteBackCache(store, random.nextInt(8000));
+        MemoryStore[] committed = {new MemoryStore()};
+        RecordReader view = cache.over(key -> committed[0].get(key));
+        for (int step = 0; step < 1000; step++) {
+            byte[] key = bytes(random.nextInt(40));
+            switch (random.nextInt(12)) {
+                case 0, 1, 2, 3 -> cache.put(key, bytes(step));
+                case 4 -> cache.delete(key);
+                case 5 -> cache.flush();
+                case 6 -> {
+                    committed[0] = new MemoryStore();
+                    store.scan(new byte[0], new byte[] {-1}, 100)
+                            .forEach(entry -> committed[0].put(entry.key(), entry.value()));
+                    cache.committed();
+                }
+                default -> cache.get(key);
+            }
+            LongStream.range(0, 40)
+                    .forEach(any -> assertThat(view.get(bytes(any))).isSameAs(committed[0].get(bytes(any))));
+        }
+    }
+
     private static byte[] bytes(long number) {
         return new ByteWriter(8).writeOrderedLong(number).toBytes();
     }

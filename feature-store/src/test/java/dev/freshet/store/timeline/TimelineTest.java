@@ -9,6 +9,7 @@ import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.Values;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -35,6 +36,31 @@ class TimelineTest {
         assertThat(count(counting, 123_456, 190_001)).isEqualTo(123_456);
         assertThat(gets.get()).isLessThan(14);
         assertThat(store.get(LAYOUT.headKey(KEY))).hasSizeLessThan(2048);
+    }
+
+    @Test
+    void aCoarseTimelineGrowsWithItsStepsAndNotWithItsEvents() {
+        Layout coarse = new Layout(2, List.of(Aggregate.COUNT), false, 100);
+        Random random = new Random(1);
+        long[] times = random.longs(60_000, -20_000, 20_000).toArray();
+        for (long time : times) {
+            writer.add(coarse, coarse.headKey(KEY), new Row(time, Ties.ofId(time), new byte[0]));
+        }
+
+        Query query = new Query(coarse, List.of(new Query.Window(7000, 300, List.of(0))), List.of());
+        random.longs(300, -21_000, 28_000).forEach(time -> {
+            long end = Math.floorDiv(time, 100) * 100 - 300;
+            assertThat(TimelineReader.read(
+                            store, query, KEY, List.of(new Row(time, Ties.last(), new byte[0])), time, Ties.last()))
+                    .containsExactly(Arrays.stream(times)
+                            .filter(at -> end - 7000 <= at && at < end)
+                            .count());
+        });
+        assertThat(store.scan(new byte[0], new byte[] {-1}, 1000).stream()
+                        .mapToInt(entry -> entry.value().length)
+                        .sum())
+                .as("the bytes of 400 steps")
+                .isLessThan(400 * 20);
     }
 
     @Test

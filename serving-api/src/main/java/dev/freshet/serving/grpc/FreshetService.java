@@ -17,20 +17,26 @@ import dev.freshet.v1.ScoreResponse;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The {@code freshet.v1.Freshet} service. A small read is answered on the network's thread, and all else on a worker. */
+/** The {@code freshet.v1.Freshet} service. Quick work that never waits is done on the network's thread, and all else on a worker. */
 final class FreshetService extends FreshetGrpc.FreshetImplBase {
     private static final Logger LOG = LoggerFactory.getLogger(FreshetService.class);
     private static final int SMALL_READ = 16;
+    private static final long QUICK_NANOS = 500_000;
 
     private final Calls calls;
     private final Executor workers;
+
+    /** By scorer, a moving average of how long its calls take. */
+    private final Map<String, Long> scoringNanos = new ConcurrentHashMap<>();
 
     FreshetService(Calls calls, Executor workers) {
         this.calls = calls;
@@ -44,7 +50,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
             Calls.FeatureTable table = calls.read(new ReadRequest(
                     orNull(request.getService()),
                     request.getFeaturesList(),
-                    request.getEntitiesList().stream().map(Translation::toJson).toList(),
+                    Translation.toJson(request.getEntitiesList()),
                     request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
                     orNull(request.getAfter())));
             ReadFeaturesResponse.Builder response =
@@ -61,12 +67,22 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
 
     @Override
     public void score(ScoreRequest request, StreamObserver<ScoreResponse> caller) {
-        answer(workers, caller, () -> {
+        boolean waits = request.getRecord() || !request.getAfter().isEmpty();
+        boolean quick = !waits && scoringNanos.getOrDefault(request.getScorer(), QUICK_NANOS) < QUICK_NANOS;
+        answer(quick ? Runnable::run : workers, caller, () -> {
+            long start = System.nanoTime();
             Calls.Scored scored = calls.score(
                     request.getScorer(),
                     Translation.toJson(request.getEvent()),
                     request.getRecord(),
                     orNull(request.getAfter()));
+            if (!waits) {
+                // One call's share is capped, so that a pause of the JVM is not taken for a slow model.
+                scoringNanos.merge(
+                        request.getScorer(),
+                        Math.min(System.nanoTime() - start, 4 * QUICK_NANOS),
+                        (usual, last) -> usual + (last - usual) / 16);
+            }
             Outcome.Score score = scored.score();
             return ScoreResponse.newBuilder()
                     .setId(Translation.toValue(score.event().id()))
@@ -89,9 +105,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     @Override
     public void appendEvents(AppendEventsRequest request, StreamObserver<AppendEventsResponse> caller) {
         answer(workers, caller, () -> {
-            Calls.Appended appended = calls.append(
-                    request.getSource(),
-                    request.getEventsList().stream().map(Translation::toJson).toList());
+            Calls.Appended appended = calls.append(request.getSource(), Translation.toJson(request.getEventsList()));
             return AppendEventsResponse.newBuilder()
                     .setAccepted(appended.accepted())
                     .setToken(appended.token())

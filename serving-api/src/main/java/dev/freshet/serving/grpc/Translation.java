@@ -27,6 +27,12 @@ final class Translation {
 
     private Translation() {}
 
+    static List<byte[]> toJson(List<Fields> objects) {
+        List<byte[]> json = new ArrayList<>(objects.size());
+        objects.forEach(fields -> json.add(toJson(fields)));
+        return json;
+    }
+
     static byte[] toJson(Fields fields) {
         return Json.write(out -> write(out, fields));
     }

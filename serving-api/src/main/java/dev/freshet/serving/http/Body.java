@@ -41,7 +41,13 @@ final class Body {
     /** All that was sent, up to the limit. */
     static byte[] bytesOf(Context http) {
         try {
-            byte[] body = http.bodyInputStream().readNBytes(Calls.LARGEST_REQUEST + 1);
+            long declared = http.req().getContentLengthLong();
+            // Without a length, the first buffer alone would be 8 KiB.
+            byte[] body = http.bodyInputStream()
+                    .readNBytes(
+                            declared >= 0 && declared <= Calls.LARGEST_REQUEST
+                                    ? (int) declared
+                                    : Calls.LARGEST_REQUEST + 1);
             if (body.length > Calls.LARGEST_REQUEST) {
                 throw new RequestException(
                         RequestException.Kind.TOO_LARGE,

@@ -7,6 +7,7 @@ import dev.freshet.serving.Calls;
 import dev.freshet.serving.ReadRequest;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -36,12 +37,22 @@ record DataRoutes(Calls calls) {
     }
 
     static void answer(Context http, Calls.Appended appended) {
-        http.result(Json.write(out -> {
+        send(http, Json.write(out -> {
             out.writeStartObject();
             out.writeNumberField("accepted", appended.accepted());
             out.writeStringField("token", appended.token());
             out.writeEndObject();
         }));
+    }
+
+    /** With its length known, an answer leaves in one write and without a copy. */
+    private static void send(Context http, byte[] json) {
+        try {
+            http.res().setContentLength(json.length);
+            http.res().getOutputStream().write(json);
+        } catch (IOException gone) {
+            // The caller has hung up, so there is nobody to tell.
+        }
     }
 
     private void read(Context http) {
@@ -52,7 +63,7 @@ record DataRoutes(Calls calls) {
                 body.objects("entities"),
                 body.time("as_of"),
                 body.text("after")));
-        http.result(Json.write(out -> {
+        send(http, Json.write(out -> {
             out.writeStartObject();
             out.writeArrayFieldStart("rows");
             for (FeatureRow row : table.rows()) {
@@ -72,7 +83,7 @@ record DataRoutes(Calls calls) {
         Body body = new Body(http, "event", "record", "after");
         Calls.Scored scored =
                 calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), body.text("after"));
-        http.result(scored.score().toJson(out -> {
+        send(http, scored.score().toJson(out -> {
             out.writeNumberField("lag_ms", scored.lagMillis());
             if (scored.token() != null) {
                 out.writeStringField("token", scored.token());
