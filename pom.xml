@@ -29,8 +29,8 @@
     <kafka.version>4.4.0</kafka.version>
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
-    <!-- Tests tagged "long" run only in the profile of that name. -->
-    <excludedGroups>long</excludedGroups>
+    <!-- Tests with these tags run only in the profile of that name. -->
+    <excludedGroups>long,faults</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -263,6 +263,13 @@
     <profile>
       <id>long</id>
       <properties>
+        <excludedGroups>faults</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
+      <id>faults</id>
+      <properties>
+        <groups>faults</groups>
         <excludedGroups>none</excludedGroups>
       </properties>
     </profile>

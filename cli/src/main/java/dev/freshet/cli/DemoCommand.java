@@ -69,7 +69,8 @@ final class DemoCommand implements Callable<Integer> {
                 Map.of(),
                 HOST,
                 httpPort != null ? httpPort : Ports.orAny(HOST, 8080),
-                grpcPort != null ? grpcPort : Ports.orAny(HOST, 9090));
+                grpcPort != null ? grpcPort : Ports.orAny(HOST, 9090),
+                null);
         try (DataFolder folder = new DataFolder(temporary);
                 Instance instance = new Instance(
                         settings,

@@ -25,6 +25,8 @@ import picocli.CommandLine.ScopeType;
             LoadCommand.class,
             GetCommand.class,
             ScoresCommand.class,
+            DecisionsCommand.class,
+            StatusCommand.class,
             DeadLettersCommand.class
         })
 public final class Main {

@@ -2,8 +2,8 @@ package dev.freshet.cli;
 
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.KafkaSettings;
 import dev.freshet.pipeline.topology.EngineSettings;
-import dev.freshet.pipeline.topology.Tuning;
 import dev.freshet.serving.Instance;
 import dev.freshet.serving.InstanceSettings;
 import java.io.IOException;
@@ -17,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -65,15 +66,8 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     Integer partitions;
 
-    @Option(names = "--threads", paramLabel = "N", description = "Stream threads (default: one a core, up to 4).")
-    int threads = defaultThreads();
-
-    @Option(
-            names = "--memory",
-            paramLabel = "SIZE",
-            converter = MemorySize.class,
-            description = "For RocksDB, over all partitions (default: 256MiB).")
-    long memory = Tuning.DEFAULT_MEMORY;
+    @Mixin
+    TuningOptions tuning;
 
     @Option(
             names = "--host",
@@ -99,6 +93,13 @@ final class ServeCommand implements Callable<Integer> {
     int grpcPort;
 
     @Option(
+            names = "--advertise",
+            paramLabel = "HOST[:PORT]",
+            description = "Where other instances and clients reach gRPC (default: where it listens).")
+    @Nullable
+    String advertised;
+
+    @Option(
             names = "--broker-port",
             paramLabel = "PORT",
             converter = PortNumber.class,
@@ -120,10 +121,6 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     String name;
 
-    static int defaultThreads() {
-        return Math.min(4, Runtime.getRuntime().availableProcessors());
-    }
-
     @Override
     public Integer call() throws IOException {
         require(
@@ -133,7 +130,12 @@ final class ServeCommand implements Callable<Integer> {
                 bootstrapServers == null || brokerPort == null,
                 "--broker-port is for the embedded broker, which --bootstrap-servers replaces");
         require(partitions == null || (partitions >= 1 && partitions <= 256), "--partitions must be from 1 to 256");
-        require(threads >= 1, "--threads must be 1 or more");
+        require(tuning.threads >= 1, "--threads must be 1 or more");
+        require(tuning.standbys >= 0, "--standbys must be 0 or more");
+        require(
+                advertised == null || advertised.matches("([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?"),
+                "--advertise must be HOST or HOST:PORT");
+        KafkaSettings kafka = tuning.kafkaSettings();
         Map<String, Path> modelFiles = new HashMap<>();
         models.forEach(model ->
                 require(modelFiles.put(model.name(), Path.of(model.value())) == null, "--model names a scorer twice"));
@@ -142,10 +144,10 @@ final class ServeCommand implements Callable<Integer> {
                 topic -> require(userTopics.put(topic.value(), topic.name()) == null, "--topic names a topic twice"));
 
         CompletableFuture<Void> stop = StopSignal.listen();
-        InstanceSettings settings =
-                new InstanceSettings(Pipelines.find(pipeline, classpath), modelFiles, host, httpPort, grpcPort);
+        InstanceSettings settings = new InstanceSettings(
+                Pipelines.find(pipeline, classpath), modelFiles, host, httpPort, grpcPort, advertised);
         try (DataFolder folder = new DataFolder(dataFolder);
-                Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics))) {
+                Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics, kafka))) {
             System.err.println("Listening: HTTP at http://" + host + ":" + instance.httpPort() + ", gRPC at " + host
                     + ":" + instance.grpcPort() + "; Kafka is at "
                     + instance.deployment().bootstrapServers());
@@ -165,16 +167,16 @@ final class ServeCommand implements Callable<Integer> {
         }
     }
 
-    private EngineSettings engineSettings(DataFolder folder, Map<String, String> userTopics) {
+    private EngineSettings engineSettings(DataFolder folder, Map<String, String> userTopics, KafkaSettings kafka) {
         Path state = folder.claimState();
         String brokers = bootstrapServers != null
                 ? bootstrapServers
                 : folder.startBroker(Objects.requireNonNullElse(brokerPort, DEFAULT_BROKER_PORT));
         return new EngineSettings(
-                new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics),
+                new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics, kafka),
                 state,
                 partitions,
-                new Tuning(threads, memory));
+                tuning.toTuning());
     }
 
     private void require(boolean condition, String message) {

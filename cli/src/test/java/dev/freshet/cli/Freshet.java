@@ -24,7 +24,7 @@ final class Freshet implements AutoCloseable {
     private final Path out;
     private final Path err;
 
-    private Freshet(Path folder, List<String> arguments) throws IOException {
+    private Freshet(Path folder, List<String> jvm, List<String> arguments) throws IOException {
         out = Files.createTempFile(folder, "out", null);
         err = Files.createTempFile(folder, "err", null);
         List<String> command = new ArrayList<>(List.of(
@@ -34,6 +34,7 @@ final class Freshet implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
+        command.addAll(1, jvm);
         command.addAll(arguments);
         process = new ProcessBuilder(command)
                 .directory(folder.toFile())
@@ -46,8 +47,14 @@ final class Freshet implements AutoCloseable {
     static Freshet start(Path folder, String words, Object... more) throws IOException {
         return new Freshet(
                 folder,
+                List.of(),
                 Stream.concat(Stream.of(words.split(" ")), Stream.of(more).map(String::valueOf))
                         .toList());
+    }
+
+    /** Starts it as one of many on few cores, where the optimizing compiler would take most of their time. */
+    static Freshet startLight(Path folder, String words) throws IOException {
+        return new Freshet(folder, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), List.of(words.split(" ")));
     }
 
     /** Runs it to its end. */
@@ -139,6 +146,14 @@ final class Freshet implements AutoCloseable {
     void stop() throws Exception {
         process.destroy();
         succeeded();
+    }
+
+    /** Sends a signal such as STOP or CONT. */
+    void signal(String name) throws Exception {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                        .start()
+                        .waitFor())
+                .isZero();
     }
 
     /** SIGKILL. */

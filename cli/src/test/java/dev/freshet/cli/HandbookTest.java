@@ -29,11 +29,11 @@ import org.junit.jupiter.api.io.TempDir;
 /** The Fraud Detection Handbook's transactions give the feature values that its authors published. */
 @Tag("long")
 class HandbookTest {
-    private static final Path SHARED = Path.of(System.getProperty("freshet.root"), "../shared")
+    static final Path SHARED = Path.of(System.getProperty("freshet.root"), "../shared")
             .toAbsolutePath()
             .normalize();
     private static final String SERVE = "--pipeline handbook --partitions 4";
-    private static final String MODEL = "--model=handbook=" + SHARED.resolve("data/models/logreg_zipmap.onnx");
+    static final String MODEL = "--model=handbook=" + SHARED.resolve("data/models/logreg_zipmap.onnx");
 
     @TempDir
     Path folder;
@@ -53,7 +53,7 @@ class HandbookTest {
                             months.stream().map(HandbookTest::fileOf).toArray())
                     .succeeded();
 
-            check(server, months, "--auc", "0.870");
+            check(folder, server, months, "--auc", "0.870");
         }
     }
 
@@ -76,7 +76,7 @@ class HandbookTest {
                             .until(() -> linesIn(follower.stdoutFile()) >= sent);
                 }
 
-                check(server, months);
+                check(folder, server, months);
                 Freshet early = Freshet.run(
                         folder,
                         "get handbook customer_id=596 terminal_id=3156 --as-of 2018-04-30 --server",
@@ -110,7 +110,7 @@ class HandbookTest {
         return sent;
     }
 
-    private void check(Freshet server, List<String> months, String... more) throws Exception {
+    static void check(Path folder, Freshet server, List<String> months, String... more) throws Exception {
         Path scores = Freshet.run(folder, "scores handbook --server", server.url())
                 .succeeded()
                 .stdoutFile();
@@ -130,7 +130,7 @@ class HandbookTest {
         }
     }
 
-    private static Path fileOf(String month) {
+    static Path fileOf(String month) {
         return SHARED.resolve("data/handbook/transactions-2018-" + month + ".csv.gz");
     }
 }

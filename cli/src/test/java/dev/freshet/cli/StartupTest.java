@@ -75,6 +75,13 @@ class StartupTest {
     }
 
     @Test
+    void aKafkaSettingThatWouldBreakAGuarantee() throws Exception {
+        assertFails(
+                Freshet.run(folder, SERVE + "handbook --kafka consumer.isolation.level=read_uncommitted"),
+                "'consumer.isolation.level' cannot be changed");
+    }
+
+    @Test
     void aWrongPipeline() throws Exception {
         Files.writeString(folder.resolve("Broken.java"), "class Broken {\n int x = y; }");
         Files.writeString(

@@ -7,6 +7,6 @@ import java.time.Duration;
  *
  * @param features their values
  * @param stale whether a standby answered
- * @param lag how long ago the answering state was last known to be caught up
+ * @param lag how long ago the answering state was last known to be caught up; negative if none answered
  */
 public record EntityRow(FeatureValues features, boolean stale, Duration lag) {}

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The values of some features. A missing one is empty, never 0. Asking for a feature that is not among them, or as the
- * wrong type, throws an {@link IllegalArgumentException}.
+ * wrong type, throws an {@link IllegalArgumentException}. Asking for one that is {@code UNAVAILABLE} throws a {@link FreshetException}, so that it cannot pass for a missing one.
  */
 public final class FeatureValues {
     private final Map<String, @Nullable Object> values = new LinkedHashMap<>();
@@ -76,6 +76,10 @@ public final class FeatureValues {
         Object value = values.get(name);
         if (!values.containsKey(name)) {
             throw new IllegalArgumentException("there is no feature '" + name + "' among " + values.keySet());
+        } else if (statuses.get(name) == Status.UNAVAILABLE) {
+            throw new FreshetException(io.grpc.Status.UNAVAILABLE
+                    .withDescription("no replica could give the feature '" + name + "'; try again")
+                    .asRuntimeException());
         } else if (value != null && !type.isInstance(value)) {
             throw new IllegalArgumentException("the feature '" + name + "' is a "
                     + value.getClass().getSimpleName() + ", not a " + type.getSimpleName());

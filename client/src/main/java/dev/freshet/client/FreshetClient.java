@@ -1,55 +1,59 @@
 package dev.freshet.client;
 
 import dev.freshet.v1.AppendEventsRequest;
-import dev.freshet.v1.FreshetGrpc;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ScoreRequest;
 import dev.freshet.v1.ScoreResponse;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
-import io.grpc.ManagedChannel;
-import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.OptionalDouble;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Calls a Freshet instance over gRPC. Create one and share it: it is immutable, and safe for many threads.
+ * Calls a Freshet deployment over gRPC. It learns which instance owns which keys, calls those directly, and tries another when one fails. Create one and share it: it is immutable, and safe for many threads.
  *
  * <p>Events and entities are records or maps. Their values may be booleans, numbers, text, enums, {@code UUID}s, {@code
  * Instant}s, {@code float[]}s, null, or further records and maps. A call that fails throws a {@link FreshetException}.
  */
 public final class FreshetClient implements AutoCloseable {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(10);
-    private static final int LARGEST_RESPONSE = 256 << 20;
 
-    private final ManagedChannel channel;
-    private final Duration timeout;
+    private final Caller caller;
     private final String after;
+    private final @Nullable Duration maxLag;
 
-    private FreshetClient(ManagedChannel channel, Duration timeout, String after) {
-        this.channel = channel;
-        this.timeout = timeout;
+    private FreshetClient(Caller caller, String after, @Nullable Duration maxLag) {
+        this.caller = caller;
         this.after = after;
+        this.maxLag = maxLag;
     }
 
-    /** A client for an instance's gRPC address, such as {@code 127.0.0.1:9090}. It connects when first used. */
-    public static FreshetClient connect(String address) {
-        ManagedChannel channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
-                .maxInboundMessageSize(LARGEST_RESPONSE)
-                .build();
-        return new FreshetClient(channel, DEFAULT_TIMEOUT, "");
+    /** A client for the gRPC addresses of one or more instances, such as {@code 127.0.0.1:9090}. It connects when first used. */
+    public static FreshetClient connect(String address, String... more) {
+        return new FreshetClient(
+                new Caller(
+                        new Instances(Stream.concat(Stream.of(address), Stream.of(more))
+                                .toList()),
+                        DEFAULT_TIMEOUT),
+                "",
+                null);
     }
 
-    /** A view of this client whose calls give up after this long, instead of 10 seconds. */
-    public FreshetClient withTimeout(Duration newTimeout) {
-        return new FreshetClient(channel, newTimeout, after);
+    /** A view of this client whose calls give up after this long, retries included, instead of 10 seconds. */
+    public FreshetClient withTimeout(Duration timeout) {
+        return new FreshetClient(new Caller(caller.instances(), timeout), after, maxLag);
+    }
+
+    /** A view of this client that takes a standby's answer only if it is at most this far behind, instead of a minute. */
+    public FreshetClient withMaxLag(Duration lag) {
+        return new FreshetClient(caller, after, lag);
     }
 
     /** A view of this client whose reads and scores wait until some appended events are visible. */
     public FreshetClient after(Receipt receipt) {
-        return new FreshetClient(channel, timeout, receipt.token());
+        return new FreshetClient(caller, receipt.token(), maxLag);
     }
 
     /** The features of a service. */
@@ -62,13 +66,15 @@ public final class FreshetClient implements AutoCloseable {
         return query(ReadFeaturesRequest.newBuilder().addAllFeatures(List.of(names)));
     }
 
-    /** Appends events to a source. If one is refused, none is written. */
+    /** Appends events to a source. If one is refused, none is written. The call is repeated only if the source has ids. */
     public Receipt append(String source, List<?> events) {
         AppendEventsRequest request = AppendEventsRequest.newBuilder()
                 .setSource(source)
                 .addAllEvents(events.stream().map(Wire::toFields).toList())
                 .build();
-        return new Receipt(call(stub -> stub.appendEvents(request)).getToken());
+        return new Receipt(
+                caller.call(new Caller.Call<>(Instances.ANY, caller.hasIds(source), stub -> stub.appendEvents(request)))
+                        .getToken());
     }
 
     /** Scores an event without keeping it. */
@@ -77,45 +83,42 @@ public final class FreshetClient implements AutoCloseable {
     }
 
     private Decision score(String scorer, Object event, boolean record) {
-        ScoreRequest request = ScoreRequest.newBuilder()
+        ScoreRequest.Builder request = ScoreRequest.newBuilder()
                 .setScorer(scorer)
                 .setEvent(Wire.toFields(event))
                 .setRecord(record)
-                .setAfter(after)
-                .build();
-        ScoreResponse response = call(stub -> stub.score(request));
+                .setAfter(after);
+        if (maxLag != null) {
+            request.setMaxLagMs(maxLag.toMillis());
+        }
+        ScoreResponse response = caller.call(new Caller.Call<>(
+                caller.ownerOf("scorer " + scorer, request.getEvent()), true, stub -> stub.score(request.build())));
         return new Decision(
-                response.getScore(),
+                response.hasScore() ? OptionalDouble.of(response.getScore()) : OptionalDouble.empty(),
                 unlessEmpty(response.getDecision()),
                 response.getModel(),
                 new FeatureValues(response.getNamesList(), response.getValuesList(), response.getStatusesMap()),
+                response.getStale(),
                 Duration.ofMillis(response.getLagMs()),
                 unlessEmpty(response.getToken()).map(Receipt::new));
     }
 
-    /** Scores an event and appends it to its source. */
+    /** Appends an event to its source, which must have ids, and scores it. The very next score for its keys counts it. */
     public Decision scoreAndRecord(String scorer, Object event) {
         return score(scorer, event, true);
     }
 
-    /** Closes the connection, for every view of this client too. Calls under way are finished first. */
+    /** Closes the connections, for every view of this client too. Calls under way are finished first. */
     @Override
     public void close() {
-        channel.shutdown();
+        caller.instances().close();
     }
 
     private FeatureQuery query(ReadFeaturesRequest.Builder features) {
-        return new FeatureQuery(
-                request -> call(stub -> stub.readFeatures(request)),
-                features.setAfter(after).build());
-    }
-
-    private <T> T call(Function<FreshetGrpc.FreshetBlockingStub, T> method) {
-        try {
-            return method.apply(FreshetGrpc.newBlockingStub(channel).withDeadlineAfter(timeout));
-        } catch (StatusRuntimeException failure) {
-            throw new FreshetException(failure);
+        if (maxLag != null) {
+            features.setMaxLagMs(maxLag.toMillis());
         }
+        return new FeatureQuery(caller, features.setAfter(after).build());
     }
 
     private static Optional<String> unlessEmpty(String text) {

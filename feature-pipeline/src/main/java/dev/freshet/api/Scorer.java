@@ -1,6 +1,7 @@
 package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.ScorerSpec;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,8 @@ public final class Scorer {
     private final List<ScorerSpec.Threshold> thresholds = new ArrayList<>();
     private ScorerSpec.@Nullable ModelFile model;
     private boolean acceptsMissing;
+    private @Nullable String fallback;
+    private @Nullable Long longestWait;
 
     Scorer(String name, Service service) {
         this.name = name;
@@ -60,6 +63,25 @@ public final class Scorer {
         return this;
     }
 
+    /**
+     * Takes this decision, without asking the model, when a feature is {@code UNAVAILABLE} or {@code LAGGING}. Without one, an unavailable feature fails the call, and a lagging one is scored as it is and marked.
+     */
+    public Scorer fallback(String decision) {
+        if (decision.isBlank()) {
+            throw new DefinitionException(subject(), "a decision needs a name");
+        }
+        fallback = decision;
+        return this;
+    }
+
+    /**
+     * Bounds how long an event in the stream waits for others that may belong before it. A score that runs out of this is made from what has arrived, and is marked {@code timed_out}. Allow the sources' grace and a second more, or every score will be. In a replay, partitions run apart, so <b>its scores may differ from the training set's</b>.
+     */
+    public Scorer waitAtMost(Duration wait) {
+        longestWait = Windows.millis(subject(), "longest wait", wait);
+        return this;
+    }
+
     /** Takes a decision for scores below every threshold. */
     public Decisions otherwise(String decision) {
         if (!thresholds.isEmpty()) {
@@ -73,6 +95,7 @@ public final class Scorer {
     }
 
     ScorerSpec toSpec() {
-        return new ScorerSpec(name, service.name, model, acceptsMissing, List.copyOf(thresholds));
+        return new ScorerSpec(
+                name, service.name, model, acceptsMissing, List.copyOf(thresholds), fallback, longestWait);
     }
 }

@@ -52,6 +52,7 @@ public final class Source<E> implements Events<E> {
     private long grace = Duration.ofSeconds(1).toMillis();
     private @Nullable Long history;
     private long futureLimit = Duration.ofHours(1).toMillis();
+    private long maxLag = Duration.ofMinutes(1).toMillis();
 
     Source(Definitions definitions, String name, Class<E> type) {
         this.definitions = definitions;
@@ -100,6 +101,14 @@ public final class Source<E> implements Events<E> {
     /** Sets how far past the wall clock an event's time may be before it is refused, one hour by default. */
     public Source<E> futureLimit(Duration limit) {
         futureLimit = Windows.millis(subject(), "future limit", limit);
+        return this;
+    }
+
+    /**
+     * Sets how far Freshet may be behind this source's topics, one minute by default. Past that, its features are marked {@code LAGGING}, and a scorer with a {@linkplain Scorer#fallback fallback} takes it. A source that is merely quiet has a lag of about a second.
+     */
+    public Source<E> maxLag(Duration lag) {
+        maxLag = Windows.millis(subject(), "maximum lag", lag);
         return this;
     }
 
@@ -176,6 +185,7 @@ public final class Source<E> implements Events<E> {
         if (timeColumn < 0) {
             throw new DefinitionException(subject(), "it has no event time; name the column with at(...)");
         }
-        return new SourceSpec(name, columns.all(), timeColumn, idColumn, zone.getId(), grace, history, futureLimit);
+        return new SourceSpec(
+                name, columns.all(), timeColumn, idColumn, zone.getId(), grace, history, futureLimit, maxLag);
     }
 }

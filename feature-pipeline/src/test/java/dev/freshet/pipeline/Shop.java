@@ -60,6 +60,10 @@ final class Shop implements Pipeline {
 
     /** Takes anything and always says 0.25, since these tests are about the features. */
     static Models models(Plan plan) {
+        return models(plan, () -> {});
+    }
+
+    static Models models(Plan plan, Runnable beforeEachBatch) {
         Model constant = new Model() {
             @Override
             public String name() {
@@ -73,6 +77,7 @@ final class Shop implements Pipeline {
 
             @Override
             public double[] score(List<Object[]> rows) {
+                beforeEachBatch.run();
                 return rows.stream().mapToDouble(row -> 0.25).toArray();
             }
 

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.freshet.pipeline.decoding.Json;
-import dev.freshet.pipeline.online.OnlineReader;
 import dev.freshet.pipeline.online.ReadPlan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -121,8 +120,8 @@ final class ShopHistory {
     }
 
     /** Fails unless online reads at both sides of the grid, up to two days back, equal the oracle. */
-    void checkReads(OnlineReader reader) {
-        ReadPlan plan = reader.planFor("shop");
+    void checkReads(LocalReader reader) {
+        ReadPlan plan = reader.online.planFor("shop");
         for (int i = 0; i < 60; i++) {
             long time = end + DAY - random.nextInt(46) * HOUR + random.nextInt(3) - 1;
             Fact asked =

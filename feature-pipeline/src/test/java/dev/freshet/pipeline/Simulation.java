@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
 import dev.freshet.pipeline.kafka.Token;
-import dev.freshet.pipeline.online.OnlineReader;
 import dev.freshet.pipeline.online.ReadPlan;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
@@ -45,13 +44,13 @@ final class Simulation implements SourceTopics {
     final List<JsonNode> scores = new ArrayList<>();
     final List<JsonNode> deadLetters = new ArrayList<>();
     final List<Task> tasks = new ArrayList<>();
-    final OnlineReader reader;
+    final LocalReader reader;
     final Plan plan;
     long topicId = 1;
     long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
 
-    private final StageContext context;
-    private final LocalStages local;
+    final StageContext context;
+    final LocalStages local;
     private final Map<TopicPartition, List<byte[]>> logs = new HashMap<>();
 
     Simulation(Pipeline pipeline, int partitions) {
@@ -62,7 +61,7 @@ final class Simulation implements SourceTopics {
         plan = Plan.of(pipeline);
         context = new StageContext(plan, Shop.models(plan), this, partitions, () -> now, cacheBytes);
         local = new LocalStages(partitions);
-        reader = new OnlineReader(context, local);
+        reader = new LocalReader(context, local);
         for (int partition = 0; partition < ShopHistory.PARTITIONS; partition++) {
             tasks.add(new Task("route", partition, "admit"));
         }
@@ -98,7 +97,7 @@ final class Simulation implements SourceTopics {
     }
 
     Map<String, Object> read(String service, String entity, long time) {
-        ReadPlan readPlan = reader.planFor(service);
+        ReadPlan readPlan = reader.online.planFor(service);
         Object[] values = reader.read(readPlan, entity.getBytes(UTF_8), time).values();
         Map<String, Object> named = new HashMap<>();
         IntStream.range(0, values.length)
@@ -171,13 +170,14 @@ final class Simulation implements SourceTopics {
         final int partition;
         final List<TopicPartition> inputs;
         private final String next;
-        private final MemoryStore records = new MemoryStore();
+        final MemoryStore records = new MemoryStore();
         private final Deque<Runnable> undo = new ArrayDeque<>();
         private final List<Runnable> output = new ArrayList<>();
         private final Map<TopicPartition, Integer> committed = new HashMap<>();
         private final Map<TopicPartition, Integer> positions = new HashMap<>();
         private RouteStage route;
         private Stage stage;
+        Runnable leave;
 
         Task(String name, int partition, String next) {
             this.name = name;
@@ -206,6 +206,7 @@ final class Simulation implements SourceTopics {
                 route.tick();
                 route.flush();
             } else {
+                stage.tick();
                 stage.flush();
             }
         }
@@ -238,7 +239,7 @@ final class Simulation implements SourceTopics {
                 case "keep" -> stage = new KeepStage(context, partition, this, this);
                 default -> stage = new ScoreStage(context, this, this);
             }
-            var unused = local.add(partition, stage, records);
+            leave = local.add(partition, stage, records);
         }
 
         /** What a week without members does. */

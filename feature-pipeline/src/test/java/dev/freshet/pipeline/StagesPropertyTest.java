@@ -3,9 +3,7 @@ package dev.freshet.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Token;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -35,7 +33,7 @@ class StagesPropertyTest {
                 turns.addAll(Collections.nCopies(task.name.equals("route") ? 1 << random.nextInt(4) : 8, task)));
         Token token = cluster.token();
         int journalsReplayed = 0;
-        while (!isScored(cluster, token)) {
+        while (!cluster.reader.isScored(token)) {
             Simulation.Task task = turns.get(random.nextInt(turns.size()));
             task.process(task.inputs.get(random.nextInt(task.inputs.size())), 1 + random.nextInt(25));
             cluster.now += random.nextInt(30);
@@ -72,14 +70,5 @@ class StagesPropertyTest {
         }
         history.checkReads(cluster.reader);
         assertThat(cluster.deadLetters).isEmpty();
-    }
-
-    private static boolean isScored(Simulation cluster, Token token) {
-        try {
-            cluster.reader.await(token, true, Duration.ZERO);
-            return true;
-        } catch (RequestException notYet) {
-            return false;
-        }
     }
 }

@@ -11,7 +11,7 @@ import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.kafka.TopicReader;
-import dev.freshet.pipeline.online.OnlineReader;
+import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.EngineSettings;
@@ -107,7 +107,10 @@ class TopologyTest {
             history.checkScores(awaitScores(engine));
             history.checkReads(readerOf(engine));
             assertThatThrownBy(() -> readerOf(engine)
-                            .read(readerOf(engine).planFor("shop"), "{\"card\":1}".getBytes(UTF_8), ShopHistory.START))
+                            .read(
+                                    readerOf(engine).online.planFor("shop"),
+                                    "{\"card\":1}".getBytes(UTF_8),
+                                    ShopHistory.START))
                     .hasMessageContaining("no longer kept");
         }
         assertThat(readAll(deployment.deadLetters())).isEmpty();
@@ -171,7 +174,11 @@ class TopologyTest {
     void readsAPartitionThatAUserAdds() throws Exception {
         ShopHistory history = new ShopHistory(6, 0, 1);
         try (Engine engine = start(PLAN, "state")) {
-            await().atMost(Duration.ofSeconds(40)).until(readerOf(engine)::isReady);
+            long now = System.currentTimeMillis();
+            await().atMost(Duration.ofSeconds(40))
+                    .until(() -> IntStream.range(0, 3)
+                            .mapToObj(engine.local()::keeping)
+                            .allMatch(owned -> owned != null && owned.visible().caughtUpAt() >= now));
             admin.createPartitions(Map.of(topicOf("payments"), NewPartitions.increaseTo(6)))
                     .all()
                     .get();
@@ -234,6 +241,50 @@ class TopologyTest {
                 .hasMessageContaining("has 3 partitions, which cannot change to 5");
     }
 
+    @Test
+    void refusesOwnTopicsWhosePartitionsHaveChanged() throws Exception {
+        start(PLAN, "state").close();
+        String inbox = deployment.inbox(PLAN.source("payments"));
+        admin.createPartitions(Map.of(inbox, NewPartitions.increaseTo(4))).all().get();
+        await().until(() -> admin.describeTopics(List.of(inbox))
+                        .allTopicNames()
+                        .get()
+                        .get(inbox)
+                        .partitions()
+                        .size()
+                == 4);
+
+        assertThatThrownBy(() -> start(PLAN, "state"))
+                .hasMessageContainingAll(inbox, "has 4 partitions", "only to your own topics");
+    }
+
+    @Test
+    void aDeadThreadIsReplacedWithStoresOnTheHeap() throws Exception {
+        ShopHistory history = new ShopHistory(9, 300, 8);
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            history.deliveries.forEach(delivery -> send(
+                    producer,
+                    delivery.fact().source(),
+                    delivery.partition(),
+                    delivery.fact().json()));
+        }
+        AtomicInteger batches = new AtomicInteger();
+        Models failingOnce = Shop.models(PLAN, () -> {
+            if (batches.incrementAndGet() == 1) {
+                throw new IllegalStateException("a fault that the test has planted");
+            }
+        });
+        try (Engine engine = Engine.start(
+                PLAN,
+                failingOnce,
+                new EngineSettings(
+                        deployment, folder.resolve(name), 3, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, true)))) {
+            history.checkScores(awaitScores(engine));
+            history.checkReads(readerOf(engine));
+            assertThat(engine.failure()).isNotDone();
+        }
+    }
+
     private Engine start(Plan plan, String state) {
         return Engine.start(
                 plan,
@@ -241,8 +292,8 @@ class TopologyTest {
                 new EngineSettings(deployment, folder.resolve(name + state), 3, Tuning.withThreads(2)));
     }
 
-    private static OnlineReader readerOf(Engine engine) {
-        return new OnlineReader(engine.context(), engine.local());
+    private static LocalReader readerOf(Engine engine) {
+        return new LocalReader(engine.context(), engine.local());
     }
 
     private List<JsonNode> awaitScores(Engine engine) throws Exception {
@@ -251,7 +302,8 @@ class TopologyTest {
                 .forEach(number -> partitions.put(new TopicPartition(topicOf(source), number), OffsetSpec.latest())));
         Map<TopicPartition, Long> ends = new HashMap<>();
         admin.listOffsets(partitions).all().get().forEach((partition, end) -> ends.put(partition, end.offset()));
-        readerOf(engine).await(new Token(ends), true, Duration.ofSeconds(60));
+        assertThat(engine.local().await(() -> readerOf(engine).isScored(new Token(ends)), Duration.ofSeconds(60)))
+                .isTrue();
         return readAll(deployment.scores(PLAN.scorer("shop")));
     }
 

@@ -1,7 +1,10 @@
 package dev.freshet.serving;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
@@ -13,16 +16,18 @@ import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.pipeline.online.OnlineReader;
 import dev.freshet.pipeline.online.ReadPlan;
+import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.topology.Engine;
+import dev.freshet.serving.cluster.Cluster;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +37,7 @@ public final class Calls {
     /** The size of the largest request. */
     public static final int LARGEST_REQUEST = 32 << 20;
 
-    private static final int LARGEST_ANSWER = 64 << 20;
     private static final int MOST_ROWS = 10_000;
-    private static final Duration TOKEN_PATIENCE = Duration.ofSeconds(30);
 
     /** Events that Kafka has acknowledged. */
     public record Appended(int accepted, String token) {}
@@ -42,26 +45,46 @@ public final class Calls {
     /** One row for each entity asked for. */
     public record FeatureTable(List<String> names, List<FeatureRow> rows) {}
 
-    /** A score, with the lag of the state that it read, and a token if its event was recorded. */
+    /** A score, with the row of features that it read, and a token if its event was recorded. */
     public record Scored(
-            Outcome.Score score, long lagMillis, @Nullable String token) {}
+            Outcome.Score score,
+            FeatureRow features,
+            @Nullable String token) {
+        public byte[] toJson() {
+            return score.toJson(out -> {
+                writeFreshness(out, features);
+                if (token != null) {
+                    out.writeStringField("token", token);
+                }
+            });
+        }
+    }
 
     private final Plan plan;
     private final Models models;
     private final Appender appender;
     private final OnlineReader reader;
     private final Deployment deployment;
+    private final Cluster cluster;
 
-    Calls(Engine engine, Deployment deployment) {
+    Calls(Engine engine, Deployment deployment, Cluster cluster) {
+        this.cluster = cluster;
         this.deployment = deployment;
         plan = engine.context().plan();
         models = engine.context().models();
         appender = engine.appender();
-        reader = new OnlineReader(engine.context(), engine.local());
+        reader = new OnlineReader(engine.context(), cluster.replicas());
     }
 
-    public boolean isReady() {
-        return reader.isReady();
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    /** Writes the fields that say how recent a row is. */
+    public static void writeFreshness(JsonGenerator out, FeatureRow row) throws IOException {
+        out.writeBooleanField("stale", row.stale());
+        out.writeFieldName("lag_ms");
+        Json.writeValue(out, row.lagMillis() == FeatureRow.UNKNOWN_LAG ? null : row.lagMillis());
     }
 
     public SourceSpec describe(String source) {
@@ -102,44 +125,59 @@ public final class Calls {
         }
         ReadPlan readPlan =
                 request.service() != null ? reader.planFor(request.service()) : reader.planFor(request.features());
-        awaitVisible(request.after());
+        OnlineReader.Fetcher fetcher = fetcherFor(request.options());
+
         long time = request.asOf() == null
                 ? System.currentTimeMillis()
                 : request.asOf().toEpochMilli();
-        AtomicLong size = new AtomicLong();
-        return new FeatureTable(readPlan.selection().names(), each(request.entities(), "entity", entity -> {
-            FeatureRow row = reader.read(readPlan, entity, time);
-            if (size.addAndGet(row.size()) > LARGEST_ANSWER) {
-                throw new RequestException(
-                        RequestException.Kind.TOO_LARGE,
-                        "the answer's values pass the limit of " + LARGEST_ANSWER + " bytes; ask for fewer entities");
-            }
-            return row;
-        }));
+        return new FeatureTable(
+                readPlan.selection().names(),
+                reader.read(
+                        each(request.entities(), "entity", entity -> reader.rowFor(readPlan, entity, time)), fetcher));
     }
 
-    /** Scores an event from what is known now. An event that cannot be scored is not recorded either. */
-    public Scored score(String name, byte[] json, boolean record, @Nullable String after) {
+    /** Scores an event from what is known now. To record it, Kafka first takes the event, and at last the answer. */
+    public Scored score(String name, byte[] json, boolean record, Patience patience) {
         ScorerPlan scorer = plan.scorer(name);
         models.require(scorer);
         Event event = scorer.source().decoder().decode(json, System.currentTimeMillis());
-        awaitVisible(after);
-        // Read before recording: once stored, an event without an id could not be told from the one in hand.
-        FeatureRow features = reader.readFor(scorer, event);
-        Candidate candidate = new Candidate(event.id(), event.time(), false, features.values());
-        Outcome outcome = models.score(scorer, List.of(candidate)).get(0);
-        if (outcome instanceof Outcome.Unscored unscored) {
-            throw RequestException.badInput("scorer '" + name + "' cannot score the event: " + unscored.reason());
+        Object id = event.id();
+        if (record && id == null) {
+            throw RequestException.badInput("recording needs an id, so that a retry counts once, but the source '"
+                    + scorer.source().name() + "' has none");
         }
-        return new Scored(
-                (Outcome.Score) outcome,
-                features.lagMillis(),
-                record ? append(scorer.source().name(), List.of(json)).token() : null);
+        OnlineReader.Fetcher fetcher = fetcherFor(patience);
+        Token token =
+                record ? appender.append(List.of(appender.recordOf(scorer.source(), json, Marks.NONE))) : Token.NOTHING;
+        FeatureRow row = reader.read(List.of(reader.rowFor(scorer, event, token)), fetcher)
+                .get(0);
+        String cannot = (record ? "the event is recorded, but scorer '" : "scorer '") + name + "' cannot score "
+                + (record ? "it: " : "the event: ");
+        if (scorer.spec().fallback() == null && row.warnings().byFeature().containsValue(Warnings.Kind.UNAVAILABLE)) {
+            throw RequestException.tryAgain(
+                    cannot + "no replica could give all its features, and it has no fallback; try again");
+        }
+        Outcome outcome = models.score(
+                        scorer, List.of(new Candidate(id, event.time(), false, false, row.values(), row.warnings())))
+                .get(0);
+        if (outcome instanceof Outcome.Unscored unscored) {
+            throw RequestException.badInput(cannot + unscored.reason());
+        }
+        Scored scored = new Scored((Outcome.Score) outcome, row, record ? token.encode() : null);
+        if (record && id != null) {
+            appender.keepDecision(scorer, id, scored.toJson());
+        }
+        return scored;
     }
 
     /** Waits until a token's events are readable and scored, or says to try again. */
     public void awaitScored(String token, Duration patience) {
-        reader.await(Token.decode(token), true, patience);
+        cluster.awaitScored(reader.tokenOf(token), patience);
+    }
+
+    /** A reader of the answers that a scorer's recorded calls were given, which the caller closes. */
+    public TopicReader decisions(String name) {
+        return new TopicReader(deployment, deployment.decisions(plan.scorer(name)));
     }
 
     /** A reader of a scorer's results, which the caller closes. */
@@ -162,10 +200,13 @@ public final class Calls {
         return deployment.deadLetters();
     }
 
-    private void awaitVisible(@Nullable String token) {
-        if (token != null) {
-            reader.await(Token.decode(token), false, TOKEN_PATIENCE);
-        }
+    private OnlineReader.Fetcher fetcherFor(Patience patience) {
+        Terms terms = new Terms(
+                patience.after() == null ? Token.NOTHING : reader.tokenOf(patience.after()), patience.standbyLag());
+        long deadline = System.nanoTime() + patience.limit().toNanos();
+        return asks -> patience.mayWait()
+                ? cluster.router().fetch(asks, terms, deadline)
+                : cluster.router().fetchHere(asks, terms);
     }
 
     /** Converts every item, and says in a refusal which one it was. */

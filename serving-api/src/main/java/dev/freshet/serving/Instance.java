@@ -6,12 +6,14 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.scoring.ModelFiles;
+import dev.freshet.serving.cluster.Cluster;
 import dev.freshet.serving.grpc.GrpcApi;
 import dev.freshet.serving.http.HttpApi;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -40,14 +42,22 @@ public final class Instance implements AutoCloseable {
             Models models = ModelFiles.load(plan, settings.models());
             closers.push(models::close);
             EngineSettings engineSettings = kafka.get();
-            engine = Engine.start(plan, models, engineSettings);
+            // The other instances are told the port, so it is taken first.
+            grpc = new GrpcApi(settings.host(), settings.grpcPort());
+            closers.push(grpc::close);
+            String address = settings.addressFor(grpc.port());
+            engine = Engine.start(plan, models, engineSettings, address);
             closers.push(engine::close);
             deployment = engineSettings.deployment();
-            calls = new Calls(engine, deployment);
+            Cluster cluster = new Cluster(engine, address);
+            closers.push(cluster::close);
+            calls = new Calls(engine, deployment, cluster);
             http = new HttpApi(calls, settings.host(), settings.httpPort());
             closers.push(http::close);
-            grpc = new GrpcApi(calls, settings.host(), settings.grpcPort());
+            grpc.serve(calls);
+            // Calls under way are finished while the engine still runs.
             closers.push(grpc::close);
+            closers.push(cluster::drain);
         } catch (RuntimeException failure) {
             close();
             throw failure;
@@ -56,11 +66,11 @@ public final class Instance implements AutoCloseable {
 
     /** Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to stop. */
     public boolean awaitReady(BooleanSupplier stopping) {
-        while (!calls.isReady()) {
+        while (!calls.cluster().isReady()) {
             if (failure().isDone() || stopping.getAsBoolean()) {
                 return false;
             }
-            engine.local().await(calls::isReady, READINESS_POLL);
+            LockSupport.parkNanos(READINESS_POLL.toNanos());
         }
         return true;
     }

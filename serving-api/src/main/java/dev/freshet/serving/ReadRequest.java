@@ -9,11 +9,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param entities a JSON object for each row
  * @param asOf null for now
- * @param after a token whose events must be visible first
  */
 public record ReadRequest(
         @Nullable String service,
         List<String> features,
         List<byte[]> entities,
         @Nullable Instant asOf,
-        @Nullable String after) {}
+        Patience options) {}

@@ -70,9 +70,9 @@ class GrpcApiTest {
 
         Decision decision = client.scoreAndRecord("fraud", new Payment("g3", T.plusSeconds(2), card, 1, 60));
         assertThat(decision.features().number("spike")).contains(2.0);
-        assertThat(decision.score()).isBetween(0.0, 1.0);
-        assertThat(decision.decision())
-                .contains(decision.score() < 0.5 ? "APPROVE" : decision.score() < 0.9 ? "REVIEW" : "DECLINE");
+        double score = decision.score().orElseThrow();
+        assertThat(score).isBetween(0.0, 1.0);
+        assertThat(decision.decision()).contains(score < 0.5 ? "APPROVE" : score < 0.9 ? "REVIEW" : "DECLINE");
         assertThat(client.after(decision.receipt().orElseThrow())
                         .features("card_count_1d")
                         .get(new Card(card))

@@ -107,7 +107,7 @@ final class RunningInstance implements BeforeAllCallback {
             }
             Deployment deployment = new Deployment(broker.address(), "test", Map.of(USER_TOPIC, "payments"));
             instance = new Instance(
-                    new InstanceSettings(new Extended(), Map.of(), "127.0.0.1", 0, 0),
+                    new InstanceSettings(new Extended(), Map.of(), "127.0.0.1", 0, 0, null),
                     () -> new EngineSettings(deployment, folder.resolve("state"), 3, Tuning.withThreads(2)));
             await().atMost(Duration.ofSeconds(90))
                     .until(() -> get("/health/ready").statusCode() == 200);

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
+import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import java.io.ByteArrayOutputStream;
@@ -157,12 +158,13 @@ public final class Json {
     }
 
     /** Writes the {@code statuses} field, which lists the features that need a warning. */
-    public static void writeStatuses(JsonGenerator out, List<String> names, @Nullable Object[] values)
-            throws IOException {
+    public static void writeStatuses(
+            JsonGenerator out, List<String> names, @Nullable Object[] values, Warnings warnings) throws IOException {
         out.writeObjectFieldStart("statuses");
         for (int i = 0; i < values.length; i++) {
-            if (values[i] == null) {
-                out.writeStringField(names.get(i), "MISSING");
+            Warnings.Kind status = warnings.statusOf(i, values[i]);
+            if (status != null) {
+                out.writeStringField(names.get(i), status.name());
             }
         }
         out.writeEndObject();

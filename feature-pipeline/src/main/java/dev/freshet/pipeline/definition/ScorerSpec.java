@@ -8,9 +8,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param model null if it must be given at start-up
  * @param thresholds in rising order, the first from negative infinity; empty if there are no decisions
- */
+ * @param fallback the decision when a feature is lagging or unavailable, if there is one
+ * @param longestWait in milliseconds, of a lookup in the stream; null for no bound */
 public record ScorerSpec(
-        String name, String service, @Nullable ModelFile model, boolean acceptsMissing, List<Threshold> thresholds) {
+        String name,
+        String service,
+        @Nullable ModelFile model,
+        boolean acceptsMissing,
+        List<Threshold> thresholds,
+        @Nullable String fallback,
+        @Nullable Long longestWait) {
     /** A resource beside a class, if there is one of that name, and else a file. */
     public record ModelFile(String location, @Nullable Class<?> beside) {}
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param zone of times that name none
  * @param history null for the default
  * @param futureLimit how far past the wall clock an event's time may be
- */
+ * @param maxLag how far behind its features may be before they are marked */
 public record SourceSpec(
         String name,
         List<ColumnSpec> columns,
@@ -19,4 +19,5 @@ public record SourceSpec(
         String zone,
         long grace,
         @Nullable Long history,
-        long futureLimit) {}
+        long futureLimit,
+        long maxLag) {}

@@ -1,8 +1,11 @@
 package dev.freshet.pipeline.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.stage.Partitions;
@@ -36,7 +39,7 @@ public final class Appender implements AutoCloseable {
         this.partitions = partitions;
         this.instance = instance;
         transactional = openTransactional();
-        plain = Producers.create(deployment.clientSettings("append"));
+        plain = Producers.create(deployment, "append", Map.of());
     }
 
     /** Checks an event, and makes the record for its source's inbox. */
@@ -73,6 +76,12 @@ public final class Appender implements AutoCloseable {
         }
     }
 
+    /** Logs the answer that a recorded Score call is about to be given. */
+    public void keepDecision(ScorerPlan scorer, Object id, byte[] json) {
+        append(List.of(new ProducerRecord<>(
+                deployment.decisions(scorer), String.valueOf(id).getBytes(UTF_8), json)));
+    }
+
     /** Writes reports that do not come from the topology to the dead-letter topic. */
     public void keepDeadLetters(List<byte[]> letters) {
         append(letters.stream()
@@ -100,10 +109,14 @@ public final class Appender implements AutoCloseable {
     }
 
     private KafkaProducer<byte[], byte[]> openTransactional() {
-        Map<String, Object> settings = deployment.clientSettings("load");
-        settings.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, deployment.name() + "-load-" + instance);
-        settings.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MILLIS);
-        KafkaProducer<byte[], byte[]> producer = Producers.create(settings);
+        KafkaProducer<byte[], byte[]> producer = Producers.create(
+                deployment,
+                "load",
+                Map.of(
+                        ProducerConfig.TRANSACTIONAL_ID_CONFIG,
+                        deployment.name() + "-load-" + instance,
+                        ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
+                        TRANSACTION_TIMEOUT_MILLIS));
         try {
             producer.initTransactions();
             return producer;

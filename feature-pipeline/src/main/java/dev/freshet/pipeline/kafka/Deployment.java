@@ -8,14 +8,14 @@ import dev.freshet.pipeline.plan.SourcePlan;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * Where a deployment lives in Kafka. Instances with the same brokers and name work together.
  *
  * @param name the prefix of its consumer group and of every topic that it owns
- * @param userTopics by topic, the source that reads it besides its inbox
- */
-public record Deployment(String bootstrapServers, String name, Map<String, String> userTopics) {
+ * @param userTopics by topic, the source that reads it besides its inbox */
+public record Deployment(String bootstrapServers, String name, Map<String, String> userTopics, KafkaSettings kafka) {
     /** The largest record on our own topics. It leaves room around the largest event. */
     public static final int LARGEST_RECORD = 8 << 20;
 
@@ -27,12 +27,32 @@ public record Deployment(String bootstrapServers, String name, Map<String, Strin
         userTopics = Map.copyOf(userTopics);
     }
 
+    public Deployment(String bootstrapServers, String name, Map<String, String> userTopics) {
+        this(bootstrapServers, name, userTopics, KafkaSettings.NONE);
+    }
+
     public String inbox(SourcePlan source) {
         return name + "-inbox-" + source.name();
     }
 
     public String scores(ScorerPlan scorer) {
         return name + "-scores-" + scorer.name();
+    }
+
+    /** The topic of the answers that recorded Score calls were given. */
+    public String decisions(ScorerPlan scorer) {
+        return name + "-decisions-" + scorer.name();
+    }
+
+    /** The topic that Kafka Streams creates in front of a stage. */
+    public String inputOf(String stage) {
+        return name + "-to-" + stage + "-repartition";
+    }
+
+    /** The topics that Kafka Streams creates. */
+    Stream<String> streamsTopics() {
+        return Stream.of("admit", "keep", "score")
+                .flatMap(stage -> Stream.of(inputOf(stage), name + "-" + stage + "-changelog"));
     }
 
     public String deadLetters() {
@@ -52,8 +72,11 @@ public record Deployment(String bootstrapServers, String name, Map<String, Strin
         return topics;
     }
 
-    /** Settings for a Kafka client that has the given role. */
-    public Map<String, Object> clientSettings(String role) {
-        return new HashMap<>(Map.of("bootstrap.servers", bootstrapServers, "client.id", name + "-" + role));
+    /** Settings for a Kafka client that has the given role: its defaults, and over them the user's for its kind. */
+    Map<String, Object> clientSettings(String role, KafkaSettings.Client kind, Map<String, Object> defaults) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        settings.putAll(kafka.of(kind));
+        settings.putAll(Map.of("bootstrap.servers", bootstrapServers, "client.id", name + "-" + role));
+        return settings;
     }
 }

@@ -93,7 +93,7 @@ record Manifest(int format, int partitions, List<String> definitions) {
     }
 
     private void write(Deployment deployment) {
-        try (KafkaProducer<byte[], byte[]> producer = Producers.create(deployment.clientSettings("manifest"))) {
+        try (KafkaProducer<byte[], byte[]> producer = Producers.create(deployment, "manifest", Map.of())) {
             Futures.get(producer.send(new ProducerRecord<>(deployment.control(), KEY, JSON.writeValueAsBytes(this))));
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);

@@ -22,6 +22,10 @@ import org.apache.kafka.common.TopicPartition;
 public record Token(Map<TopicPartition, Long> nextOffsets) {
     public static final Token NOTHING = new Token(Map.of());
 
+    public boolean isEmpty() {
+        return nextOffsets.isEmpty();
+    }
+
     /** The token for the events of both. */
     public Token and(Token other) {
         Map<TopicPartition, Long> both = new HashMap<>(nextOffsets);

@@ -67,7 +67,8 @@ public final class TopicReader implements AutoCloseable {
     }
 
     private static KafkaConsumer<byte[], byte[]> consumer(Deployment deployment, IsolationLevel isolation) {
-        Map<String, Object> settings = deployment.clientSettings("reader-" + UUID.randomUUID());
+        Map<String, Object> settings =
+                deployment.clientSettings("reader-" + UUID.randomUUID(), KafkaSettings.Client.CONSUMER, Map.of());
         settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, isolation.toString());
         settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
         settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);

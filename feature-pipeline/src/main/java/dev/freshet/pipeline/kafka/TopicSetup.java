@@ -6,14 +6,16 @@ import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -33,9 +35,14 @@ public final class TopicSetup {
 
     /** An admin client, which the caller closes. */
     public static Admin connect(Deployment deployment) {
-        Map<String, Object> settings = deployment.clientSettings("admin");
-        settings.put("request.timeout.ms", (int) PATIENCE.toMillis());
-        settings.put("default.api.timeout.ms", 2 * (int) PATIENCE.toMillis());
+        Map<String, Object> settings = deployment.clientSettings(
+                "admin",
+                KafkaSettings.Client.ADMIN,
+                Map.of(
+                        "request.timeout.ms",
+                        (int) PATIENCE.toMillis(),
+                        "default.api.timeout.ms",
+                        2 * (int) PATIENCE.toMillis()));
         try {
             return Admin.create(settings);
         } catch (KafkaException unusable) {
@@ -48,11 +55,13 @@ public final class TopicSetup {
      *
      * @param partitions the number asked for, if any
      */
-    public static int prepare(Admin admin, Deployment deployment, Plan plan, @Nullable Integer partitions) {
+    public static int prepare(
+            Admin admin, Deployment deployment, Plan plan, @Nullable Integer partitions, Replication replication) {
         Set<String> existing = listTopics(admin, deployment);
         Set<String> published = new HashSet<>(Set.of(deployment.deadLetters()));
         plan.sources().forEach(source -> published.add(deployment.inbox(source)));
-        plan.scorers().forEach(scorer -> published.add(deployment.scores(scorer)));
+        plan.scorers()
+                .forEach(scorer -> published.addAll(List.of(deployment.scores(scorer), deployment.decisions(scorer))));
         for (String topic : deployment.userTopics().keySet()) {
             if (published.contains(topic) || topic.equals(deployment.control())) {
                 throw new StartupException("the topic '" + topic
@@ -65,6 +74,7 @@ public final class TopicSetup {
         try {
             create(
                     admin,
+                    replication,
                     existing,
                     Set.of(deployment.control()),
                     1,
@@ -72,6 +82,7 @@ public final class TopicSetup {
             int count = Manifest.agree(deployment, plan, partitions, DEFAULT_PARTITIONS);
             create(
                     admin,
+                    replication,
                     existing,
                     published,
                     count,
@@ -84,9 +95,28 @@ public final class TopicSetup {
                             TopicConfig.CLEANUP_POLICY_DELETE,
                             TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
                             String.valueOf(Deployment.LARGEST_RECORD)));
+            requirePartitions(
+                    admin,
+                    Stream.concat(published.stream(), deployment.streamsTopics())
+                            .filter(existing::contains)
+                            .toList(),
+                    count);
             return count;
         } catch (KafkaException failure) {
             throw new StartupException("cannot set up the topics of '" + deployment.name() + "'", failure);
+        }
+    }
+
+    private static void requirePartitions(Admin admin, List<String> topics, int count) {
+        for (TopicDescription topic :
+                Futures.get(admin.describeTopics(topics).allTopicNames()).values()) {
+            if (topic.partitions().size() != count) {
+                throw new StartupException(
+                        "the topic '" + topic.name() + "' has "
+                                + topic.partitions().size()
+                                + " partitions, but the deployment's keys and ids are spread over " + count
+                                + "; partitions may be added only to your own topics, so start a new deployment with another --name");
+            }
         }
     }
 
@@ -98,10 +128,24 @@ public final class TopicSetup {
                 requireNonNull(topics.get(deployment.control())).topicId().getLeastSignificantBits());
     }
 
+    static int countBrokers(Admin admin, Deployment deployment) {
+        return answerOf(
+                        admin.describeCluster(new DescribeClusterOptions().timeoutMs((int) PATIENCE.toMillis()))
+                                .nodes(),
+                        deployment)
+                .size();
+    }
+
     private static Set<String> listTopics(Admin admin, Deployment deployment) {
+        return answerOf(
+                admin.listTopics(new ListTopicsOptions().timeoutMs((int) PATIENCE.toMillis()))
+                        .names(),
+                deployment);
+    }
+
+    private static <T> T answerOf(Future<T> question, Deployment deployment) {
         try {
-            return Futures.get(admin.listTopics(new ListTopicsOptions().timeoutMs((int) PATIENCE.toMillis()))
-                    .names());
+            return Futures.get(question);
         } catch (TimeoutException silence) {
             throw new StartupException("cannot reach Kafka at " + deployment.bootstrapServers()
                     + ": no broker answered in " + PATIENCE.toSeconds() + " s");
@@ -111,10 +155,17 @@ public final class TopicSetup {
     }
 
     private static void create(
-            Admin admin, Set<String> existing, Set<String> topics, int partitions, Map<String, String> settings) {
+            Admin admin,
+            Replication replication,
+            Set<String> existing,
+            Set<String> topics,
+            int partitions,
+            Map<String, String> own) {
+        Map<String, String> settings = new HashMap<>(replication.topicSettings());
+        settings.putAll(own);
         List<NewTopic> missing = topics.stream()
                 .filter(topic -> !existing.contains(topic))
-                .map(topic -> new NewTopic(topic, Optional.of(partitions), Optional.empty()).configs(settings))
+                .map(topic -> new NewTopic(topic, partitions, replication.factor()).configs(settings))
                 .toList();
         for (Future<Void> creation : admin.createTopics(missing).values().values()) {
             try {

@@ -33,12 +33,12 @@ public final class Models implements AutoCloseable {
         if (model == null) {
             return Collections.nCopies(candidates.size(), new Outcome.Unscored(needsModel(scorer)));
         }
-        List<@Nullable String> objections = new ArrayList<>();
+        List<@Nullable Outcome> settled = new ArrayList<>();
         List<@Nullable Object[]> rows = new ArrayList<>();
         for (Candidate candidate : candidates) {
-            String objection = model.objectionTo(candidate.features());
-            objections.add(objection);
-            if (objection == null) {
+            Outcome outcome = withoutModel(scorer, model, candidate);
+            settled.add(outcome);
+            if (outcome == null) {
                 rows.add(candidate.features());
             }
         }
@@ -55,13 +55,21 @@ public final class Models implements AutoCloseable {
         List<Outcome> outcomes = new ArrayList<>();
         int row = 0;
         for (int i = 0; i < candidates.size(); i++) {
-            String objection = objections.get(i);
-            outcomes.add(
-                    objection != null
-                            ? new Outcome.Unscored(objection)
-                            : outcome(scorer, model, candidates.get(i), scores[row++]));
+            Outcome outcome = settled.get(i);
+            outcomes.add(outcome != null ? outcome : outcome(scorer, model, candidates.get(i), scores[row++]));
         }
         return outcomes;
+    }
+
+    /** The outcome for a candidate that must not reach the model, or null. */
+    private static @Nullable Outcome withoutModel(ScorerPlan scorer, Model model, Candidate candidate) {
+        String fallback = scorer.spec().fallback();
+        if (fallback != null && !candidate.warnings().isEmpty()) {
+            return new Outcome.Score(
+                    candidate, null, fallback, model.name(), scorer.selection().names());
+        }
+        String objection = model.objectionTo(candidate.features());
+        return objection == null ? null : new Outcome.Unscored(objection);
     }
 
     private static Outcome outcome(ScorerPlan scorer, Model model, Candidate candidate, double score) {

@@ -6,7 +6,6 @@ import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Query;
-import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineReader;
 import dev.freshet.store.value.Cells;
@@ -16,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** All that a selection of features reads for one key. Its values fill a run of the selection's inputs. */
@@ -82,39 +82,32 @@ public final class Lookup {
         return TimelinePlan.keyFrom(event, eventColumns);
     }
 
-    /** The values as of an instant, with every event of that instant. */
-    public @Nullable Object[] read(RecordReader store, byte[] entityKey, long time) {
-        return readFor(store, entityKey, -1, time, Ties.last(), null);
+    /** The values for a stored event: ties of its own source count only up to itself. */
+    public @Nullable Object[] readFor(RecordReader store, byte[] entityKey, int source, long time, byte[] tie) {
+        return join(
+                reads,
+                read -> TimelineReader.read(
+                        store,
+                        read.query(),
+                        entityKey,
+                        List.of(),
+                        time,
+                        read.timeline().sourceIndex() == source ? tie : Ties.last()));
     }
 
-    /**
-     * The values for an event: ties of its own source count only up to itself.
-     *
-     * @param inHand the event's columns, if it may not be stored yet
-     */
-    public @Nullable Object[] readFor(
-            RecordReader store, byte[] entityKey, int source, long time, byte[] tie, @Nullable Cells inHand) {
-        @Nullable Object[] values = new Object[inputs.size()];
-        int filled = 0;
-        for (Read read : reads) {
-            TimelinePlan timeline = read.timeline();
-            boolean ownSource = timeline.sourceIndex() == source;
-            List<Row> extra = ownSource && inHand != null && Arrays.equals(timeline.keyOf(inHand), entityKey)
-                    ? List.of(new Row(time, tie, timeline.cellsOf(inHand)))
-                    : List.of();
-            @Nullable
-            Object[] answer =
-                    TimelineReader.read(store, read.query(), entityKey, extra, time, ownSource ? tie : Ties.last());
-            if (answer.length == values.length) {
-                return answer;
-            }
-            System.arraycopy(answer, 0, values, filled, answer.length);
-            filled += answer.length;
+    /** The values of some reads, one after another. */
+    public static @Nullable Object[] join(List<Read> reads, Function<Read, @Nullable Object[]> reader) {
+        @Nullable Object[] values = reader.apply(reads.get(0));
+        for (int i = 1; i < reads.size(); i++) {
+            @Nullable Object[] more = reader.apply(reads.get(i));
+            values = Arrays.copyOf(values, values.length + more.length);
+            System.arraycopy(more, 0, values, values.length - more.length, more.length);
         }
         return values;
     }
 
-    List<Integer> eventColumns() {
+    /** For a scorer, the columns of the event that give the key. */
+    public List<Integer> eventColumns() {
         return key.eventColumns();
     }
 

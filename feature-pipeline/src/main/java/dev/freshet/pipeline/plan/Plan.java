@@ -162,6 +162,10 @@ public final class Plan {
         return services.values();
     }
 
+    public Collection<FeatureSpec> features() {
+        return features.values();
+    }
+
     public ColumnSpec entity(String name) {
         return find(entities, "entity", name);
     }

@@ -21,7 +21,7 @@ public final class Selection {
     private final List<Expression.Field> fields;
     private final List<Lookup> lookups = new ArrayList<>();
     private final List<Formula> formulas = new ArrayList<>();
-    private final int inputCount;
+    private final List<Expression> places;
 
     /** A selection that takes each timeline's key from the event columns that {@code eventColumns} gives for it. */
     Selection(Plan plan, List<FeatureSpec> features, Function<TimelinePlan, List<Integer>> eventColumns) {
@@ -47,13 +47,13 @@ public final class Selection {
                         .add(value);
             }
         }
-        List<Expression> places = new ArrayList<>(fields);
+        places = new ArrayList<>(fields);
         wanted.forEach((key, values) -> {
             Lookup lookup = new Lookup(key, places.size(), values);
             lookups.add(lookup);
             places.addAll(lookup.inputs());
         });
-        inputCount = places.size();
+
         features.forEach(feature -> formulas.add(compile(plan, feature.expression(), places)));
     }
 
@@ -102,8 +102,19 @@ public final class Selection {
                 .distinct();
     }
 
+    /** The indexes of the features that use what a lookup reads from a source. */
+    public IntStream featuresOn(Lookup lookup, SourcePlan source) {
+        return IntStream.range(0, features.size())
+                .filter(index -> features.get(index)
+                        .expression()
+                        .leaves()
+                        .anyMatch(leaf -> leaf instanceof Expression.Stored stored
+                                && stored.source().equals(source.name())
+                                && lookup.inputs().contains(leaf)));
+    }
+
     public @Nullable Object[] newInputs() {
-        return new Object[inputCount];
+        return new Object[places.size()];
     }
 
     /** The features' values, null where missing. */

@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.stage;
 
+import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.Selection;
@@ -7,6 +8,7 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inputs {
     private static final int EVENT = -1;
+    private static final int TIMED_OUT = -2;
 
     final @Nullable Object[] values;
 
@@ -22,13 +25,20 @@ final class Inputs {
     Object id;
 
     long load;
+    boolean timedOut;
+    Warnings warnings = Warnings.NONE;
 
     Inputs(Selection selection, byte[] segments) {
         values = selection.newInputs();
         for (ByteReader in = new ByteReader(segments); in.hasMore(); ) {
             int first = (int) in.readSigned();
             int count = in.readCount();
-            if (first == EVENT) {
+            if (first == TIMED_OUT) {
+                timedOut = true;
+                for (; count > 0; count--) {
+                    warnings = warnings.with(in.readCount(), Warnings.Kind.LAGGING);
+                }
+            } else if (first == EVENT) {
                 first = 0;
                 load = in.readUnsigned();
                 id = Values.read(in);
@@ -53,5 +63,11 @@ final class Inputs {
         for (Object value : answer) {
             Values.write(out, value);
         }
+    }
+
+    /** Says that a lookup ran out of its wait, and which features were lagging then. */
+    static void writeTimedOut(ByteWriter out, int[] lagging) {
+        out.writeSigned(TIMED_OUT).writeUnsigned(lagging.length);
+        Arrays.stream(lagging).forEach(out::writeUnsigned);
     }
 }

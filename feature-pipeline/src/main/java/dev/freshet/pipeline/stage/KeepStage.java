@@ -90,6 +90,7 @@ public final class KeepStage extends Stage {
     @Override
     void read(ByteReader in) {
         timelines.recover();
+        long now = context.clock().getAsLong();
         int sender = in.readCount();
         while (in.hasMore()) {
             int kind = in.readByte();
@@ -97,7 +98,7 @@ public final class KeepStage extends Stage {
                 case Envelope.ROW -> timelines.add(in);
                 case Envelope.LOOKUP -> {
                     LookupRequest request = LookupRequest.read(in);
-                    waiting.get(request.ticket().scorer()).add(answered.arrived(), request);
+                    waiting.get(request.ticket().scorer()).add(answered.arrived(), request, now);
                 }
                 case Envelope.TIMEKEEPING -> {
                     senders.hear(sender, Timekeeping.read(in));
@@ -108,18 +109,33 @@ public final class KeepStage extends Stage {
         }
     }
 
+    @Override
+    boolean awaitsTime() {
+        return plan.scorers().stream()
+                .anyMatch(scorer -> scorer.spec().longestWait() != null
+                        && !waiting.get(scorer.index()).isEmpty());
+    }
+
+    @Override
+    void timePassed() {
+        timelines.recover();
+        release();
+    }
+
     private void release() {
         for (ScorerPlan scorer : plan.scorers()) {
             Gate gate = new Gate(
                     scorer.awaited(), context.topics(), senders.agreed().progress());
-            waiting.get(scorer.index()).release(gate, RELEASED_AT_ONCE, (sequence, request) -> {
-                answer(scorer, request);
+            Long wait = scorer.spec().longestWait();
+            long overdue = wait == null ? Long.MIN_VALUE : context.clock().getAsLong() - wait;
+            waiting.get(scorer.index()).release(gate, overdue, RELEASED_AT_ONCE, (sequence, request, timedOut) -> {
+                answer(scorer, request, timedOut);
                 answered.left(sequence);
             });
         }
     }
 
-    private void answer(ScorerPlan scorer, LookupRequest request) {
+    private void answer(ScorerPlan scorer, LookupRequest request, boolean timedOut) {
         Ticket ticket = request.ticket();
         answer.clear().writeRaw(request.carried());
         if (request.lookup() != LookupRequest.NOTHING) {
@@ -128,15 +144,23 @@ public final class KeepStage extends Stage {
                     answer,
                     lookup,
                     lookup.readFor(
-                            timelines.records(),
-                            request.key(),
-                            scorer.source().index(),
-                            ticket.time(),
-                            ticket.tie(),
-                            null));
+                            timelines.records(), request.key(), scorer.source().index(), ticket.time(), ticket.tie()));
+            if (timedOut) {
+                Inputs.writeTimedOut(answer, lagging(scorer, lookup));
+            }
         }
         ticket.writeTo(outbox.add(Partitions.of(ticket.tie(), context.partitions()), Envelope.PART))
                 .writeSized(answer);
+    }
+
+    /** The features that a lookup gives from sources that are further behind than they allow. */
+    private int[] lagging(ScorerPlan scorer, Lookup lookup) {
+        List<Long> arrived = context.caughtUpBySource(senders.agreed().progress());
+        return scorer.awaited().stream()
+                .filter(source -> context.clock().getAsLong() - arrived.get(source.index())
+                        > source.spec().maxLag())
+                .flatMapToInt(source -> scorer.selection().featuresOn(lookup, source))
+                .toArray();
     }
 
     @Override
@@ -146,8 +170,9 @@ public final class KeepStage extends Stage {
         if (now - arrived.caughtUpAt() > BACKLOG_MILLIS && now - storedAt < BACKLOG_MILLIS && timelines.canJournal()) {
             timelines.journal();
         } else {
-            moveHorizons();
+            // Pruning follows the horizons of the commit before, which a standby in the middle of this one has seen.
             timelines.store(horizons);
+            moveHorizons();
             stored = arrived;
             storedAt = now;
         }

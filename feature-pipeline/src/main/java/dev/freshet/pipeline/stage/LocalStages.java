@@ -1,24 +1,41 @@
 package dev.freshet.pipeline.stage;
 
+import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.time.ProgressTable;
 import dev.freshet.store.state.RecordReader;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The keep and score partitions that this instance runs now. Stream threads change it, and any thread reads it. */
 public final class LocalStages {
     /** A keep partition, with the view of its store that shows only what is committed. */
-    public record Owned(KeepStage stage, RecordReader committed) {}
+    public record Owned(KeepStage stage, RecordReader committed) implements Replica {
+        @Override
+        public ProgressTable visible() {
+            return stage.visible();
+        }
+
+        @Override
+        public long caughtUpAt(int source) {
+            return stage.caughtUpAt(source);
+        }
+
+        @Override
+        public long horizonOf(int source) {
+            return stage.horizonOf(source);
+        }
+    }
 
     private final int partitions;
     private final Map<Integer, Owned> keeping = new ConcurrentHashMap<>();
     private final Map<Integer, ScoreStage> scoring = new ConcurrentHashMap<>();
+    private final Map<Integer, RecordReader> stores = new ConcurrentHashMap<>();
     private final Object commits = new Object();
 
     public LocalStages(int partitions) {
@@ -46,18 +63,32 @@ public final class LocalStages {
         return keeping.get(partition);
     }
 
-    /** Whether every keep partition runs here and meets a condition. */
-    public boolean allKeeping(Predicate<ProgressTable> visible) {
-        return IntStream.range(0, partitions)
-                .mapToObj(keeping::get)
-                .allMatch(owned -> owned != null && visible.test(owned.stage().visible()));
+    /** Adds a keep partition's store that has opened, whatever its task does, and returns what removes it. */
+    public Runnable addStore(int partition, RecordReader committed) {
+        stores.put(partition, committed);
+        return () -> stores.remove(partition, committed);
     }
 
-    /** Whether every score partition runs here and meets a condition. */
-    public boolean allScoring(Predicate<ProgressTable> scored) {
-        return IntStream.range(0, partitions)
-                .mapToObj(scoring::get)
-                .allMatch(stage -> stage != null && scored.test(stage.scored()));
+    /** What this instance has of a keep partition that it may not run, if it can vouch for that. */
+    public @Nullable Replica standby(StageContext context, int partition) {
+        RecordReader store = stores.get(partition);
+        return store == null ? null : Standby.of(context, store);
+    }
+
+    public boolean hasStore(int partition) {
+        return stores.containsKey(partition);
+    }
+
+    /** The partitions here that have a token's events: those where they can be read, and as {@code -1 - number} those that have scored them. */
+    public List<Integer> covering(Token token) {
+        return Stream.concat(
+                        keeping.entrySet().stream()
+                                .filter(keep -> keep.getValue().visible().covers(token.nextOffsets()))
+                                .map(Map.Entry::getKey),
+                        scoring.entrySet().stream()
+                                .filter(score -> score.getValue().scored().covers(token.nextOffsets()))
+                                .map(score -> -1 - score.getKey()))
+                .toList();
     }
 
     /** Wakes those who {@link #await}. */

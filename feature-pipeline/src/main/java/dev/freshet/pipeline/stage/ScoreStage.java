@@ -97,7 +97,9 @@ public final class ScoreStage extends Stage {
                         inputs.id,
                         ticket.time(),
                         ticket.late(),
-                        scorer.selection().evaluate(inputs.values)),
+                        inputs.timedOut,
+                        scorer.selection().evaluate(inputs.values),
+                        inputs.warnings),
                 inputs.load));
         if (batch.size() == BATCH) {
             score(scorer);

@@ -1,6 +1,7 @@
 package dev.freshet.pipeline.stage;
 
 import dev.freshet.store.state.KeySpace;
+import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.RecordStore;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
@@ -36,6 +37,30 @@ public abstract sealed class Stage permits AdmitStage, KeepStage, ScoreStage {
             read(Format.reader(envelope));
         }
     }
+
+    /** Does what the passing of time calls for, without input. */
+    public final void tick() {
+        if (awaitsTime()) {
+            changed = true;
+            timePassed();
+        }
+    }
+
+    /** The store's record of a stage, placed where the subclass's part starts, if there is one. */
+    static @Nullable ByteReader savedIn(RecordReader store) {
+        byte[] record = store.get(SAVED);
+        ByteReader in = record == null ? null : Format.reader(record);
+        if (in != null) {
+            in.readUnsigned();
+        }
+        return in;
+    }
+
+    boolean awaitsTime() {
+        return false;
+    }
+
+    void timePassed() {}
 
     /** Writes and sends all that is held. It must be called before each commit. */
     public final void flush() {

@@ -21,7 +21,7 @@ import java.util.function.Function;
 final class WaitingLookups {
     /** Takes a released lookup. */
     interface Receiver {
-        void release(long sequence, LookupRequest request);
+        void release(long sequence, LookupRequest request, boolean timedOut);
     }
 
     private static final byte[] NO_BYTES = {};
@@ -38,9 +38,9 @@ final class WaitingLookups {
         timesOfByArrival = open.apply(KeySpace.LOOKUP_TIMES);
     }
 
-    void add(long sequence, LookupRequest request) {
+    void add(long sequence, LookupRequest request, long now) {
         long time = request.ticket().time();
-        byte[] encoded = request.writeTo(new ByteWriter(96)).toBytes();
+        byte[] encoded = request.writeTo(new ByteWriter(96).writeLong(now)).toBytes();
         if (request.ticket().late() || time > request.routedAt() + Gate.LEAST_WAIT) {
             byArrival.putIfAbsent(key(request.routedAt(), sequence), encoded);
             timesOfByArrival.putIfAbsent(key(time, sequence), NO_BYTES);
@@ -49,28 +49,35 @@ final class WaitingLookups {
         }
     }
 
-    /** Releases what the gate lets through, up to a limit for each queue. */
-    void release(Gate gate, int limit, Receiver receiver) {
-        release(byTime, gate, limit, receiver);
-        release(byArrival, gate, limit, (sequence, request) -> {
+    /** Releases what the gate lets through, and what was added before a wall time, up to a limit for each queue. */
+    void release(Gate gate, long overdue, int limit, Receiver receiver) {
+        release(byTime, gate, overdue, limit, receiver);
+        release(byArrival, gate, overdue, limit, (sequence, request, timedOut) -> {
             timesOfByArrival.remove(key(request.ticket().time(), sequence));
-            receiver.release(sequence, request);
+            receiver.release(sequence, request, timedOut);
         });
     }
 
-    private static void release(PagedMap queue, Gate gate, int limit, Receiver receiver) {
+    boolean isEmpty() {
+        return earliestTime() == Long.MAX_VALUE;
+    }
+
+    private static void release(PagedMap queue, Gate gate, long overdue, int limit, Receiver receiver) {
         for (int released = 0; released < limit; released++) {
             Entry first = queue.first();
             if (first == null) {
                 return;
             }
-            LookupRequest request = LookupRequest.read(new ByteReader(first.value()));
-            if (request.ticket().time() >= gate.releasesBefore(request.routedAt())) {
+            ByteReader in = new ByteReader(first.value());
+            long addedAt = in.readLong();
+            LookupRequest request = LookupRequest.read(in);
+            boolean held = request.ticket().time() >= gate.releasesBefore(request.routedAt());
+            if (held && addedAt >= overdue) {
                 return;
             }
             queue.remove(first.key());
             receiver.release(
-                    new ByteReader(first.key()).moveTo(first.key(), Long.BYTES).readLong(), request);
+                    new ByteReader(first.key()).moveTo(first.key(), Long.BYTES).readLong(), request, held);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.freshet.pipeline.topology;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Replication;
 import dev.freshet.pipeline.kafka.TopicSetup;
 import dev.freshet.pipeline.kafka.TopicWatch;
 import dev.freshet.pipeline.model.Models;
@@ -18,9 +19,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
-import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
 
 /** One instance's share of a running pipeline. */
 public final class Engine implements AutoCloseable {
@@ -31,13 +33,25 @@ public final class Engine implements AutoCloseable {
     private final LocalStages local;
     private final Appender appender;
     private final KafkaStreams streams;
-    private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private final Membership membership;
+    private final Restores restores = new Restores();
+    private final ThreadFailures failures = new ThreadFailures();
+    private final String incarnation;
 
-    /** Starts the topology. The models must stay open until the engine has closed. */
+    /** Starts an instance that no other can call. */
     public static Engine start(Plan plan, Models models, EngineSettings settings) {
+        return start(plan, models, settings, null);
+    }
+
+    /**
+     * Starts the topology. The models must stay open until the engine has closed.
+     *
+     * @param address where other instances reach this one, as HOST:PORT
+     */
+    public static Engine start(Plan plan, Models models, EngineSettings settings, @Nullable String address) {
         Deque<Runnable> closers = new ArrayDeque<>();
         try {
-            return new Engine(plan, models, settings, closers);
+            return new Engine(plan, models, settings, address, closers);
         } catch (RuntimeException failure) {
             closers.forEach(Runnable::run);
             throw failure instanceof KafkaException
@@ -47,12 +61,14 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    private Engine(Plan plan, Models models, EngineSettings settings, Deque<Runnable> closers) {
+    private Engine(
+            Plan plan, Models models, EngineSettings settings, @Nullable String address, Deque<Runnable> closers) {
         this.closers = closers;
         Deployment deployment = settings.deployment();
         Admin admin = TopicSetup.connect(deployment);
         closers.push(() -> admin.close(Duration.ZERO));
-        int partitions = TopicSetup.prepare(admin, deployment, plan, settings.partitions());
+        Replication replication = Replication.of(admin, deployment);
+        int partitions = TopicSetup.prepare(admin, deployment, plan, settings.partitions(), replication);
         String instanceId = settings.instanceId();
         Appender inboxes = new Appender(deployment, partitions, instanceId);
         appender = inboxes;
@@ -64,21 +80,25 @@ public final class Engine implements AutoCloseable {
                 plan, models, topics, partitions, System::currentTimeMillis, EngineSettings.cacheBytes() / partitions);
         local = new LocalStages(partitions);
         RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
-        Map<String, Object> config = settings.forStreams(instanceId, TopicSetup.incarnation(admin, deployment));
+        incarnation = TopicSetup.incarnation(admin, deployment);
+        // State left by another deployment of the same name must not be taken for this one's.
+        LocalState state = new LocalState(settings.stateFolder().resolve(incarnation));
+        closers.push(state::close);
+        Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
         config.putAll(memory.streamsSettings());
         KafkaStreams created =
-                new KafkaStreams(FeatureTopology.build(context, deployment, local), new StreamsConfig(config));
+                new KafkaStreams(FeatureTopology.build(context, settings, local), new StreamsConfig(config));
         streams = created;
         closers.push(() -> {
             // Memory that a stuck thread still uses is better leaked than freed.
-            if (created.close(CLOSE_PATIENCE)) {
+            if (created.close(CloseOptions.timeout(CLOSE_PATIENCE)
+                    .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP))) {
                 memory.close();
             }
         });
-        streams.setUncaughtExceptionHandler(cause -> {
-            failure.complete(cause);
-            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-        });
+        streams.setUncaughtExceptionHandler(failures);
+        streams.setGlobalStateRestoreListener(restores);
+        membership = new Membership(streams, deployment);
         streams.start();
     }
 
@@ -90,13 +110,26 @@ public final class Engine implements AutoCloseable {
         return local;
     }
 
+    public Membership membership() {
+        return membership;
+    }
+
+    public Restores restores() {
+        return restores;
+    }
+
+    /** A word that tells this deployment from every other, even of the same name. */
+    public String incarnation() {
+        return incarnation;
+    }
+
     public Appender appender() {
         return appender;
     }
 
     /** Completes with the cause if the topology stops by itself. */
     public CompletableFuture<Throwable> failure() {
-        return failure;
+        return failures.fatal();
     }
 
     @Override

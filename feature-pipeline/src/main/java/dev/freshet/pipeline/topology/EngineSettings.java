@@ -2,9 +2,11 @@ package dev.freshet.pipeline.topology;
 
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Replication;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -41,12 +43,21 @@ public record EngineSettings(
         }
     }
 
-    Map<String, Object> forStreams(String instanceId, String incarnation) {
-        Map<String, Object> settings = deployment.clientSettings("streams");
+    Map<String, Object> forStreams(
+            String instanceId, Path stateDirectory, @Nullable String address, Replication replication) {
+        Map<String, Object> settings = new HashMap<>(Map.of(
+                "bootstrap.servers", deployment.bootstrapServers(), "client.id", deployment.name() + "-streams"));
+        if (address != null) {
+            settings.put(StreamsConfig.APPLICATION_SERVER_CONFIG, address);
+        }
+        settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, tuning.standbys());
+        // An instance that joins takes over its share at the first of these after it has caught up.
+        settings.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
+        settings.put(StreamsConfig.MAX_WARMUP_REPLICAS_CONFIG, 8);
+        settings.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, (int) replication.factor());
+        replication.topicSettings().forEach((name, value) -> settings.put(StreamsConfig.topicPrefix(name), value));
         settings.put(StreamsConfig.APPLICATION_ID_CONFIG, deployment.name());
-        // State left by another deployment of the same name must not be taken for this one's.
-        settings.put(
-                StreamsConfig.STATE_DIR_CONFIG, stateFolder.resolve(incarnation).toString());
+        settings.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory.toString());
         settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, tuning.threads());
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         settings.put("enable.transactional.statestores", true);
@@ -62,13 +73,14 @@ public record EngineSettings(
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), Deployment.LARGEST_RECORD);
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 128 * 1024);
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
-        settings.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
+        // A dead instance's open transaction holds up its successor for this long.
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 15_000);
         // A restarted instance takes its old place at once, instead of waiting for the group to give it up.
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
         settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 10_000);
         settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1000);
         // Lookups wait for a partition that a user adds, so it must be read soon.
         settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.METADATA_MAX_AGE_CONFIG), 5000);
-        return settings;
+        return deployment.kafka().overStreams(settings);
     }
 }

@@ -6,6 +6,7 @@ import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.stage.AdmitStage;
 import dev.freshet.pipeline.stage.KeepStage;
 import dev.freshet.pipeline.stage.LocalStages;
+import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.stage.ScoreStage;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.state.StageStores;
@@ -26,30 +27,38 @@ import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
  * every pipeline, so task ids never change.
  */
 final class FeatureTopology {
-    /** Compaction spares the segment being written, so a small one keeps restoring short. */
-    private static final Map<String, String> CHANGELOG =
-            Map.of(TopicConfig.SEGMENT_BYTES_CONFIG, String.valueOf(64 << 20));
+    private static final String KEEP = "keep";
+
+    /** Compaction spares the segment being written, so a small one keeps restoring short. It spares what standbys need. */
+    private static final Map<String, String> CHANGELOG = Map.of(
+            TopicConfig.SEGMENT_BYTES_CONFIG,
+            String.valueOf(64 << 20),
+            TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG,
+            String.valueOf(Replica.LONGEST_STANDBY_LAG.plusMinutes(1).toMillis()));
 
     private final StreamsBuilder builder = new StreamsBuilder();
     private final StageContext context;
     private final Deployment deployment;
     private final LocalStages local;
 
-    private FeatureTopology(StageContext context, Deployment deployment, LocalStages local) {
+    private final boolean inMemory;
+
+    private FeatureTopology(StageContext context, EngineSettings settings, LocalStages local) {
         this.context = context;
-        this.deployment = deployment;
+        deployment = settings.deployment();
+        inMemory = settings.tuning().inMemory();
         this.local = local;
     }
 
-    static Topology build(StageContext context, Deployment deployment, LocalStages local) {
-        FeatureTopology topology = new FeatureTopology(context, deployment, local);
+    static Topology build(StageContext context, EngineSettings settings, LocalStages local) {
+        FeatureTopology topology = new FeatureTopology(context, settings, local);
         var admitted = topology.stage(
                 "admit",
                 topology.route(),
                 (partition, store, outlet) -> new AdmitStage(context, partition, store, outlet));
         publish("dead-letters", admitted.filter((address, value) -> address.topic() != null, Named.as("not-admitted")));
         var answers = topology.stage(
-                "keep",
+                KEEP,
                 admitted.filter((address, value) -> address.topic() == null, Named.as("admitted")),
                 (partition, store, outlet) -> new KeepStage(context, partition, store, outlet));
         publish(
@@ -73,13 +82,18 @@ final class FeatureTopology {
 
     private KStream<Address, byte[]> stage(
             String name, KStream<Address, byte[]> input, StageProcessor.Factory factory) {
-        builder.addStateStore(StageStores.durable(name, CHANGELOG));
+        boolean keep = name.equals(KEEP);
+        boolean ticking = keep
+                && context.plan().scorers().stream()
+                        .anyMatch(scorer -> scorer.spec().longestWait() != null);
+        builder.addStateStore(
+                StageStores.durable(name, inMemory, CHANGELOG, keep ? local::addStore : StageStores.Listener.NONE));
         Repartitioned<Address, byte[]> hop = Repartitioned.with(Address.serde(), Serdes.ByteArray())
                 .withName("to-" + name)
                 .withNumberOfPartitions(context.partitions())
                 .withStreamPartitioner(new Address.Partitioner());
         return input.repartition(hop)
-                .process(() -> new StageProcessor(name, factory, deployment, local), Named.as(name), name);
+                .process(() -> new StageProcessor(name, ticking, factory, deployment, local), Named.as(name), name);
     }
 
     private static void publish(String name, KStream<Address, byte[]> records) {

@@ -6,6 +6,8 @@ import dev.freshet.pipeline.stage.Outlet;
 import dev.freshet.pipeline.stage.Stage;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.StoreAccess;
+import java.time.Duration;
+import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -18,7 +20,10 @@ final class StageProcessor implements Processor<Address, byte[], Address, byte[]
         Stage create(int partition, OrderedStore store, Outlet outlet);
     }
 
+    private static final Duration TICK = Duration.ofMillis(100);
+
     private final String name;
+    private final boolean ticking;
     private final Factory factory;
     private final Deployment deployment;
     private final LocalStages local;
@@ -26,7 +31,8 @@ final class StageProcessor implements Processor<Address, byte[], Address, byte[]
     private Stage stage;
     private Runnable leave = () -> {};
 
-    StageProcessor(String name, Factory factory, Deployment deployment, LocalStages local) {
+    StageProcessor(String name, boolean ticking, Factory factory, Deployment deployment, LocalStages local) {
+        this.ticking = ticking;
         this.name = name;
         this.factory = factory;
         this.deployment = deployment;
@@ -43,6 +49,9 @@ final class StageProcessor implements Processor<Address, byte[], Address, byte[]
             stage.committed();
             local.committed();
         });
+        if (ticking) {
+            context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, now -> stage.tick());
+        }
         Runnable remove = local.add(partition, stage, store.committed());
         leave = () -> {
             remove.run();

@@ -9,6 +9,8 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
@@ -26,11 +28,24 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
         implements KeyValueStore<Bytes, byte[]> {
     private final ReadWriteLock closing = new ReentrantReadWriteLock();
     private AtomicBoolean viewsOpen = new AtomicBoolean(true);
+    private final StageStores.Listener listener;
+    private AtomicBoolean replicaOpen = new AtomicBoolean(false);
+    private boolean uncommitted;
+    private Runnable forget = () -> {};
     private Runnable beforeCommit = () -> {};
     private Runnable afterCommit = () -> {};
 
-    PartitionStore(KeyValueStore<Bytes, byte[]> inner) {
+    PartitionStore(KeyValueStore<Bytes, byte[]> inner, StageStores.Listener listener) {
         super(inner);
+        this.listener = listener;
+    }
+
+    @Override
+    public void init(StateStoreContext context, StateStore root) {
+        super.init(context, root);
+        uncommitted = false;
+        replicaOpen = new AtomicBoolean(true);
+        forget = listener.opened(context.taskId().partition(), viewWhile(replicaOpen));
     }
 
     void onCommit(Runnable before, Runnable after) {
@@ -40,8 +55,12 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
 
     /** A view of what is committed, for any thread, until the next {@link #release}. */
     RecordReader committed() {
+        return viewWhile(viewsOpen);
+    }
+
+    private RecordReader viewWhile(AtomicBoolean open) {
         ReadOnlyKeyValueStore<Bytes, byte[]> view = wrapped().readOnly(IsolationLevel.READ_COMMITTED);
-        AtomicBoolean open = viewsOpen;
+
         return key -> {
             closing.readLock().lock();
             try {
@@ -63,19 +82,27 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
     @Override
     public void commit(Map<TopicPartition, Long> changelogOffsets) {
         super.commit(changelogOffsets);
+        uncommitted = false;
         afterCommit.run();
     }
 
     /**
      * Ends the calls and closes the views. Streams may go on to commit the writes of an aborted transaction, just before
-     * it wipes the store, and it opens the same object again when it revives the task.
-     */
+     * it wipes the store, and it opens the same object again when it revives the task. A store with no such writes stays readable as a replica, since its task may become a standby. */
     void release() {
+        release(uncommitted);
+    }
+
+    private void release(boolean replicaToo) {
         onCommit(() -> {}, () -> {});
         closing.writeLock().lock();
         try {
             viewsOpen.set(false);
             viewsOpen = new AtomicBoolean(true);
+            if (replicaToo) {
+                replicaOpen.set(false);
+                forget.run();
+            }
         } finally {
             closing.writeLock().unlock();
         }
@@ -83,7 +110,7 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
 
     @Override
     public void close() {
-        release();
+        release(true);
         super.close();
     }
 
@@ -99,6 +126,7 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
 
     @Override
     public void put(Bytes key, byte @Nullable [] value) {
+        uncommitted = true;
         wrapped().put(key, value);
     }
 

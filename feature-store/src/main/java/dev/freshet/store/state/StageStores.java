@@ -10,19 +10,29 @@ import org.apache.kafka.streams.state.Stores;
 
 /** Builds the Kafka Streams stores that {@link StoreAccess} works on. */
 public final class StageStores {
+    /** Hears of each store that opens, whether its task is active, restoring or a standby. */
+    public interface Listener {
+        Listener NONE = (partition, committed) -> () -> {};
+
+        /** Takes a view for any thread, and returns what is run when the view closes. */
+        Runnable opened(int partition, RecordReader committed);
+    }
+
     private StageStores() {}
 
-    /** A RocksDB store with a changelog of the given topic settings. */
-    public static StoreBuilder<?> durable(String name, Map<String, String> changelog) {
-        return builder(Stores.persistentKeyValueStore(name)).withLoggingEnabled(changelog);
+    /** A store in RocksDB or on the heap, with a changelog of the given topic settings. */
+    public static StoreBuilder<?> durable(
+            String name, boolean inMemory, Map<String, String> changelog, Listener listener) {
+        return builder(inMemory ? Stores.inMemoryKeyValueStore(name) : Stores.persistentKeyValueStore(name), listener)
+                .withLoggingEnabled(changelog);
     }
 
     /** A store that holds nothing, for a stage that only needs to hear of commits. */
     public static StoreBuilder<?> empty(String name) {
-        return builder(Stores.inMemoryKeyValueStore(name)).withLoggingDisabled();
+        return builder(Stores.inMemoryKeyValueStore(name), Listener.NONE).withLoggingDisabled();
     }
 
-    private static StoreBuilder<?> builder(KeyValueBytesStoreSupplier inner) {
+    private static StoreBuilder<?> builder(KeyValueBytesStoreSupplier inner, Listener listener) {
         KeyValueBytesStoreSupplier supplier = new KeyValueBytesStoreSupplier() {
             @Override
             public String name() {
@@ -31,7 +41,7 @@ public final class StageStores {
 
             @Override
             public KeyValueStore<Bytes, byte[]> get() {
-                return new PartitionStore(inner.get());
+                return new PartitionStore(inner.get(), listener);
             }
 
             @Override

@@ -3,7 +3,7 @@ package dev.freshet.store.timeline;
 import dev.freshet.store.state.RecordReader;
 
 /** A head pointed at a chunk that a later commit has replaced. The reader starts again from the new head. */
-final class ChunkGoneException extends RuntimeException {
+public final class ChunkGoneException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private ChunkGoneException(long chunk) {

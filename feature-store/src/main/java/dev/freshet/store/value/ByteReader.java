@@ -2,7 +2,10 @@ package dev.freshet.store.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** Reads what {@link ByteWriter} wrote. */
 public final class ByteReader {
@@ -97,6 +100,15 @@ public final class ByteReader {
         int length = readCount();
         position += length;
         return Arrays.copyOfRange(bytes, position - length, position);
+    }
+
+    /** A count, and that many items. */
+    public <T> List<T> readList(Supplier<T> item) {
+        List<T> items = new ArrayList<>();
+        for (int left = readCount(); left > 0; left--) {
+            items.add(item.get());
+        }
+        return items;
     }
 
     public String readString() {

@@ -5,22 +5,34 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.serving.Calls;
+import dev.freshet.serving.Patience;
 import dev.freshet.serving.ReadRequest;
+import dev.freshet.serving.cluster.Router;
 import dev.freshet.v1.AppendEventsRequest;
 import dev.freshet.v1.AppendEventsResponse;
 import dev.freshet.v1.FreshetGrpc;
+import dev.freshet.v1.GetRoutingRequest;
+import dev.freshet.v1.GetRoutingResponse;
+import dev.freshet.v1.GetStatusRequest;
+import dev.freshet.v1.GetStatusResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ReadFeaturesResponse;
 import dev.freshet.v1.Row;
 import dev.freshet.v1.ScoreRequest;
 import dev.freshet.v1.ScoreResponse;
+import io.grpc.Context;
+import io.grpc.Deadline;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,13 +44,13 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     private static final int SMALL_READ = 16;
     private static final long QUICK_NANOS = 500_000;
 
-    private final Calls calls;
+    private final Supplier<Calls> calls;
     private final Executor workers;
 
     /** By scorer, a moving average of how long its calls take. */
     private final Map<String, Long> scoringNanos = new ConcurrentHashMap<>();
 
-    FreshetService(Calls calls, Executor workers) {
+    FreshetService(Supplier<Calls> calls, Executor workers) {
         this.calls = calls;
         this.workers = workers;
     }
@@ -46,19 +58,24 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     @Override
     public void readFeatures(ReadFeaturesRequest request, StreamObserver<ReadFeaturesResponse> caller) {
         boolean small = request.getAfter().isEmpty() && request.getEntitiesCount() <= SMALL_READ;
-        answer(small ? Runnable::run : workers, caller, () -> {
-            Calls.FeatureTable table = calls.read(new ReadRequest(
-                    orNull(request.getService()),
-                    request.getFeaturesList(),
-                    Translation.toJson(request.getEntitiesList()),
-                    request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
-                    orNull(request.getAfter())));
+        answer(small, caller, mayWait -> {
+            Calls.FeatureTable table = calls.get()
+                    .read(new ReadRequest(
+                            orNull(request.getService()),
+                            request.getFeaturesList(),
+                            Translation.toJson(request.getEntitiesList()),
+                            request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
+                            patience(
+                                    request.getAfter(),
+                                    request.hasMaxLagMs() ? request.getMaxLagMs() : null,
+                                    mayWait)));
             ReadFeaturesResponse.Builder response =
                     ReadFeaturesResponse.newBuilder().addAllNames(table.names());
             for (FeatureRow row : table.rows()) {
                 response.addRows(Row.newBuilder()
                         .addAllValues(Translation.toValues(row.values()))
-                        .putAllStatuses(Translation.statuses(table.names(), row.values()))
+                        .putAllStatuses(Translation.statuses(table.names(), row))
+                        .setStale(row.stale())
                         .setLagMs(row.lagMillis()));
             }
             return response.build();
@@ -69,13 +86,15 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     public void score(ScoreRequest request, StreamObserver<ScoreResponse> caller) {
         boolean waits = request.getRecord() || !request.getAfter().isEmpty();
         boolean quick = !waits && scoringNanos.getOrDefault(request.getScorer(), QUICK_NANOS) < QUICK_NANOS;
-        answer(quick ? Runnable::run : workers, caller, () -> {
+        answer(quick, caller, mayWait -> {
             long start = System.nanoTime();
-            Calls.Scored scored = calls.score(
-                    request.getScorer(),
-                    Translation.toJson(request.getEvent()),
-                    request.getRecord(),
-                    orNull(request.getAfter()));
+            Calls.Scored scored = calls.get()
+                    .score(
+                            request.getScorer(),
+                            Translation.toJson(request.getEvent()),
+                            request.getRecord(),
+                            patience(
+                                    request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait));
             if (!waits) {
                 // One call's share is capped, so that a pause of the JVM is not taken for a slow model.
                 scoringNanos.merge(
@@ -84,19 +103,20 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                         (usual, last) -> usual + (last - usual) / 16);
             }
             Outcome.Score score = scored.score();
-            return ScoreResponse.newBuilder()
-                    .setId(Translation.toValue(score.event().id()))
+            ScoreResponse.Builder response = ScoreResponse.newBuilder();
+            Optional.ofNullable(score.score()).ifPresent(response::setScore);
+            return response.setId(Translation.toValue(score.event().id()))
                     .setEventTime(Translation.toTimestamp(
                             Instant.ofEpochMilli(score.event().time())))
-                    .setScore(score.score())
+                    .setFallback(score.score() == null)
+                    .setStale(scored.features().stale())
                     .setDecision(Objects.requireNonNullElse(score.decision(), ""))
                     .setModel(score.model())
                     .setLate(score.event().late())
-                    .setLagMs(scored.lagMillis())
+                    .setLagMs(scored.features().lagMillis())
                     .addAllNames(score.names())
                     .addAllValues(Translation.toValues(score.event().features()))
-                    .putAllStatuses(
-                            Translation.statuses(score.names(), score.event().features()))
+                    .putAllStatuses(Translation.statuses(score.names(), scored.features()))
                     .setToken(Objects.requireNonNullElse(scored.token(), ""))
                     .build();
         });
@@ -104,8 +124,9 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
 
     @Override
     public void appendEvents(AppendEventsRequest request, StreamObserver<AppendEventsResponse> caller) {
-        answer(workers, caller, () -> {
-            Calls.Appended appended = calls.append(request.getSource(), Translation.toJson(request.getEventsList()));
+        answer(false, caller, mayWait -> {
+            Calls.Appended appended =
+                    calls.get().append(request.getSource(), Translation.toJson(request.getEventsList()));
             return AppendEventsResponse.newBuilder()
                     .setAccepted(appended.accepted())
                     .setToken(appended.token())
@@ -113,20 +134,50 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         });
     }
 
-    private static <T> void answer(Executor executor, StreamObserver<T> caller, Supplier<T> call) {
-        executor.execute(() -> {
-            T response;
-            try {
-                response = call.get();
-            } catch (RuntimeException failure) {
-                caller.onError(statusOf(failure)
-                        .withDescription(Messages.rootCause(failure))
-                        .asRuntimeException());
-                return;
-            }
-            caller.onNext(response);
-            caller.onCompleted();
-        });
+    @Override
+    public void getStatus(GetStatusRequest request, StreamObserver<GetStatusResponse> caller) {
+        answer(
+                false,
+                caller,
+                mayWait -> Translation.toMessage(calls.get().cluster().status()));
+    }
+
+    @Override
+    public void getRouting(GetRoutingRequest request, StreamObserver<GetRoutingResponse> caller) {
+        answer(false, caller, mayWait -> calls.get().cluster().routing());
+    }
+
+    private static Patience patience(String after, @Nullable Long maxLag, boolean mayWait) {
+        Deadline deadline = mayWait ? Context.current().getDeadline() : null;
+        return new Patience(
+                orNull(after),
+                maxLag,
+                deadline == null ? null : Duration.ofNanos(deadline.timeRemaining(TimeUnit.NANOSECONDS)),
+                mayWait);
+    }
+
+    /** The call is told whether it may wait. One that is tried here, and finds that it must, starts again on a worker. */
+    private <T> void answer(boolean tryHere, StreamObserver<T> caller, Function<Boolean, T> call) {
+        if (!tryHere || !answered(caller, call, false)) {
+            workers.execute(Context.current().wrap((Runnable) () -> answered(caller, call, true)));
+        }
+    }
+
+    private static <T> boolean answered(StreamObserver<T> caller, Function<Boolean, T> call, boolean mayWait) {
+        T response;
+        try {
+            response = call.apply(mayWait);
+        } catch (Router.ElsewhereException elsewhere) {
+            return false;
+        } catch (RuntimeException failure) {
+            caller.onError(statusOf(failure)
+                    .withDescription(Messages.rootCause(failure))
+                    .asRuntimeException());
+            return true;
+        }
+        caller.onNext(response);
+        caller.onCompleted();
+        return true;
     }
 
     private static Status statusOf(RuntimeException failure) {

@@ -1,7 +1,9 @@
 package dev.freshet.serving.grpc;
 
+import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Ports;
+import dev.freshet.serving.cluster.PeerCalls;
 import dev.freshet.v1.FreshetGrpc;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
@@ -16,6 +18,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The gRPC server, with the standard health and reflection services. */
 public final class GrpcApi implements AutoCloseable {
@@ -26,16 +29,18 @@ public final class GrpcApi implements AutoCloseable {
     private final ScheduledExecutorService healthPoll = Executors.newSingleThreadScheduledExecutor();
     private final HealthStatusManager health = new HealthStatusManager();
     private final Server server;
+    private volatile @Nullable Calls calls;
 
-    @SuppressWarnings({"deprecation", "FutureReturnValueIgnored"
-    }) // Older tools know only the alpha reflection service.
-    public GrpcApi(Calls calls, String host, int port) {
-        report(calls.isReady());
+    /** Starts listening. Calls are told to try again until {@link #serve}. */
+    @SuppressWarnings("deprecation") // Older tools know only the alpha reflection service.
+    public GrpcApi(String host, int port) {
+        report(false);
         try {
             server = NettyServerBuilder.forAddress(new InetSocketAddress(host, port))
                     .directExecutor()
                     .maxInboundMessageSize(Calls.LARGEST_REQUEST)
-                    .addService(new FreshetService(calls, workers))
+                    .addService(new FreshetService(this::calls, workers))
+                    .addService(PeerCalls.service(() -> calls().cluster(), workers))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())
@@ -44,7 +49,21 @@ public final class GrpcApi implements AutoCloseable {
         } catch (IOException failure) {
             throw Ports.cannotListen("gRPC", host, port, failure);
         }
-        healthPoll.scheduleWithFixedDelay(() -> report(calls.isReady()), 0, HEALTH_POLL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It runs until the server closes.
+    public void serve(Calls started) {
+        calls = started;
+        healthPoll.scheduleWithFixedDelay(
+                () -> report(started.cluster().isReady()), 0, HEALTH_POLL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private Calls calls() {
+        Calls started = calls;
+        if (started == null) {
+            throw RequestException.tryAgain("this instance is starting; try again");
+        }
+        return started;
     }
 
     private void report(boolean ready) {
@@ -59,6 +78,9 @@ public final class GrpcApi implements AutoCloseable {
 
     @Override
     public void close() {
+        if (server.isShutdown()) {
+            return;
+        }
         healthPoll.shutdownNow();
         health.enterTerminalState();
         try {

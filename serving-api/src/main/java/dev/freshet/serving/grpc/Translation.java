@@ -3,9 +3,15 @@ package dev.freshet.serving.grpc;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.google.protobuf.Timestamp;
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.online.FeatureRow;
+import dev.freshet.serving.cluster.ClusterStatus;
 import dev.freshet.v1.Fields;
+import dev.freshet.v1.GetStatusResponse;
+import dev.freshet.v1.InstanceStatus;
+import dev.freshet.v1.ReplicaStatus;
 import dev.freshet.v1.Status;
 import dev.freshet.v1.Value;
 import dev.freshet.v1.Vector;
@@ -16,6 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Between protobuf messages and values. Requests become JSON, so that one decoder checks every way in. */
@@ -110,13 +117,35 @@ final class Translation {
         return out.build();
     }
 
-    static Map<String, Status> statuses(List<String> names, @Nullable Object[] values) {
+    static Map<String, Status> statuses(List<String> names, FeatureRow row) {
         Map<String, Status> statuses = new HashMap<>();
-        for (int i = 0; i < values.length; i++) {
-            if (values[i] == null) {
-                statuses.put(names.get(i), Status.MISSING);
+        for (int i = 0; i < row.values().length; i++) {
+            Warnings.Kind status = row.warnings().statusOf(i, row.values()[i]);
+            if (status != null) {
+                statuses.put(names.get(i), Status.valueOf(status.name()));
             }
         }
         return statuses;
+    }
+
+    static GetStatusResponse toMessage(ClusterStatus status) {
+        GetStatusResponse.Builder message = GetStatusResponse.newBuilder().setPartitions(status.partitions());
+        for (ClusterStatus.Member member : status.instances()) {
+            InstanceStatus.Builder instance =
+                    message.addInstancesBuilder().setAddress(member.address()).setReachable(member.reachable());
+            for (ClusterStatus.Copy copy : member.replicas()) {
+                ReplicaStatus.Builder replica = instance.addReplicasBuilder()
+                        .setPartition(copy.partition())
+                        .setRole(copy.role());
+                Optional.ofNullable(copy.lagMs()).ifPresent(replica::setLagMs);
+            }
+            member.restores()
+                    .forEach(restore -> instance.addRestoresBuilder()
+                            .setStage(restore.stage())
+                            .setPartition(restore.partition())
+                            .setRestored(restore.restored())
+                            .setTotal(restore.total()));
+        }
+        return message.build();
     }
 }

@@ -108,6 +108,18 @@ final class Body {
     }
 
     @Nullable
+    Long integer(String name) {
+        Object value = fields.get(name);
+        if (value != null
+                && !(value instanceof Scalar scalar
+                        && scalar.token() == JsonToken.VALUE_NUMBER_INT
+                        && scalar.text().length() < 19)) {
+            throw mustBe(name, "a whole number");
+        }
+        return value == null ? null : Long.valueOf(((Scalar) value).text());
+    }
+
+    @Nullable
     Instant time(String name) {
         Object value = fields.get(name);
         if (value == null) {

@@ -4,6 +4,7 @@ import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.serving.Calls;
+import dev.freshet.serving.Patience;
 import dev.freshet.serving.ReadRequest;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -56,22 +57,21 @@ record DataRoutes(Calls calls) {
     }
 
     private void read(Context http) {
-        Body body = new Body(http, "service", "features", "entities", "as_of", "after");
+        Body body = new Body(http, "service", "features", "entities", "as_of", "after", "max_lag_ms");
         Calls.FeatureTable table = calls.read(new ReadRequest(
                 body.text("service"),
                 body.texts("features"),
                 body.objects("entities"),
                 body.time("as_of"),
-                body.text("after")));
+                patienceOf(body)));
         send(http, Json.write(out -> {
             out.writeStartObject();
             out.writeArrayFieldStart("rows");
             for (FeatureRow row : table.rows()) {
                 out.writeStartObject();
                 Json.writeValues(out, "values", table.names(), row.values());
-                Json.writeStatuses(out, table.names(), row.values());
-                out.writeBooleanField("stale", false);
-                out.writeNumberField("lag_ms", row.lagMillis());
+                Json.writeStatuses(out, table.names(), row.values(), row.warnings());
+                Calls.writeFreshness(out, row);
                 out.writeEndObject();
             }
             out.writeEndArray();
@@ -80,14 +80,13 @@ record DataRoutes(Calls calls) {
     }
 
     private void score(Context http) {
-        Body body = new Body(http, "event", "record", "after");
+        Body body = new Body(http, "event", "record", "after", "max_lag_ms");
         Calls.Scored scored =
-                calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), body.text("after"));
-        send(http, scored.score().toJson(out -> {
-            out.writeNumberField("lag_ms", scored.lagMillis());
-            if (scored.token() != null) {
-                out.writeStringField("token", scored.token());
-            }
-        }));
+                calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), patienceOf(body));
+        send(http, scored.toJson());
+    }
+
+    private static Patience patienceOf(Body body) {
+        return new Patience(body.text("after"), body.integer("max_lag_ms"), null, true);
     }
 }

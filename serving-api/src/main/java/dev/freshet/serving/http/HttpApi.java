@@ -1,5 +1,7 @@
 package dev.freshet.serving.http;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Ports;
@@ -10,6 +12,10 @@ import io.javalin.util.JavalinException;
 
 /** The HTTP server. */
 public final class HttpApi implements AutoCloseable {
+    private static final int DRAIN_MILLIS = 5000;
+    private static final ObjectMapper JSON =
+            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+
     private final Javalin server;
     private final TopicRoutes topics;
 
@@ -23,15 +29,19 @@ public final class HttpApi implements AutoCloseable {
             config.http.compressionStrategy = CompressionStrategy.NONE;
             config.http.defaultContentType = "application/json";
             config.http.prefer405over404 = true;
+            config.jetty.modifyServer(jetty -> jetty.setStopTimeout(DRAIN_MILLIS));
             config.routes.exception(Exception.class, Problems::answer);
             config.routes.exception(HttpResponseException.class, Problems::answer);
             config.routes.get("/health/live", http -> http.result("{\"status\":\"live\"}"));
             config.routes.get("/health/ready", http -> {
-                if (!calls.isReady()) {
+                if (!calls.cluster().isReady()) {
                     throw RequestException.tryAgain("this instance cannot answer for every key yet");
                 }
                 http.result("{\"status\":\"ready\"}");
             });
+            config.routes.get(
+                    "/v1/status",
+                    http -> http.result(JSON.writeValueAsBytes(calls.cluster().status())));
             new DataRoutes(calls).addTo(config.routes);
             new LoadRoutes(calls).addTo(config.routes);
             topicRoutes.addTo(config.routes);
@@ -50,6 +60,10 @@ public final class HttpApi implements AutoCloseable {
     @Override
     public void close() {
         topics.stop();
-        server.stop();
+        try {
+            server.stop();
+        } catch (JavalinException outlasted) {
+            // Calls that outlast the drain have been cut off.
+        }
     }
 }

@@ -1,0 +1,57 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.pipeline.error.Messages;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "status", description = "Show the instances, with their partitions, lag and restore progress.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class StatusCommand implements Callable<Integer> {
+    @Option(names = "--json", description = "Print it as JSON.")
+    boolean json;
+
+    @Mixin
+    Server server;
+
+    @Override
+    public Integer call() {
+        byte[] status = server.get("/v1/status");
+        Output output = new Output();
+        if (json) {
+            output.line(new String(status, UTF_8));
+        } else {
+            Server.parse(status).path("instances").forEach(instance -> print(output, instance));
+        }
+        output.finish();
+        return 0;
+    }
+
+    private static void print(Output output, JsonNode instance) {
+        output.line(Messages.printable(instance.path("address").asText())
+                + (instance.path("reachable").asBoolean() ? "" : "  does not answer"));
+        for (JsonNode replica : instance.path("replicas")) {
+            JsonNode lag = replica.path("lag_ms");
+            output.line(String.format(
+                    Locale.ROOT,
+                    "  partition %-3d %-9s  %s",
+                    replica.path("partition").asInt(),
+                    replica.path("role").asText(),
+                    lag.isNull() ? "cannot answer" : lag.asLong() + " ms behind"));
+        }
+        for (JsonNode restore : instance.path("restores")) {
+            output.line(String.format(
+                    Locale.ROOT,
+                    "  restoring %s %d: %,d of %,d records",
+                    restore.path("stage").asText(),
+                    restore.path("partition").asInt(),
+                    restore.path("restored").asLong(),
+                    restore.path("total").asLong()));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package dev.freshet.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** A deployment's instances, as real processes with a folder each. */
+final class Instances implements AutoCloseable {
+    private static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    private final Path folder;
+    private final String options;
+    private final Map<Integer, Freshet> running = new ConcurrentSkipListMap<>();
+
+    /** Starts the first few, and waits until they are ready. */
+    Instances(Path folder, String brokers, int count, String options) throws IOException {
+        this.folder = folder;
+        this.options = "--threads 1 --http-port 0 --grpc-port 0 --bootstrap-servers " + brokers + " " + options;
+        try {
+            for (int number = 0; number < count; number++) {
+                start(number);
+            }
+            for (Freshet instance : running.values()) {
+                instance.ready();
+            }
+        } catch (IOException | RuntimeException | AssertionError failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    Freshet start(int number) throws IOException {
+        running.put(
+                number,
+                Freshet.startLight(
+                        folder,
+                        "serve " + options + " --data-dir " + folderOf(number).getFileName()));
+        return get(number);
+    }
+
+    Freshet get(int number) {
+        return running.get(number);
+    }
+
+    Path folderOf(int number) {
+        return folder.resolve("instance-" + number);
+    }
+
+    /** Waits until this many instances answer, each runs a partition, and every partition has an owner and standbys that are caught up. */
+    void awaitSettled(int through, int count, int standbys) {
+        await().atMost(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(500))
+                .untilAsserted(() -> {
+                    JsonNode status = Freshet.JSON.readTree(HTTP.send(
+                                    HttpRequest.newBuilder(
+                                                    URI.create(get(through).url() + "/v1/status"))
+                                            .build(),
+                                    HttpResponse.BodyHandlers.ofString())
+                            .body());
+                    int partitions = status.get("partitions").asInt();
+                    assertThat(status.get("instances"))
+                            .as("%s", status)
+                            .hasSize(count)
+                            .allMatch(instance -> instance.get("reachable").asBoolean()
+                                    && instance.findValuesAsText("role").contains("active"));
+                    assertThat(status.findValuesAsText("role"))
+                            .as("%s", status)
+                            .hasSize(partitions * (1 + standbys))
+                            .filteredOn("active"::equals)
+                            .hasSize(partitions);
+                    assertThat(status.findValues("lag_ms"))
+                            .as("%s", status)
+                            .allMatch(lag -> lag.isNumber() && lag.asLong() < 5000);
+                });
+    }
+
+    /** Posts to one instance, which the Java client would not keep to, and requires a 200. */
+    JsonNode post(int number, String path, Object body) {
+        try {
+            HttpResponse<String> response = HTTP.send(
+                    HttpRequest.newBuilder(URI.create(get(number).url() + path))
+                            .timeout(Freshet.PATIENCE)
+                            .POST(HttpRequest.BodyPublishers.ofByteArray(Freshet.JSON.writeValueAsBytes(body)))
+                            .build(),
+                    HttpResponse.BodyHandlers.ofString());
+            assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+            return Freshet.JSON.readTree(response.body());
+        } catch (IOException | InterruptedException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    @Override
+    public void close() {
+        running.values().forEach(Freshet::close);
+    }
+}

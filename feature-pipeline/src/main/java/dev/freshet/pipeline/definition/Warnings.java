@@ -1,0 +1,40 @@
+package dev.freshet.pipeline.definition;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is wrong with some features of a row, beyond their having no value.
+ *
+ * @param byFeature by its index in the row
+ */
+public record Warnings(Map<Integer, Kind> byFeature) {
+    public static final Warnings NONE = new Warnings(Map.of());
+
+    /** A feature's status, from the least grave. */
+    public enum Kind {
+        MISSING,
+        LAGGING,
+        UNAVAILABLE
+    }
+
+    /** These, with one more. The graver of two stands. */
+    public Warnings with(int feature, Kind kind) {
+        Map<Integer, Kind> more = new HashMap<>(byFeature);
+        more.merge(feature, kind, BinaryOperator.maxBy(Comparator.naturalOrder()));
+        return new Warnings(more);
+    }
+
+    public boolean isEmpty() {
+        return byFeature.isEmpty();
+    }
+
+    /** The status of a feature that has this value, or null if it needs none. */
+    public @Nullable Kind statusOf(int feature, @Nullable Object value) {
+        Kind kind = isEmpty() ? null : byFeature.get(feature);
+        return kind == null && value == null ? Kind.MISSING : kind;
+    }
+}

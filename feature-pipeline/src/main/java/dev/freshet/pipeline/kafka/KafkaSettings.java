@@ -1,0 +1,90 @@
+package dev.freshet.pipeline.kafka;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.StartupException;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * A user's settings for Kafka's clients and for Kafka Streams. As in Streams, a prefix such as {@code producer.} or {@code topic.} says what a setting is for.
+ */
+public record KafkaSettings(Map<String, String> given) {
+    private static final String EXACTLY_ONCE = "counting every event once depends on it";
+    private static final Map<String, String> RESERVED = Map.ofEntries(
+            Map.entry("bootstrap.servers", "use --bootstrap-servers"),
+            Map.entry("application.id", "use --name"),
+            Map.entry("group.id", "use --name"),
+            Map.entry("application.server", "use --advertise"),
+            Map.entry("state.dir", "use --data-dir"),
+            Map.entry("group.protocol", "the topology needs the classic protocol"),
+            Map.entry("min.compaction.lag.ms", "reads from standbys depend on it"),
+            Map.entry("cleanup.policy", "it differs from topic to topic"),
+            Map.entry("processing.guarantee", EXACTLY_ONCE),
+            Map.entry("isolation.level", EXACTLY_ONCE),
+            Map.entry("auto.offset.reset", EXACTLY_ONCE),
+            Map.entry("acks", EXACTLY_ONCE),
+            Map.entry("enable.idempotence", EXACTLY_ONCE),
+            Map.entry("transactional.id", EXACTLY_ONCE),
+            Map.entry("enable.transactional.statestores", EXACTLY_ONCE),
+            Map.entry("default.interactive.query.isolation.level", EXACTLY_ONCE));
+    private static final Pattern PREFIX =
+            Pattern.compile("^((main\\.|restore\\.|global\\.)?consumer|producer|admin|topic)\\.");
+
+    public static final KafkaSettings NONE = new KafkaSettings(Map.of());
+
+    /** The kinds of client. */
+    enum Client {
+        PRODUCER,
+        CONSUMER,
+        ADMIN
+    }
+
+    public KafkaSettings {
+        for (String name : given.keySet()) {
+            String reason = RESERVED.get(bare(name));
+            if (reason != null) {
+                throw new StartupException(
+                        "the Kafka setting " + Messages.quote(name) + " cannot be changed: " + reason);
+            }
+        }
+        given = Map.copyOf(given);
+    }
+
+    /** Those for a kind of client. */
+    Map<String, String> of(Client kind) {
+        Map<String, String> settings = new HashMap<>(given);
+        settings.keySet().removeIf(name -> !name.equals(bare(name)));
+        settings.putAll(under(kind.name().toLowerCase(Locale.ROOT) + "."));
+        return settings;
+    }
+
+    /** Those with a prefix, without it. */
+    Map<String, String> under(String prefix) {
+        return given.keySet().stream()
+                .filter(name -> name.startsWith(prefix))
+                .collect(Collectors.toMap(name -> name.substring(prefix.length()), given::get));
+    }
+
+    /** Settings for Kafka Streams with these over them. A default gives way even where it has a narrower prefix. */
+    public Map<String, Object> overStreams(Map<String, Object> defaults) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        settings.keySet()
+                .removeIf(name -> !name.startsWith("topic.")
+                        && (given.containsKey(bare(name)) || given.containsKey(name.replaceFirst("^main\\.", ""))));
+        settings.putAll(given);
+        return settings;
+    }
+
+    private static String bare(String name) {
+        return PREFIX.matcher(name).replaceFirst("");
+    }
+
+    /** Values may be secrets. */
+    @Override
+    public String toString() {
+        return given.keySet().toString();
+    }
+}

@@ -1,0 +1,128 @@
+package dev.freshet.pipeline.online;
+
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.stage.LocalStages;
+import dev.freshet.pipeline.stage.Replica;
+import dev.freshet.pipeline.stage.StageContext;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.store.state.StoreClosedException;
+import dev.freshet.store.timeline.ChunkGoneException;
+import dev.freshet.store.timeline.Ties;
+import dev.freshet.store.timeline.TimelineReader;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers from the keep partitions that this instance runs or has a copy of. It never asks another, so calls cannot loop. */
+public final class LocalReplicas {
+    private final StageContext context;
+    private final LocalStages local;
+    private final Overlay overlay = new Overlay();
+
+    public LocalReplicas(StageContext context, LocalStages local) {
+        this.context = context;
+        this.local = local;
+    }
+
+    public boolean runs(int partition) {
+        return local.keeping(partition) != null;
+    }
+
+    /** The partition's running stage, or else a whole copy, or else null. */
+    public @Nullable Replica replicaOf(int partition) {
+        Replica owned = local.keeping(partition);
+        try {
+            return owned != null ? owned : local.standby(context, partition);
+        } catch (StoreClosedException moved) {
+            return null;
+        }
+    }
+
+    /** Answers in order, after waiting up to some time for the running partitions to have the events that the terms name. */
+    public List<Answer> answer(List<Ask> asks, Terms terms, Duration wait) {
+        if (!terms.after().isEmpty()) {
+            int[] partitions = asks.stream().mapToInt(Ask::partition).distinct().toArray();
+            local.await(
+                    () -> Arrays.stream(partitions)
+                            .mapToObj(local::keeping)
+                            .allMatch(owned -> owned == null
+                                    || owned.visible().covers(terms.after().nextOffsets())),
+                    wait);
+        }
+        List<Answer> answers = new ArrayList<>(asks.size());
+        long size = 0;
+        for (Ask ask : asks) {
+            Answer answer = answer(ask, terms);
+            size = FeatureRow.grow(size, answer.values());
+            answers.add(answer);
+        }
+        return answers;
+    }
+
+    private Answer answer(Ask ask, Terms terms) {
+        Replica replica = replicaOf(ask.partition());
+        if (replica == null
+                || (!terms.after().isEmpty()
+                        && !replica.visible().covers(terms.after().nextOffsets()))) {
+            return Answer.ABSENT;
+        }
+        boolean stale = !(replica instanceof LocalStages.Owned);
+        // These are taken before the read, so that they never claim more than the values reflect.
+        long[] caughtUpAt = new long[ask.reads().size()];
+        for (int i = 0; i < caughtUpAt.length; i++) {
+            caughtUpAt[i] = replica.caughtUpAt(ask.reads().get(i).timeline().sourceIndex());
+            if (caughtUpAt[i] == Progress.NEVER
+                    || (stale && context.clock().getAsLong() - caughtUpAt[i] > terms.maxLagMillis())) {
+                return Answer.ABSENT;
+            }
+        }
+        try {
+            @Nullable Object[] values = read(replica, ask);
+            long horizon = Progress.NEVER;
+            for (Lookup.Read read : ask.reads()) {
+                horizon = Math.max(horizon, replica.horizonOf(read.timeline().sourceIndex()));
+            }
+            return ask.time() < horizon
+                    ? new Answer(Answer.Kind.TOO_EARLY, new Object[0], new long[] {horizon})
+                    : new Answer(stale ? Answer.Kind.STALE : Answer.Kind.FRESH, values, caughtUpAt);
+        } catch (StoreClosedException moved) {
+            return Answer.ABSENT;
+        } catch (ChunkGoneException halfApplied) {
+            // A standby applies a transaction in pieces.
+            if (stale) {
+                return Answer.ABSENT;
+            }
+            throw halfApplied;
+        }
+    }
+
+    private @Nullable Object[] read(Replica replica, Ask ask) {
+        Ask.InHand event = ask.event();
+        if (event == null) {
+            return Lookup.join(
+                    ask.reads(),
+                    read -> TimelineReader.read(
+                            replica.committed(), read.query(), ask.key(), List.of(), ask.time(), Ties.last()));
+        }
+        long now = context.clock().getAsLong();
+        overlay.expire(now, (partition, token) -> {
+            Replica holder = replicaOf(partition);
+            return holder == null || holder.visible().covers(token.nextOffsets());
+        });
+        return overlay.read(replica, ask, event, now);
+    }
+
+    /** The latest of the running partitions' horizons for some sources. */
+    long horizonOf(int[] sources) {
+        return IntStream.range(0, local.partitions())
+                .mapToObj(local::keeping)
+                .filter(Objects::nonNull)
+                .flatMapToLong(owned -> Arrays.stream(sources).mapToLong(owned::horizonOf))
+                .max()
+                .orElse(Progress.NEVER);
+    }
+}

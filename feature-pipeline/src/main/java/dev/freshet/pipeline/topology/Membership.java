@@ -1,0 +1,59 @@
+package dev.freshet.pipeline.topology;
+
+import dev.freshet.pipeline.kafka.Deployment;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.ConcurrentModificationException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.errors.InvalidStateStoreException;
+
+/** Who has which keep partition, as the last rebalance told this instance. Asking Kafka Streams takes a lock, so answers are kept briefly. */
+public final class Membership {
+    private static final long KEPT_NANOS = Duration.ofMillis(50).toNanos();
+
+    /** An instance, by its advertised address. */
+    public record Member(String address, Set<Integer> active, Set<Integer> standby) {}
+
+    private record Known(List<Member> members, long at) {}
+
+    private final KafkaStreams streams;
+    private final String keepTopic;
+    private volatile Known known = new Known(List.of(), System.nanoTime() - 2 * KEPT_NANOS);
+
+    Membership(KafkaStreams streams, Deployment deployment) {
+        this.streams = streams;
+        keepTopic = deployment.inputOf("keep");
+    }
+
+    public List<Member> members() {
+        if (System.nanoTime() - known.at() > KEPT_NANOS) {
+            known = new Known(ask(), System.nanoTime());
+        }
+        return known.members();
+    }
+
+    private List<Member> ask() {
+        try {
+            return streams.metadataForAllStreamsClients().stream()
+                    .map(member -> new Member(
+                            member.host() + ":" + member.port(),
+                            keeping(member.topicPartitions()),
+                            keeping(member.standbyTopicPartitions())))
+                    .sorted(Comparator.comparing(Member::address))
+                    .toList();
+        } catch (IllegalStateException | InvalidStateStoreException | ConcurrentModificationException notRunning) {
+            return known.members();
+        }
+    }
+
+    private Set<Integer> keeping(Set<TopicPartition> partitions) {
+        return partitions.stream()
+                .filter(partition -> partition.topic().equals(keepTopic))
+                .map(TopicPartition::partition)
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,84 @@
+package dev.freshet.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.online.Terms;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Recorded Score calls count each other at once, and each once, wherever the pipeline has come to. */
+class BurstTest {
+    private final Simulation cluster = new Simulation(new Shop(), 2);
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5})
+    void eachCallCountsAllBeforeItWhateverTheirOrder(long seed) {
+        Random random = new Random(seed);
+        cluster.settle();
+        long start = cluster.now;
+        Set<Long> recorded = new HashSet<>();
+        for (int call = 0; call < 100; call++) {
+            long id = random.nextInt(70);
+            recorded.add(id);
+            assertThat(score(id, start - id % 5, true).get("count_1h")).isEqualTo((long) recorded.size());
+            assertThat(score(1000, start - 2, false).get("count_2d")).isEqualTo(recorded.size() + 1L);
+            if (random.nextInt(10) == 0) {
+                cluster.drain(task -> true);
+            }
+        }
+        cluster.now += 60_000;
+        cluster.settle();
+
+        assertThat(score(1000, start, false).get("count_1h")).isEqualTo(recorded.size() + 1L);
+        assertThat(cluster.scores).hasSameSizeAs(recorded);
+    }
+
+    @Test
+    void aLaterEventCountsOnlyInWindowsThatWouldHoldBoth() {
+        cluster.settle();
+        score(1, cluster.now, true);
+
+        assertThat(score(2, cluster.now - ShopHistory.HOUR, true))
+                .containsEntry("count_1h", 1L)
+                .containsEntry("count_2d", 2L);
+    }
+
+    @Test
+    void anEventStaysCountedForAsLongAsThePipelineLacksIt() {
+        cluster.settle();
+        long start = cluster.now;
+        score(1, start, true);
+        cluster.now += 600_000;
+
+        assertThat(score(2, start + 1, true)).containsEntry("count_1h", 2L);
+    }
+
+    private Map<String, Object> score(long id, long time, boolean record) {
+        String json = new ShopHistory.Fact("payments", id, time, 1, "m", 10L).json();
+        if (record) {
+            cluster.send("payments", 0, json);
+        }
+        ScorerPlan scorer = cluster.plan.scorer("shop");
+        Event event = scorer.source().decoder().decode(json.getBytes(UTF_8), cluster.now);
+        Object[] values = cluster.reader
+                .read(
+                        cluster.reader.online.rowFor(scorer, event, record ? cluster.token() : Token.NOTHING),
+                        Terms.USUAL)
+                .values();
+        Map<String, Object> named = new HashMap<>();
+        IntStream.range(0, values.length)
+                .forEach(i -> named.put(scorer.selection().names().get(i), values[i]));
+        return named;
+    }
+}

@@ -1,0 +1,204 @@
+package dev.freshet.serving.cluster;
+
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.online.LocalReplicas;
+import dev.freshet.pipeline.online.Terms;
+import dev.freshet.pipeline.stage.Replica;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.pipeline.topology.Engine;
+import dev.freshet.pipeline.topology.Membership;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.v1.GetRoutingResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** One instance's view of its deployment: who has what, and how far they have come. */
+public final class Cluster implements AutoCloseable {
+    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration POLL = Duration.ofMillis(100);
+    private static final Duration READINESS_KEPT = Duration.ofMillis(500);
+
+    private final Engine engine;
+    private final String self;
+    private final int partitions;
+    private final LocalReplicas replicas;
+    private final Peers peers;
+    private final Router router;
+    private final GetRoutingResponse keys;
+    private final long startedAt = System.currentTimeMillis();
+    private volatile boolean draining;
+    private boolean caughtUp;
+    private boolean ready;
+    private long readinessAt = System.nanoTime() - READINESS_KEPT.toNanos();
+
+    /** The view from the instance of this advertised address. */
+    public Cluster(Engine engine, String self) {
+        this.engine = engine;
+        this.self = self;
+        partitions = engine.context().partitions();
+        replicas = new LocalReplicas(engine.context(), engine.local());
+        peers = new Peers(engine.incarnation());
+        router = new Router(self, replicas, engine.membership(), peers);
+        keys = RoutingKeys.of(engine.context().plan());
+    }
+
+    public LocalReplicas replicas() {
+        return replicas;
+    }
+
+    public Router router() {
+        return router;
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    /** Whether this instance can answer for every key. At first, that includes all that the topics held when it started. */
+    public synchronized boolean isReady() {
+        if (System.nanoTime() - readinessAt >= READINESS_KEPT.toNanos()) {
+            long sinceStart = System.currentTimeMillis() - startedAt;
+            ready = status().instances().stream()
+                            .flatMap(member -> member.replicas().stream())
+                            .filter(copy -> {
+                                Long lag = copy.lagMs();
+                                boolean active = copy.role().equals(ClusterStatus.ACTIVE);
+                                return lag != null
+                                        && (caughtUp
+                                                ? active || lag <= Terms.USUAL.maxLagMillis()
+                                                : active && lag <= sinceStart);
+                            })
+                            .map(ClusterStatus.Copy::partition)
+                            .distinct()
+                            .count()
+                    == partitions;
+            caughtUp |= ready;
+            readinessAt = System.nanoTime();
+        }
+        return ready && !draining;
+    }
+
+    /** Stops being ready, for good. */
+    public void drain() {
+        draining = true;
+    }
+
+    public ClusterStatus status() {
+        List<Membership.Member> others = others();
+        peers.retain(others.stream().map(Membership.Member::address).toList());
+        List<Supplier<Optional<ByteReader>>> calls = others.stream()
+                .map(member -> peers.call(member.address(), PeerCalls.REPORT, out -> {}, TIMEOUT))
+                .toList();
+        Stream<ClusterStatus.Member> reports = IntStream.range(0, others.size())
+                .mapToObj(
+                        i -> calls.get(i).get().map(PeerCalls::readReport).orElseGet(() -> unreachable(others.get(i))));
+        return new ClusterStatus(
+                partitions,
+                Stream.concat(Stream.of(report()), reports)
+                        .sorted(Comparator.comparing(ClusterStatus.Member::address))
+                        .toList());
+    }
+
+    public GetRoutingResponse routing() {
+        String[] owners = new String[partitions];
+        Arrays.fill(owners, "");
+        engine.membership()
+                .members()
+                .forEach(member -> member.active().forEach(partition -> owners[partition] = member.address()));
+        return keys.toBuilder().addAllOwners(List.of(owners)).build();
+    }
+
+    /** Waits until a token's events are readable and scored in every partition, or says to try again. */
+    public void awaitScored(Token token, Duration patience) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        Set<Integer> covering = new HashSet<>();
+        while (true) {
+            others().stream()
+                    .map(member -> peers.call(
+                            member.address(), PeerCalls.COVERING, out -> out.writeString(token.encode()), TIMEOUT))
+                    .toList()
+                    .forEach(call ->
+                            call.get().ifPresent(in -> covering.addAll(in.readList(() -> (int) in.readSigned()))));
+            if (engine.local()
+                    .await(
+                            () -> {
+                                covering.addAll(engine.local().covering(token));
+                                return covering.size() == 2 * partitions;
+                            },
+                            POLL)) {
+                return;
+            }
+            if (System.nanoTime() > deadline || Thread.currentThread().isInterrupted()) {
+                throw RequestException.tryAgain("the token's events are not scored yet; try again");
+            }
+        }
+    }
+
+    /** This instance's own state. */
+    ClusterStatus.Member report() {
+        List<Membership.Member> me = engine.membership().members().stream()
+                .filter(member -> member.address().equals(self))
+                .toList();
+        List<ClusterStatus.Copy> copies = new ArrayList<>();
+        for (int number = 0; number < partitions; number++) {
+            int partition = number;
+            if (replicas.runs(partition)) {
+                copies.add(copyOf(partition, ClusterStatus.ACTIVE));
+            } else if (me.stream().anyMatch(member -> member.active().contains(partition))) {
+                copies.add(copyOf(partition, ClusterStatus.RESTORING));
+            } else if (me.stream().anyMatch(member -> member.standby().contains(partition))) {
+                copies.add(copyOf(partition, ClusterStatus.STANDBY));
+            }
+        }
+        return new ClusterStatus.Member(self, true, copies, engine.restores().underWay());
+    }
+
+    private ClusterStatus.Copy copyOf(int partition, String role) {
+        Replica replica = replicas.replicaOf(partition);
+        long caughtUpAt = replica == null
+                ? Progress.NEVER
+                : engine.context().plan().sources().stream()
+                        .mapToLong(source -> replica.caughtUpAt(source.index()))
+                        .min()
+                        .orElseThrow();
+        return new ClusterStatus.Copy(
+                partition,
+                role,
+                caughtUpAt == Progress.NEVER ? null : Math.max(0, System.currentTimeMillis() - caughtUpAt));
+    }
+
+    private static ClusterStatus.Member unreachable(Membership.Member member) {
+        return new ClusterStatus.Member(
+                member.address(),
+                false,
+                Stream.concat(member.active().stream(), member.standby().stream())
+                        .sorted()
+                        .map(partition -> new ClusterStatus.Copy(
+                                partition,
+                                member.active().contains(partition) ? ClusterStatus.ACTIVE : ClusterStatus.STANDBY,
+                                null))
+                        .toList(),
+                List.of());
+    }
+
+    private List<Membership.Member> others() {
+        return engine.membership().members().stream()
+                .filter(member -> !member.address().equals(self))
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        peers.close();
+    }
+}

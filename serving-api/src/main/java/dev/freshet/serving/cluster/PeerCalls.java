@@ -1,0 +1,117 @@
+package dev.freshet.serving.cluster;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.BytesValue;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.online.Answer;
+import dev.freshet.pipeline.online.Ask;
+import dev.freshet.pipeline.online.Terms;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Format;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.ServerCalls;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/**
+ * The gRPC method by which instances call each other. A request is the format version, the deployment's incarnation, its kind and its content. Each is answered from the instance's own state.
+ */
+public final class PeerCalls {
+    static final int FETCH = 1;
+    static final int REPORT = 2;
+    static final int COVERING = 3;
+
+    private static final String SERVICE = "freshet.internal.Peer";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    static final MethodDescriptor<BytesValue, BytesValue> METHOD = MethodDescriptor.<BytesValue, BytesValue>newBuilder()
+            .setType(MethodDescriptor.MethodType.UNARY)
+            .setFullMethodName(MethodDescriptor.generateFullMethodName(SERVICE, "Call"))
+            .setRequestMarshaller(ProtoUtils.marshaller(BytesValue.getDefaultInstance()))
+            .setResponseMarshaller(ProtoUtils.marshaller(BytesValue.getDefaultInstance()))
+            .build();
+
+    private PeerCalls() {}
+
+    public static ServerServiceDefinition service(Supplier<Cluster> cluster, Executor workers) {
+        return ServerServiceDefinition.builder(SERVICE)
+                .addMethod(
+                        METHOD,
+                        ServerCalls.asyncUnaryCall((request, caller) -> workers.execute(() -> {
+                            BytesValue answer;
+                            try {
+                                answer = BytesValue.of(ByteString.copyFrom(answer(
+                                                cluster.get(),
+                                                Format.reader(request.getValue().toByteArray()))
+                                        .toBytes()));
+                            } catch (RuntimeException failure) {
+                                boolean tooLarge = failure instanceof RequestException refused
+                                        && refused.kind() == RequestException.Kind.TOO_LARGE;
+                                caller.onError((tooLarge ? Status.RESOURCE_EXHAUSTED : Status.UNAVAILABLE)
+                                        .withDescription(Messages.rootCause(failure))
+                                        .asRuntimeException());
+                                return;
+                            }
+                            caller.onNext(answer);
+                            caller.onCompleted();
+                        })))
+                .build();
+    }
+
+    static void writeFetch(ByteWriter out, List<Ask> asks, Terms terms, Duration wait) {
+        out.writeUnsigned(asks.size());
+        asks.forEach(ask -> ask.writeTo(out));
+        out.writeString(terms.after().encode())
+                .writeUnsigned(terms.maxLagMillis())
+                .writeUnsigned(wait.toMillis());
+    }
+
+    static ClusterStatus.Member readReport(ByteReader in) {
+        try {
+            return JSON.readValue(in.readSized(), ClusterStatus.Member.class);
+        } catch (IOException foreign) {
+            throw new UncheckedIOException(foreign);
+        }
+    }
+
+    private static ByteWriter answer(Cluster cluster, ByteReader in) {
+        // Another deployment may have taken over an address that a dead instance of ours had.
+        if (!in.readString().equals(cluster.engine().incarnation())) {
+            throw RequestException.tryAgain("this instance belongs to another deployment");
+        }
+        ByteWriter out = Format.writer(256);
+        int kind = in.readByte();
+        switch (kind) {
+            case FETCH -> {
+                List<Answer> answers = cluster.replicas()
+                        .answer(
+                                in.readList(() ->
+                                        Ask.read(cluster.engine().context().plan(), in)),
+                                new Terms(Token.decode(in.readString()), in.readUnsigned()),
+                                Duration.ofMillis(in.readUnsigned()));
+                out.writeUnsigned(answers.size());
+                answers.forEach(answer -> answer.writeTo(out));
+            }
+            case REPORT -> out.writeSized(Json.write(json -> JSON.writeValue(json, cluster.report())));
+            case COVERING -> {
+                List<Integer> covering = cluster.engine().local().covering(Token.decode(in.readString()));
+                out.writeUnsigned(covering.size());
+                covering.forEach(out::writeSigned);
+            }
+            default -> throw RequestException.badInput("unknown kind of call " + kind);
+        }
+        return out;
+    }
+}

@@ -1,0 +1,106 @@
+package dev.freshet.serving.cluster;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.BytesValue;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Format;
+import io.grpc.CallOptions;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.stub.ClientCalls;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The connections to the other instances, and which of them have failed lately. */
+final class Peers implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
+    private static final int LARGEST_ANSWER = 256 << 20;
+    private static final Duration SUSPICION = Duration.ofSeconds(3);
+
+    private final String incarnation;
+    private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
+    private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
+
+    Peers(String incarnation) {
+        this.incarnation = incarnation;
+    }
+
+    /** Starts a call, and returns what waits for its answer. That is empty if the instance did not give one in time. */
+    Supplier<Optional<ByteReader>> call(String address, int kind, Consumer<ByteWriter> content, Duration timeout) {
+        ByteWriter request = Format.writer(256).writeString(incarnation).writeByte(kind);
+        content.accept(request);
+        ManagedChannel channel = channels.computeIfAbsent(
+                address,
+                any -> Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+                        .maxInboundMessageSize(LARGEST_ANSWER)
+                        .directExecutor()
+                        .build());
+        Future<BytesValue> answer = ClientCalls.futureUnaryCall(
+                channel.newCall(PeerCalls.METHOD, CallOptions.DEFAULT.withDeadlineAfter(timeout)),
+                BytesValue.of(ByteString.copyFrom(request.toBytes())));
+        return () -> {
+            try {
+                ByteReader in = Format.reader(answer.get().getValue().toByteArray());
+                failedAt.remove(address);
+                return Optional.of(in);
+            } catch (ExecutionException failure) {
+                Status status = Status.fromThrowable(failure);
+                if (status.getCode() == Status.Code.RESOURCE_EXHAUSTED) {
+                    throw new RequestException(
+                            RequestException.Kind.TOO_LARGE, String.valueOf(status.getDescription()));
+                }
+                if (status.getCode() != Status.Code.CANCELLED && !isSuspect(address)) {
+                    suspect(address, channel, failure);
+                }
+                return Optional.empty();
+            } catch (InterruptedException stopping) {
+                Thread.currentThread().interrupt();
+                throw RequestException.tryAgain("this instance is stopping; try again");
+            }
+        };
+    }
+
+    private void suspect(String address, ManagedChannel channel, Throwable failure) {
+        if (failedAt.put(address, System.nanoTime()) == null) {
+            LOG.warn(
+                    "The instance at {} does not answer: {}", address, Messages.printable(Messages.rootCause(failure)));
+        }
+        // gRPC would come to wait minutes between attempts, long after the instance is back.
+        channel.resetConnectBackoff();
+    }
+
+    /** Whether a call to an instance has just failed, so that others should be asked first. */
+    boolean isSuspect(String address) {
+        Long at = failedAt.get(address);
+        return at != null && System.nanoTime() - at < SUSPICION.toNanos();
+    }
+
+    /** Lets go of the instances that have left. */
+    void retain(Collection<String> addresses) {
+        failedAt.keySet().retainAll(addresses);
+        channels.forEach((address, channel) -> {
+            if (!addresses.contains(address) && channels.remove(address, channel)) {
+                channel.shutdown();
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        channels.values().forEach(ManagedChannel::shutdownNow);
+    }
+}
