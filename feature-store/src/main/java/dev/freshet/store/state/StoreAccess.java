@@ -20,6 +20,7 @@ public final class StoreAccess implements OrderedStore {
     private final ProcessorNode<?, ?, ?, ?> node;
     private final KeyValueStore<Bytes, byte[]> logged;
     private final PartitionStore inner;
+private Runnable leave = () -> {};
 
     public StoreAccess(ProcessorContext<?, ?> context, String name) {
         this.context = (InternalProcessorContext<?, ?>) context;
@@ -31,16 +32,19 @@ public final class StoreAccess implements OrderedStore {
     /**
      * Asks for two calls on the processor's thread at every commit.
      *
-     * @param before may write and forward records, which join the transaction
+     * @param before may write and forward records, which join the transaction; it may run more than once
      * @param after runs once the transaction has committed and readers can see it
      */
     public void onCommit(Runnable before, Runnable after) {
-        inner.onCommit(() -> asProcessor(before), after);
+        Runnable own = () -> asProcessor(before);
+CommitGroup group = CommitGroup.ofThisThread();
+leave = group.join(own);
+inner.onCommit(() -> { group.prepare(); own.run(); }, () -> { group.committed(); after.run(); });
     }
 
     /** Ends the calls that {@link #onCommit} asked for, and the reads of {@link #committed}. Call it in {@code close}. */
     public void release() {
-        inner.release();
+        leave.run(); inner.release();
     }
 
     /** What is committed, for any thread. A read throws {@link StoreClosedException} after {@link #release}. */
