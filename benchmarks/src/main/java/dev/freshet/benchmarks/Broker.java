@@ -20,7 +20,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** A Kafka broker in a process of its own, and the input topics on it. Closing deletes its data and the contestants'. */
+/**
+ * A Kafka broker in a process of its own, and the input topics on it. Closing deletes its data and the contestants'.
+ */
 public final class Broker implements AutoCloseable {
     public static final int PARTITIONS = 4;
 
@@ -62,7 +64,8 @@ public final class Broker implements AutoCloseable {
     }
 
     /**
-     * Feeds a contestant numbered events without keys, and returns how many it gets through in a second. They are written in one transaction and timed from its commit, so the producer takes no time from the contestant.
+     * Feeds a contestant numbered events without keys, and returns how many it gets through in a second. They are
+     * written in one transaction and timed from its commit, so the producer takes no time from the contestant.
      */
     public double feed(String name, int from, int to, IntFunction<byte[]> events, Reader reader) throws Exception {
         try (KafkaProducer<byte[], byte[]> producer = producer(Map.of(

@@ -57,7 +57,10 @@ final class Instances implements AutoCloseable {
         return folder.resolve("instance-" + number);
     }
 
-    /** Waits until this many instances answer, each runs a partition, and every partition has an owner and standbys that are caught up. */
+    /**
+     * Waits until this many instances answer, each runs a partition, and every partition has an owner and standbys that
+     * are caught up.
+     */
     void awaitSettled(int through, int count, int standbys) {
         await().atMost(Duration.ofMinutes(3))
                 .pollInterval(Duration.ofMillis(500))

@@ -31,7 +31,9 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** After a stop or a kill of the one process that holds the broker too, every acknowledged event counts exactly once. */
+/**
+ * After a stop or a kill of the one process that holds the broker too, every acknowledged event counts exactly once.
+ */
 class RestartTest {
     private static final Instant START = Instant.parse("2020-01-01T00:00:00Z");
     private static final int CARDS = 50;

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The values of some features. A missing one is empty, never 0. Asking for a feature that is not among them, or as the
- * wrong type, throws an {@link IllegalArgumentException}. Asking for one that is {@code UNAVAILABLE} throws a {@link FreshetException}, so that it cannot pass for a missing one.
+ * wrong type, throws an {@link IllegalArgumentException}. Asking for one that is {@code UNAVAILABLE} throws a {@link
+ * FreshetException}, so that it cannot pass for a missing one.
  */
 public final class FeatureValues {
     private final Map<String, @Nullable Object> values = new LinkedHashMap<>();

@@ -12,7 +12,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls a Freshet deployment over gRPC. It learns which instance owns which keys, calls those directly, and tries another when one fails. Create one and share it: it is immutable, and safe for many threads.
+ * Calls a Freshet deployment over gRPC. It learns which instance owns which keys, calls those directly, and tries
+ * another when one fails. Create one and share it: it is immutable, and safe for many threads.
  *
  * <p>Events and entities are records or maps. Their values may be booleans, numbers, text, enums, {@code UUID}s, {@code
  * Instant}s, {@code float[]}s, null, or further records and maps. A call that fails throws a {@link FreshetException}.
@@ -30,7 +31,10 @@ public final class FreshetClient implements AutoCloseable {
         this.maxLag = maxLag;
     }
 
-    /** A client for the gRPC addresses of one or more instances, such as {@code 127.0.0.1:9090}. It connects when first used. */
+    /**
+     * A client for the gRPC addresses of one or more instances, such as {@code 127.0.0.1:9090}. It connects when first
+     * used.
+     */
     public static FreshetClient connect(String address, String... more) {
         return new FreshetClient(
                 new Caller(
@@ -46,7 +50,9 @@ public final class FreshetClient implements AutoCloseable {
         return new FreshetClient(new Caller(caller.instances(), timeout), after, maxLag);
     }
 
-    /** A view of this client that takes a standby's answer only if it is at most this far behind, instead of a minute. */
+    /**
+     * A view of this client that takes a standby's answer only if it is at most this far behind, instead of a minute.
+     */
     public FreshetClient withMaxLag(Duration lag) {
         return new FreshetClient(caller, after, lag);
     }
@@ -66,7 +72,9 @@ public final class FreshetClient implements AutoCloseable {
         return query(ReadFeaturesRequest.newBuilder().addAllFeatures(List.of(names)));
     }
 
-    /** Appends events to a source. If one is refused, none is written. The call is repeated only if the source has ids. */
+    /**
+     * Appends events to a source. If one is refused, none is written. The call is repeated only if the source has ids.
+     */
     public Receipt append(String source, List<?> events) {
         AppendEventsRequest request = AppendEventsRequest.newBuilder()
                 .setSource(source)
@@ -103,7 +111,9 @@ public final class FreshetClient implements AutoCloseable {
                 unlessEmpty(response.getToken()).map(Receipt::new));
     }
 
-    /** Appends an event to its source, which must have ids, and scores it. The very next score for its keys counts it. */
+    /**
+     * Appends an event to its source, which must have ids, and scores it. The very next score for its keys counts it.
+     */
     public Decision scoreAndRecord(String scorer, Object event) {
         return score(scorer, event, true);
     }

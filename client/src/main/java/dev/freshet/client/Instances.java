@@ -16,7 +16,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The instances that a client knows of, their connections, and who owns what. That is learned in the background, so no call waits for it. */
+/**
+ * The instances that a client knows of, their connections, and who owns what. That is learned in the background, so no
+ * call waits for it.
+ */
 final class Instances {
     /** In place of an address, where none is better than another. */
     static final String ANY = "";

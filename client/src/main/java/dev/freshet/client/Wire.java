@@ -44,7 +44,9 @@ final class Wire {
         }
     }
 
-    /** A pipeline's own records can be sent. Their annotation is found by name, since the client does not depend on it. */
+    /**
+     * A pipeline's own records can be sent. Their annotation is found by name, since the client does not depend on it.
+     */
     private static String pathOf(RecordComponent component) {
         for (Annotation annotation : component.getAnnotations()) {
             if (annotation.annotationType().getName().equals("dev.freshet.api.FromPath")) {

@@ -34,7 +34,10 @@ public final class EmbeddedBroker implements AutoCloseable {
         this.port = port;
     }
 
-    /** Starts a broker on a port, and returns once it takes requests. For 0 it takes its last port if that is free, else any. */
+    /**
+     * Starts a broker on a port, and returns once it takes requests. For 0 it takes its last port if that is free, else
+     * any.
+     */
     public static EmbeddedBroker start(Path folder, int port) throws IOException {
         String logs = Files.createDirectories(folder).toAbsolutePath().toString();
         if (logs.contains(",")) {

@@ -60,7 +60,10 @@ public final class Definitions {
                 all.scorers.stream().map(Scorer::toSpec).toList());
     }
 
-    /** Declares an entity whose keys are a {@code Long}, an {@code Integer}, a {@code String}, a {@code UUID} or an enum. */
+    /**
+     * Declares an entity whose keys are a {@code Long}, an {@code Integer}, a {@code String}, a {@code UUID} or an
+     * enum.
+     */
     public <K> Entity<K> entity(String name, Class<K> keyType) {
         Entity<K> entity = new Entity<>(claim("entity", name), keyType);
         entities.add(entity.spec);

@@ -17,6 +17,8 @@ public @interface FromKey {
     /** The field to take from a key that is a JSON object. By default the whole key is the value, as UTF-8 text. */
     String value() default "";
 
-    /** Whether the key is a big-endian integer, as Kafka's {@code LongSerializer} and {@code IntegerSerializer} write. */
+    /**
+     * Whether the key is a big-endian integer, as Kafka's {@code LongSerializer} and {@code IntegerSerializer} write.
+     */
     boolean binary() default false;
 }

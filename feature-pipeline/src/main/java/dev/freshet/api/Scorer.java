@@ -43,8 +43,8 @@ public final class Scorer {
     }
 
     /**
-     * Names the ONNX model: a resource beside the class that calls this, or else a file. {@code --model} overrides it. A
-     * scorer that has neither scores nothing.
+     * Names the ONNX model: a resource beside the class that calls this, or else a file. {@code --model} overrides it.
+     * A scorer that has neither scores nothing.
      */
     public Scorer onnx(String location) {
         model = new ScorerSpec.ModelFile(
@@ -64,7 +64,8 @@ public final class Scorer {
     }
 
     /**
-     * Takes this decision, without asking the model, when a feature is {@code UNAVAILABLE} or {@code LAGGING}. Without one, an unavailable feature fails the call, and a lagging one is scored as it is and marked.
+     * Takes this decision, without asking the model, when a feature is {@code UNAVAILABLE} or {@code LAGGING}. Without
+     * one, an unavailable feature fails the call, and a lagging one is scored as it is and marked.
      */
     public Scorer fallback(String decision) {
         if (decision.isBlank()) {
@@ -75,7 +76,9 @@ public final class Scorer {
     }
 
     /**
-     * Bounds how long an event in the stream waits for others that may belong before it. A score that runs out of this is made from what has arrived, and is marked {@code timed_out}. Allow the sources' grace and a second more, or every score will be. In a replay, partitions run apart, so <b>its scores may differ from the training set's</b>.
+     * Bounds how long an event in the stream waits for others that may belong before it. A score that runs out of this
+     * is made from what has arrived, and is marked {@code timed_out}. Allow the sources' grace and a second more, or
+     * every score will be. In a replay, partitions run apart, so <b>its scores may differ from the training set's</b>.
      */
     public Scorer waitAtMost(Duration wait) {
         longestWait = Windows.millis(subject(), "longest wait", wait);

@@ -74,7 +74,9 @@ public final class Source<E> implements Events<E> {
         return this;
     }
 
-    /** Sets the zone of times that name none, UTC by default. A local time that the zone skips or repeats is refused. */
+    /**
+     * Sets the zone of times that name none, UTC by default. A local time that the zone skips or repeats is refused.
+     */
     public Source<E> zone(ZoneId zone) {
         this.zone = zone;
         return this;
@@ -105,7 +107,9 @@ public final class Source<E> implements Events<E> {
     }
 
     /**
-     * Sets how far Freshet may be behind this source's topics, one minute by default. Past that, its features are marked {@code LAGGING}, and a scorer with a {@linkplain Scorer#fallback fallback} takes it. A source that is merely quiet has a lag of about a second.
+     * Sets how far Freshet may be behind this source's topics, one minute by default. Past that, its features are
+     * marked {@code LAGGING}, and a scorer with a {@linkplain Scorer#fallback fallback} takes it. A source that is
+     * merely quiet has a lag of about a second.
      */
     public Source<E> maxLag(Duration lag) {
         maxLag = Windows.millis(subject(), "maximum lag", lag);

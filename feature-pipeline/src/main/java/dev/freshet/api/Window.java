@@ -3,8 +3,8 @@ package dev.freshet.api;
 import java.time.Duration;
 
 /**
- * An exact sliding window. At the time {@code t} it covers the events with {@code t - delay - size < time <= t - delay}.
- * Get one from {@link Windows#last(Duration)}.
+ * An exact sliding window. At the time {@code t} it covers the events with {@code t - delay - size < time <= t -
+ * delay}. Get one from {@link Windows#last(Duration)}.
  */
 public final class Window {
     final Duration size;
@@ -23,9 +23,12 @@ public final class Window {
     }
 
     /**
-     * A window of this size that moves in steps, for keys with very many events. It keeps one summary for each step in place of the events, and gives the exact value of the moment just before the current step began. Steps count from 1970 in UTC, and the size and the delay must be multiples of one.
+     * A window of this size that moves in steps, for keys with very many events. It keeps one summary for each step in
+     * place of the events, and gives the exact value of the moment just before the current step began. Steps count from
+     * 1970 in UTC, and the size and the delay must be multiples of one.
      *
-     * <p>So it is up to one step behind, and <b>never counts the event that is being scored</b>. The resolution is not in the name.
+     * <p>So it is up to one step behind, and <b>never counts the event that is being scored</b>. The resolution is not
+     * in the name.
      */
     public Window withResolution(Duration step) {
         return new Window(size, delay, step);

@@ -24,7 +24,9 @@ import org.apache.commons.csv.CSVParser;
 record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<ColumnSpec>> columns) {
     private static final int LINES_SEARCHED = 30;
 
-    /** Reads up to and including the header, past any title above it. The delimiter is the one that shows the columns. */
+    /**
+     * Reads up to and including the header, past any title above it. The delimiter is the one that shows the columns.
+     */
     static CsvHeader find(Path file, BufferedReader text, SourceSpec source) throws IOException {
         CsvHeader nearest = null;
         for (int line = 1; line <= LINES_SEARCHED; line++) {

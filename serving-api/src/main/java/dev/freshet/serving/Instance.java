@@ -64,7 +64,10 @@ public final class Instance implements AutoCloseable {
         }
     }
 
-    /** Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to stop. */
+    /**
+     * Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to
+     * stop.
+     */
     public boolean awaitReady(BooleanSupplier stopping) {
         while (!calls.cluster().isReady()) {
             if (failure().isDone() || stopping.getAsBoolean()) {

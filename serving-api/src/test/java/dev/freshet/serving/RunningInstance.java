@@ -36,7 +36,9 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** One instance of the fraud example on a real broker, shared by the tests of this module. Each test uses its own cards. */
+/**
+ * One instance of the fraud example on a real broker, shared by the tests of this module. Each test uses its own cards.
+ */
 final class RunningInstance implements BeforeAllCallback {
     static final String USER_TOPIC = "their-payments";
     static final ObjectMapper JSON = new ObjectMapper();

@@ -20,7 +20,8 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Live transactions from a default keyless producer, each of a new customer. An event is readable when a read counts it, and scored when a consumer of committed records has its score.
+ * Live transactions from a default keyless producer, each of a new customer. An event is readable when a read counts
+ * it, and scored when a consumer of committed records has its score.
  */
 public final class FreshnessBenchmark {
     private static final String NAME = "fresh";

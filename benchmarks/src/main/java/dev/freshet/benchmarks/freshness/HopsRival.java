@@ -9,7 +9,8 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.kstream.KStream;
 
 /**
- * A stateless topology with Freshet's hops, threads and commit interval. Its arguments are the brokers, its name and a folder. It writes each event to {@code NAME-readable} after two hops, and to {@code NAME-scored} after three.
+ * A stateless topology with Freshet's hops, threads and commit interval. Its arguments are the brokers, its name and a
+ * folder. It writes each event to {@code NAME-readable} after two hops, and to {@code NAME-scored} after three.
  */
 public final class HopsRival {
     private HopsRival() {}

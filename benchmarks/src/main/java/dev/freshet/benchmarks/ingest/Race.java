@@ -11,7 +11,9 @@ import java.util.List;
  */
 record Race(Broker broker, String name, List<Transaction> sent) {
 
-    /** The transactions whose answers are checked. They end before the last, whose windows a rival may not have closed. */
+    /**
+     * The transactions whose answers are checked. They end before the last, whose windows a rival may not have closed.
+     */
     List<Transaction> checked() {
         return sent.subList(sent.size() - 3000, sent.size() - 1000);
     }

@@ -91,7 +91,10 @@ public final class GrpcLoad<A> implements AutoCloseable {
         return rate;
     }
 
-    /** The 99th percentile in milliseconds at a fixed rate, as the median of some rounds. A call is timed from when it was due. */
+    /**
+     * The 99th percentile in milliseconds at a fixed rate, as the median of some rounds. A call is timed from when it
+     * was due.
+     */
     public double p99(double perSecond) {
         // The first round lets the JIT adapt to the new load, and is left out.
         round(perSecond);

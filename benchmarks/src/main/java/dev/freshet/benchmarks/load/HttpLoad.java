@@ -23,7 +23,8 @@ import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 
 /**
- * Posts ready-made bodies over connections that stay open, and checks every 64th answer. It speaks HTTP itself, since the JDK's client costs more for a call than the servers do.
+ * Posts ready-made bodies over connections that stay open, and checks every 64th answer. It speaks HTTP itself, since
+ * the JDK's client costs more for a call than the servers do.
  */
 public final class HttpLoad {
     private static final int CONNECTIONS = 16;

@@ -13,7 +13,8 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /**
- * Payments of many cards, at the same ages for each card. No age is within an hour of a window's edge, so the right answers hold for that long.
+ * Payments of many cards, at the same ages for each card. No age is within an hour of a window's edge, so the right
+ * answers hold for that long.
  *
  * @param ages in hours, from the oldest
  */

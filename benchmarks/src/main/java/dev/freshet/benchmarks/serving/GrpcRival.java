@@ -20,7 +20,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * A grpc-netty server set up as Freshet's is. Its arguments are the ten values that it always gives, or the port of a Redis that holds each card's. It fetches them as one packed string, over one pipelined connection, which is Redis's fastest way.
+ * A grpc-netty server set up as Freshet's is. Its arguments are the ten values that it always gives, or the port of a
+ * Redis that holds each card's. It fetches them as one packed string, over one pipelined connection, which is Redis's
+ * fastest way.
  */
 public final class GrpcRival extends FreshetGrpc.FreshetImplBase {
     private final BiConsumer<ReadFeaturesRequest, Consumer<ReadFeaturesResponse>> reader;

@@ -19,7 +19,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** Reads of ten windowed features, for 100,000 cards of 20 payments each. One server runs at a time, except under ingest. */
+/**
+ * Reads of ten windowed features, for 100,000 cards of 20 payments each. One server runs at a time, except under
+ * ingest.
+ */
 public final class ReadBenchmark {
     static final int REQUESTS = 300_000;
     static final int WARM_UP_SECONDS = 20;

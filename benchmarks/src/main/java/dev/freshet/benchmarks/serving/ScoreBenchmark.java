@@ -55,7 +55,10 @@ public final class ScoreBenchmark {
         }
     }
 
-    /** Times Score calls for some events, and reads at their times. Each event comes with the values that are right for either. */
+    /**
+     * Times Score calls for some events, and reads at their times. Each event comes with the values that are right for
+     * either.
+     */
     static Ratio compare(
             String work,
             Served server,

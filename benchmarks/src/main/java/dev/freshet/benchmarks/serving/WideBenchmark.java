@@ -21,7 +21,9 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Ingest, restore and Score calls for {@link Wide}, on 100 days of seeded payments. One merchant has a fifth of them. */
+/**
+ * Ingest, restore and Score calls for {@link Wide}, on 100 days of seeded payments. One merchant has a fifth of them.
+ */
 public final class WideBenchmark {
     private static final String NAME = "wide";
     private static final int KEPT = 1_500_000;

@@ -44,7 +44,9 @@ public final class StorageBenchmark {
         }
     }
 
-    /** Bytes in the stores, written to the changelogs, and in the stores once every card has been idle past its windows. */
+    /**
+     * Bytes in the stores, written to the changelogs, and in the stores once every card has been idle past its windows.
+     */
     private record Sizes(double live, double changelogs, double idle) {}
 
     private StorageBenchmark() {}

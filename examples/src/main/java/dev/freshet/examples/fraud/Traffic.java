@@ -161,7 +161,9 @@ public final class Traffic {
         return due;
     }
 
-    /** Writes 90 days of history to the folder given, as a JSON Lines file for each source. The training script uses it. */
+    /**
+     * Writes 90 days of history to the folder given, as a JSON Lines file for each source. The training script uses it.
+     */
     public static void main(String[] arguments) throws IOException {
         Map<String, List<String>> lines = new Traffic(1)
                 .history(90, Instant.parse("2024-04-01T00:00:00Z")).stream()

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The baseline features of Le Borgne, Siblini, Lebichot and Bontempi, "Reproducible Machine Learning for Credit Card
- * Fraud Detection: Practical Handbook" (ULB, 2022). The label is in the row only because the book's files have it there,
- * so the terminal's windows end a week early, by when a label would be known.
+ * Fraud Detection: Practical Handbook" (ULB, 2022). The label is in the row only because the book's files have it
+ * there, so the terminal's windows end a week early, by when a label would be known.
  */
 public final class Handbook implements Pipeline {
     record Transaction(

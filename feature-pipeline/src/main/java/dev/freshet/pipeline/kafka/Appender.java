@@ -59,8 +59,8 @@ public final class Appender implements AutoCloseable {
     }
 
     /**
-     * Writes all of the records or none. A load that sends its events in time order this way leaves the inboxes whole up
-     * to some time, however long it pauses and whatever crashes, so no lookup is released too early.
+     * Writes all of the records or none. A load that sends its events in time order this way leaves the inboxes whole
+     * up to some time, however long it pauses and whatever crashes, so no lookup is released too early.
      */
     public synchronized Token appendAtomically(List<ProducerRecord<byte[], byte[]>> records) {
         try {

@@ -9,7 +9,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * A user's settings for Kafka's clients and for Kafka Streams. As in Streams, a prefix such as {@code producer.} or {@code topic.} says what a setting is for.
+ * A user's settings for Kafka's clients and for Kafka Streams. As in Streams, a prefix such as {@code producer.} or
+ * {@code topic.} says what a setting is for.
  */
 public record KafkaSettings(Map<String, String> given) {
     private static final String EXACTLY_ONCE = "counting every event once depends on it";

@@ -7,7 +7,9 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.config.TopicConfig;
 
-/** How the deployment's topics are created: with three replicas, two of them in sync, where there are brokers enough. */
+/**
+ * How the deployment's topics are created: with three replicas, two of them in sync, where there are brokers enough.
+ */
 public record Replication(short factor, Map<String, String> topicSettings) {
     private static final int USUAL_FACTOR = 3;
 

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What came of an {@link Ask}.
  *
- * @param times if values were found, when each read's source was last caught up; if it was too early, the earliest instant that works
+ * @param times if values were found, when each read's source was last caught up; if it was too early, the earliest
+ *     instant that works
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 public record Answer(Kind kind, @Nullable Object[] values, long[] times) {

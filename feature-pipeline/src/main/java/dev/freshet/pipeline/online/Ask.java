@@ -11,7 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A question about one key, for whichever instance has its partition. It spells out its queries, so instances whose services differ can answer each other.
+ * A question about one key, for whichever instance has its partition. It spells out its queries, so instances whose
+ * services differ can answer each other.
  *
  * @param event the one being scored, if any
  */

@@ -17,7 +17,10 @@ public record FeatureRow(@Nullable Object[] values, Warnings warnings, boolean s
 
     private static final int LARGEST_ANSWER = 64 << 20;
 
-    /** Adds roughly how many bytes some values take to the size of an answer so far, and refuses one that grows too large. */
+    /**
+     * Adds roughly how many bytes some values take to the size of an answer so far, and refuses one that grows too
+     * large.
+     */
     static long grow(long sizeSoFar, @Nullable Object[] values) {
         long size = sizeSoFar;
         for (Object value : values) {

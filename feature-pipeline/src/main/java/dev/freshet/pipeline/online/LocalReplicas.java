@@ -17,7 +17,10 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers from the keep partitions that this instance runs or has a copy of. It never asks another, so calls cannot loop. */
+/**
+ * Answers from the keep partitions that this instance runs or has a copy of. It never asks another, so calls cannot
+ * loop.
+ */
 public final class LocalReplicas {
     private final StageContext context;
     private final LocalStages local;
@@ -42,7 +45,10 @@ public final class LocalReplicas {
         }
     }
 
-    /** Answers in order, after waiting up to some time for the running partitions to have the events that the terms name. */
+    /**
+     * Answers in order, after waiting up to some time for the running partitions to have the events that the terms
+     * name.
+     */
     public List<Answer> answer(List<Ask> asks, Terms terms, Duration wait) {
         if (!terms.after().isEmpty()) {
             int[] partitions = asks.stream().mapToInt(Ask::partition).distinct().toArray();

@@ -31,7 +31,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events that Score calls have recorded lately for the keys of this instance, so that the next call counts them without waiting for the pipeline. It is on the heap alone: Kafka has the events.
+ * The events that Score calls have recorded lately for the keys of this instance, so that the next call counts them
+ * without waiting for the pipeline. It is on the heap alone: Kafka has the events.
  */
 final class Overlay {
     /** Longer than any call runs, so that of two calls that overlap, the later finds the earlier here. */

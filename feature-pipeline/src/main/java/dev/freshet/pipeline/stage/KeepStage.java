@@ -65,8 +65,8 @@ public final class KeepStage extends Stage {
     }
 
     /**
-     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned, so
-     * a reader on another thread must ask after it has read.
+     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned,
+     * so a reader on another thread must ask after it has read.
      */
     public long horizonOf(int source) {
         return horizons.get(source);

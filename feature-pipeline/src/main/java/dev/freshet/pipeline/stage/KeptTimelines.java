@@ -23,7 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The timelines of one keep partition.
  *
- * <p>Storing a head for each key in each transaction is the largest cost of a backlog. So a commit may store just the new rows, as a journal, and leave the timelines on the heap. The store then holds whole timelines as of an earlier commit, which is what readers see, and the journal brings them up to date after a restart.
+ * <p>Storing a head for each key in each transaction is the largest cost of a backlog. So a commit may store just the
+ * new rows, as a journal, and leave the timelines on the heap. The store then holds whole timelines as of an earlier
+ * commit, which is what readers see, and the journal brings them up to date after a restart.
  */
 final class KeptTimelines {
     private static final int LEAST_SWEPT_AT_ONCE = 256;
@@ -58,7 +60,9 @@ final class KeptTimelines {
         storedPages = saved == null ? 0 : saved.readCount();
     }
 
-    /** Applies the stored journal, once. This may write, so it must be followed by {@link #store} or {@link #journal}. */
+    /**
+     * Applies the stored journal, once. This may write, so it must be followed by {@link #store} or {@link #journal}.
+     */
     void recover() {
         for (int page = 0; !recovered && page < storedPages; page++) {
             for (ByteReader rows = Format.reader(requireNonNull(store.get(keyOf(page)))); rows.hasMore(); ) {
@@ -95,7 +99,10 @@ final class KeptTimelines {
         }
     }
 
-    /** Whether {@link #journal} may take the place of {@link #store} for this commit. Without new rows, a backlog may have ended. */
+    /**
+     * Whether {@link #journal} may take the place of {@link #store} for this commit. Without new rows, a backlog may
+     * have ended.
+     */
     boolean canJournal() {
         return !newPages.isEmpty() && hasRoom() && !cache.hasSpilled();
     }

@@ -79,7 +79,10 @@ public final class LocalStages {
         return stores.containsKey(partition);
     }
 
-    /** The partitions here that have a token's events: those where they can be read, and as {@code -1 - number} those that have scored them. */
+    /**
+     * The partitions here that have a token's events: those where they can be read, and as {@code -1 - number} those
+     * that have scored them.
+     */
     public List<Integer> covering(Token token) {
         return Stream.concat(
                         keeping.entrySet().stream()

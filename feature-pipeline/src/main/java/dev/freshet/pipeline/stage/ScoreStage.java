@@ -19,7 +19,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The last stage. It gathers the answers to an event's lookups, runs the model on batches, and publishes the scores. */
+/**
+ * The last stage. It gathers the answers to an event's lookups, runs the model on batches, and publishes the scores.
+ */
 public final class ScoreStage extends Stage {
     private static final int BATCH = 256;
     private static final int LARGEST_RESULT = Deployment.LARGEST_RECORD / 8 * 7;

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A keep partition's store that follows its changelog, as a standby or while it is restored.
  *
- * <p>Every transaction ends with the stage's own record, so a store that has that record has all that came before it, unless compaction had replaced some of it with records still to come. Compaction spares recent records. So a store whose record is recent is whole, as of then, and a half-restored one cannot pass for it.
+ * <p>Every transaction ends with the stage's own record, so a store that has that record has all that came before it,
+ * unless compaction had replaced some of it with records still to come. Compaction spares recent records. So a store
+ * whose record is recent is whole, as of then, and a half-restored one cannot pass for it.
  */
 record Standby(RecordReader committed, ProgressTable visible, List<Long> caughtUp) implements Replica {
     /** The store as a replica, or null if it may not be whole. */

@@ -29,7 +29,9 @@ import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
 final class FeatureTopology {
     private static final String KEEP = "keep";
 
-    /** Compaction spares the segment being written, so a small one keeps restoring short. It spares what standbys need. */
+    /**
+     * Compaction spares the segment being written, so a small one keeps restoring short. It spares what standbys need.
+     */
     private static final Map<String, String> CHANGELOG = Map.of(
             TopicConfig.SEGMENT_BYTES_CONFIG,
             String.valueOf(64 << 20),

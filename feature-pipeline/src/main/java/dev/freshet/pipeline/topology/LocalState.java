@@ -12,7 +12,8 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * The folder of an instance's stores. A changelog forgets its deletes after a day, so stores that have not followed theirs for nearly that long would bring back what other instances have deleted since. They are removed, and restored.
+ * The folder of an instance's stores. A changelog forgets its deletes after a day, so stores that have not followed
+ * theirs for nearly that long would bring back what other instances have deleted since. They are removed, and restored.
  */
 final class LocalState implements AutoCloseable {
     private static final Duration LONGEST_ABSENCE = Duration.ofHours(20);

@@ -11,7 +11,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.errors.InvalidStateStoreException;
 
-/** Who has which keep partition, as the last rebalance told this instance. Asking Kafka Streams takes a lock, so answers are kept briefly. */
+/**
+ * Who has which keep partition, as the last rebalance told this instance. Asking Kafka Streams takes a lock, so answers
+ * are kept briefly.
+ */
 public final class Membership {
     private static final long KEPT_NANOS = Duration.ofMillis(50).toNanos();
 

@@ -15,7 +15,10 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Replaces a stream thread that dies. A failure that keeps coming back stops the instance instead, unless it is Kafka's absence. */
+/**
+ * Replaces a stream thread that dies. A failure that keeps coming back stops the instance instead, unless it is Kafka's
+ * absence.
+ */
 final class ThreadFailures implements StreamsUncaughtExceptionHandler {
     private static final Logger LOG = LoggerFactory.getLogger(ThreadFailures.class);
     private static final int MOST = 5;

@@ -87,8 +87,10 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
     }
 
     /**
-     * Ends the calls and closes the views. Streams may go on to commit the writes of an aborted transaction, just before
-     * it wipes the store, and it opens the same object again when it revives the task. A store with no such writes stays readable as a replica, since its task may become a standby. */
+     * Ends the calls and closes the views. Streams may go on to commit the writes of an aborted transaction, just
+     * before it wipes the store, and it opens the same object again when it revives the task. A store with no such
+     * writes stays readable as a replica, since its task may become a standby.
+     */
     void release() {
         release(uncommitted);
     }

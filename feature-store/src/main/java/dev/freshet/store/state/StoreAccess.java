@@ -20,7 +20,7 @@ public final class StoreAccess implements OrderedStore {
     private final ProcessorNode<?, ?, ?, ?> node;
     private final KeyValueStore<Bytes, byte[]> logged;
     private final PartitionStore inner;
-private Runnable leave = () -> {};
+    private Runnable leave = () -> {};
 
     public StoreAccess(ProcessorContext<?, ?> context, String name) {
         this.context = (InternalProcessorContext<?, ?>) context;
@@ -37,14 +37,25 @@ private Runnable leave = () -> {};
      */
     public void onCommit(Runnable before, Runnable after) {
         Runnable own = () -> asProcessor(before);
-CommitGroup group = CommitGroup.ofThisThread();
-leave = group.join(own);
-inner.onCommit(() -> { group.prepare(); own.run(); }, () -> { group.committed(); after.run(); });
+        CommitGroup group = CommitGroup.ofThisThread();
+        leave = group.join(own);
+        inner.onCommit(
+                () -> {
+                    group.prepare();
+                    own.run();
+                },
+                () -> {
+                    group.committed();
+                    after.run();
+                });
     }
 
-    /** Ends the calls that {@link #onCommit} asked for, and the reads of {@link #committed}. Call it in {@code close}. */
+    /**
+     * Ends the calls that {@link #onCommit} asked for, and the reads of {@link #committed}. Call it in {@code close}.
+     */
     public void release() {
-        leave.run(); inner.release();
+        leave.run();
+        inner.release();
     }
 
     /** What is committed, for any thread. A read throws {@link StoreClosedException} after {@link #release}. */

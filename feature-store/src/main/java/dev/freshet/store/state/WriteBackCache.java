@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Keeps recent records on the heap and holds writes back until {@link #flush}, so that a key written many times in a
  * transaction costs one changelog record. The owner must flush before a commit, or be able to repeat the writes.
  *
- * <p>A hit only sets a mark, which spares the slot once when its turn to leave comes. Keeping the slots in the order of use cost more than the lookups did.
+ * <p>A hit only sets a mark, which spares the slot once when its turn to leave comes. Keeping the slots in the order of
+ * use cost more than the lookups did.
  */
 public final class WriteBackCache implements RecordStore {
     private static final int BYTES_PER_SLOT = 120;

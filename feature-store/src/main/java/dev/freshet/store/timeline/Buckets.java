@@ -7,7 +7,8 @@ import dev.freshet.store.value.Values;
 import java.util.List;
 
 /**
- * The rows of a timeline with a coarser resolution. Each holds the partial aggregates of one step, and is dated at the step's last millisecond. Events join it in the order of their arrival, so its aggregates must not depend on order.
+ * The rows of a timeline with a coarser resolution. Each holds the partial aggregates of one step, and is dated at the
+ * step's last millisecond. Events join it in the order of their arrival, so its aggregates must not depend on order.
  */
 final class Buckets {
     private static final byte[] NO_TIE = {};

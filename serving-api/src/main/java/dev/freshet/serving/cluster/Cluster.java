@@ -64,7 +64,9 @@ public final class Cluster implements AutoCloseable {
         return engine;
     }
 
-    /** Whether this instance can answer for every key. At first, that includes all that the topics held when it started. */
+    /**
+     * Whether this instance can answer for every key. At first, that includes all that the topics held when it started.
+     */
     public synchronized boolean isReady() {
         if (System.nanoTime() - readinessAt >= READINESS_KEPT.toNanos()) {
             long sinceStart = System.currentTimeMillis() - startedAt;

@@ -26,7 +26,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /**
- * The gRPC method by which instances call each other. A request is the format version, the deployment's incarnation, its kind and its content. Each is answered from the instance's own state.
+ * The gRPC method by which instances call each other. A request is the format version, the deployment's incarnation,
+ * its kind and its content. Each is answered from the instance's own state.
  */
 public final class PeerCalls {
     static final int FETCH = 1;

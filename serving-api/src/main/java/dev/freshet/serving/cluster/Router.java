@@ -21,7 +21,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes each question to its partition's owner, or else to a standby. In each round there is one call to an instance, and all run together. */
+/**
+ * Takes each question to its partition's owner, or else to a standby. In each round there is one call to an instance,
+ * and all run together.
+ */
 public final class Router {
     /** How long an instance has to answer, and to wait for a token, before the next is asked. */
     private static final Duration TURN = Duration.ofSeconds(1);
@@ -58,7 +61,10 @@ public final class Router {
         return answers;
     }
 
-    /** Answers by a {@link System#nanoTime}. Where no replica can, the answer is absent, or with a token the call is refused. */
+    /**
+     * Answers by a {@link System#nanoTime}. Where no replica can, the answer is absent, or with a token the call is
+     * refused.
+     */
     public List<Answer> fetch(List<Ask> asks, Terms terms, long deadline) {
         List<Answer> here = terms.after().isEmpty() ? answersHere(asks, terms) : null;
         if (here != null) {
@@ -138,7 +144,8 @@ public final class Router {
     }
 
     /**
-     * The owner, then this instance, then the standbys, then the rest, one of which may have just taken over. Those that have just failed come after all that have not, and a holder that fails now gets a second chance at the end.
+     * The owner, then this instance, then the standbys, then the rest, one of which may have just taken over. Those
+     * that have just failed come after all that have not, and a holder that fails now gets a second chance at the end.
      */
     private List<String> candidatesFor(int partition) {
         List<Membership.Member> others = membership.members().stream()

@@ -38,7 +38,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The {@code freshet.v1.Freshet} service. Quick work that never waits is done on the network's thread, and all else on a worker. */
+/**
+ * The {@code freshet.v1.Freshet} service. Quick work that never waits is done on the network's thread, and all else on
+ * a worker.
+ */
 final class FreshetService extends FreshetGrpc.FreshetImplBase {
     private static final Logger LOG = LoggerFactory.getLogger(FreshetService.class);
     private static final int SMALL_READ = 16;
@@ -156,7 +159,9 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                 mayWait);
     }
 
-    /** The call is told whether it may wait. One that is tried here, and finds that it must, starts again on a worker. */
+    /**
+     * The call is told whether it may wait. One that is tried here, and finds that it must, starts again on a worker.
+     */
     private <T> void answer(boolean tryHere, StreamObserver<T> caller, Function<Boolean, T> call) {
         if (!tryHere || !answered(caller, call, false)) {
             workers.execute(Context.current().wrap((Runnable) () -> answered(caller, call, true)));
