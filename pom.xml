@@ -270,6 +270,7 @@
       <id>faults</id>
       <properties>
         <groups>faults</groups>
+        <failIfNoTests>false</failIfNoTests>
         <excludedGroups>none</excludedGroups>
       </properties>
     </profile>

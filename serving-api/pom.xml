@@ -34,6 +34,11 @@
       <version>7.3.0</version>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.freshet</groupId>
       <artifactId>client</artifactId>
       <version>${project.version}</version>

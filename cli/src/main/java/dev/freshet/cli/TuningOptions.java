@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,17 @@ final class TuningOptions {
     enum Stores {
         ROCKSDB,
         MEMORY
+    }
+
+    /** How often a result may be published. */
+    enum Guarantee {
+        EXACTLY_ONCE,
+        AT_LEAST_ONCE;
+        /** As the option spells it. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 
     @Option(names = "--threads", paramLabel = "N", description = "Stream threads (default: one a core, up to 4).")
@@ -42,6 +54,12 @@ final class TuningOptions {
     Stores stores = Stores.ROCKSDB;
 
     @Option(
+            names = "--guarantee",
+            paramLabel = "KIND",
+            description = "exactly-once (the default), or at-least-once for results that come sooner and may repeat.")
+    Guarantee guarantee = Guarantee.EXACTLY_ONCE;
+
+    @Option(
             names = "--kafka",
             paramLabel = "NAME=VALUE",
             converter = Assignment.Converter.class,
@@ -53,7 +71,7 @@ final class TuningOptions {
     Path kafkaFile;
 
     Tuning toTuning() {
-        return new Tuning(threads, memory, standbys, stores == Stores.MEMORY);
+        return new Tuning(threads, memory, standbys, stores == Stores.MEMORY, guarantee == Guarantee.AT_LEAST_ONCE);
     }
 
     KafkaSettings kafkaSettings() {

@@ -78,6 +78,12 @@ class ClusterTest {
                         .succeeded()
                         .stdout())
                 .contains(instances.get(2).grpcAddress(), "active", "standby", "ms behind");
+        assertThat(instances.send(1, "/metrics", null).body())
+                .contains(
+                        "freshet_replica_lag_seconds{partition=",
+                        "role=\"standby\"",
+                        "kafka_stream_thread_commit_total{")
+                .doesNotContain("kafka_stream_state");
     }
 
     @Test

@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +26,7 @@ final class Freshet implements AutoCloseable {
     private final Path out;
     private final Path err;
 
-    private Freshet(Path folder, List<String> jvm, List<String> arguments) throws IOException {
+    private Freshet(Path folder, List<String> jvm, String main, List<String> arguments) throws IOException {
         out = Files.createTempFile(folder, "out", null);
         err = Files.createTempFile(folder, "err", null);
         List<String> command = new ArrayList<>(List.of(
@@ -33,7 +35,7 @@ final class Freshet implements AutoCloseable {
                 "-Djava.io.tmpdir=" + folder,
                 "-cp",
                 System.getProperty("java.class.path"),
-                Main.class.getName()));
+                main));
         command.addAll(1, jvm);
         command.addAll(arguments);
         process = new ProcessBuilder(command)
@@ -48,13 +50,20 @@ final class Freshet implements AutoCloseable {
         return new Freshet(
                 folder,
                 List.of(),
+                Main.class.getName(),
                 Stream.concat(Stream.of(words.split(" ")), Stream.of(more).map(String::valueOf))
                         .toList());
     }
 
     /** Starts it as one of many on few cores, where the optimizing compiler would take most of their time. */
     static Freshet startLight(Path folder, String words) throws IOException {
-        return new Freshet(folder, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), List.of(words.split(" ")));
+        return startLight(folder, Main.class.getName(), words);
+    }
+
+    /** The same for another program on the class path. */
+    static Freshet startLight(Path folder, String main, String words) throws IOException {
+        return new Freshet(
+                folder, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), main, List.of(words.split(" ")));
     }
 
     /** Runs it to its end. */
@@ -85,6 +94,12 @@ final class Freshet implements AutoCloseable {
         } catch (RuntimeException | AssertionError failure) {
             close();
             throw new AssertionError("it never printed '" + text + "', but:\n" + stderr(), failure);
+        }
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
         }
     }
 

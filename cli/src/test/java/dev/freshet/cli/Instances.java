@@ -1,5 +1,6 @@
 package dev.freshet.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -26,7 +27,8 @@ final class Instances implements AutoCloseable {
     /** Starts the first few, and waits until they are ready. */
     Instances(Path folder, String brokers, int count, String options) throws IOException {
         this.folder = folder;
-        this.options = "--threads 1 --http-port 0 --grpc-port 0 --bootstrap-servers " + brokers + " " + options;
+        this.options =
+                "--threads 1 --memory 64MiB --http-port 0 --grpc-port 0 --bootstrap-servers " + brokers + " " + options;
         try {
             for (int number = 0; number < count; number++) {
                 start(number);
@@ -65,12 +67,7 @@ final class Instances implements AutoCloseable {
         await().atMost(Duration.ofMinutes(3))
                 .pollInterval(Duration.ofMillis(500))
                 .untilAsserted(() -> {
-                    JsonNode status = Freshet.JSON.readTree(HTTP.send(
-                                    HttpRequest.newBuilder(
-                                                    URI.create(get(through).url() + "/v1/status"))
-                                            .build(),
-                                    HttpResponse.BodyHandlers.ofString())
-                            .body());
+                    JsonNode status = status(through);
                     int partitions = status.get("partitions").asInt();
                     assertThat(status.get("instances"))
                             .as("%s", status)
@@ -88,17 +85,44 @@ final class Instances implements AutoCloseable {
                 });
     }
 
+    JsonNode status(int number) throws IOException {
+        return Freshet.JSON.readTree(send(number, "/v1/status", null).body());
+    }
+
+    /** Waits until the group has this many instances, and each partition has an owner that is caught up. */
+    void awaitOwned(int through, int count) {
+        await().atMost(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(300))
+                .untilAsserted(() -> {
+                    JsonNode status = status(through);
+                    assertThat(status.get("instances"))
+                            .as("%s", status)
+                            .hasSize(count)
+                            .allMatch(instance -> instance.get("reachable").asBoolean());
+                    assertThat(status.findParents("role"))
+                            .as("%s", status)
+                            .filteredOn(replica -> replica.get("role").asText().equals("active")
+                                    && replica.get("lag_ms").asLong(Long.MAX_VALUE) < 3000)
+                            .hasSize(status.get("partitions").asInt());
+                });
+    }
+
     /** Posts to one instance, which the Java client would not keep to, and requires a 200. */
     JsonNode post(int number, String path, Object body) {
+        HttpResponse<String> response = send(number, path, body);
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+        return Server.parse(response.body().getBytes(UTF_8));
+    }
+
+    /** A POST, or without a body a GET. */
+    HttpResponse<String> send(int number, String path, Object body) {
         try {
-            HttpResponse<String> response = HTTP.send(
-                    HttpRequest.newBuilder(URI.create(get(number).url() + path))
-                            .timeout(Freshet.PATIENCE)
-                            .POST(HttpRequest.BodyPublishers.ofByteArray(Freshet.JSON.writeValueAsBytes(body)))
-                            .build(),
-                    HttpResponse.BodyHandlers.ofString());
-            assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
-            return Freshet.JSON.readTree(response.body());
+            HttpRequest.Builder request =
+                    HttpRequest.newBuilder(URI.create(get(number).url() + path)).timeout(Freshet.PATIENCE);
+            if (body != null) {
+                request.POST(HttpRequest.BodyPublishers.ofByteArray(Freshet.JSON.writeValueAsBytes(body)));
+            }
+            return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
         } catch (IOException | InterruptedException failure) {
             throw new IllegalStateException(failure);
         }

@@ -9,9 +9,6 @@ import dev.freshet.client.EntityRow;
 import dev.freshet.client.FreshetClient;
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.Receipt;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -51,14 +48,15 @@ class RestartTest {
         Collections.shuffle(rows, new Random(1));
         rows.add(0, "id,at,card_id,terminal_id,amount");
         Files.write(folder.resolve("payments.csv"), rows);
-        String serve = "--pipeline fraud --partitions 2 --http-port " + freePort();
+        String serve = "--pipeline fraud --partitions 2 --http-port " + Freshet.freePort();
 
         try (Freshet first = Freshet.serve(folder, serve);
                 Freshet load = Freshet.start(folder, "load payments payments.csv --wait --server", first.url())) {
             awaitCounted(first.url(), 0);
             first.kill();
             assertThat(load.stdout()).as("the load was still under way").isEmpty();
-            try (Freshet second = Freshet.start(folder, "serve --grpc-port 0 --broker-port " + freePort() + " " + serve)
+            try (Freshet second = Freshet.start(
+                            folder, "serve --grpc-port 0 --broker-port " + Freshet.freePort() + " " + serve)
                     .printed("Listening")) {
                 awaitCounted(second.url(), LOADED / 2);
             }
@@ -162,11 +160,5 @@ class RestartTest {
 
     private static int numberOf(JsonNode score) {
         return Integer.parseInt(score.get("id").asText().substring(1));
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 }

@@ -278,10 +278,46 @@ class TopologyTest {
                 PLAN,
                 failingOnce,
                 new EngineSettings(
-                        deployment, folder.resolve(name), 3, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, true)))) {
+                        deployment, folder.resolve(name), 3, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, true, false)))) {
             history.checkScores(awaitScores(engine));
             history.checkReads(readerOf(engine));
             assertThat(engine.failure()).isNotDone();
+        }
+    }
+
+    @Test
+    void atLeastOnceRepeatsScoresAfterAFailureButCountsEachEventOnce() throws Exception {
+        ShopHistory history = new ShopHistory(10, 4000, 8);
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            history.deliveries.forEach(delivery -> send(
+                    producer,
+                    delivery.fact().source(),
+                    delivery.partition(),
+                    delivery.fact().json()));
+        }
+        AtomicInteger batches = new AtomicInteger();
+        Models failingOnce = Shop.models(PLAN, () -> {
+            if (batches.incrementAndGet() == 2) {
+                throw new IllegalStateException("a fault that the test has planted");
+            }
+        });
+
+        try (Engine engine = Engine.start(
+                PLAN,
+                failingOnce,
+                new EngineSettings(
+                        deployment, folder.resolve(name), 1, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, false, true)))) {
+            // A repeat is the same in every field.
+            history.checkScores(awaitScores(engine).stream().distinct().toList());
+            history.checkReads(readerOf(engine));
+            assertThat(admin.describeProducers(List.of(new TopicPartition(deployment.scores(PLAN.scorer("shop")), 0)))
+                            .all()
+                            .get()
+                            .values())
+                    .flatMap(partition -> partition.activeProducers())
+                    .as("writers of scores")
+                    .isNotEmpty()
+                    .allMatch(writer -> writer.coordinatorEpoch().isEmpty(), "outside transactions");
         }
     }
 

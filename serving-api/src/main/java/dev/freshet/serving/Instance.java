@@ -52,7 +52,7 @@ public final class Instance implements AutoCloseable {
             Cluster cluster = new Cluster(engine, address);
             closers.push(cluster::close);
             calls = new Calls(engine, deployment, cluster);
-            http = new HttpApi(calls, settings.host(), settings.httpPort());
+            http = new HttpApi(calls, new Metrics(engine, cluster), settings.host(), settings.httpPort());
             closers.push(http::close);
             grpc.serve(calls);
             // Calls under way are finished while the engine still runs.

@@ -82,6 +82,16 @@ public final class Appender implements AutoCloseable {
                 deployment.decisions(scorer), String.valueOf(id).getBytes(UTF_8), json)));
     }
 
+    /** Starts writing a result, and returns what waits until Kafka has it. */
+    public Runnable publish(String topic, byte @Nullable [] key, byte @Nullable [] value) {
+        Future<RecordMetadata> sent = plain.send(new ProducerRecord<>(topic, key, value));
+        Runnable acknowledged = () -> Futures.get(sent);
+        if (sent.isDone()) {
+            acknowledged.run();
+        }
+        return acknowledged;
+    }
+
     /** Writes reports that do not come from the topology to the dead-letter topic. */
     public void keepDeadLetters(List<byte[]> letters) {
         append(letters.stream()

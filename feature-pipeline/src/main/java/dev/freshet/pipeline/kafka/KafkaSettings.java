@@ -23,7 +23,7 @@ public record KafkaSettings(Map<String, String> given) {
             Map.entry("group.protocol", "the topology needs the classic protocol"),
             Map.entry("min.compaction.lag.ms", "reads from standbys depend on it"),
             Map.entry("cleanup.policy", "it differs from topic to topic"),
-            Map.entry("processing.guarantee", EXACTLY_ONCE),
+            Map.entry("processing.guarantee", "use --guarantee"),
             Map.entry("isolation.level", EXACTLY_ONCE),
             Map.entry("auto.offset.reset", EXACTLY_ONCE),
             Map.entry("acks", EXACTLY_ONCE),

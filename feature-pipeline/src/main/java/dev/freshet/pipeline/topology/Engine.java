@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Metric;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
@@ -86,8 +87,10 @@ public final class Engine implements AutoCloseable {
         closers.push(state::close);
         Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
         config.putAll(memory.streamsSettings());
-        KafkaStreams created =
-                new KafkaStreams(FeatureTopology.build(context, settings, local), new StreamsConfig(config));
+        KafkaStreams created = new KafkaStreams(
+                FeatureTopology.build(
+                        context, settings, local, settings.tuning().atLeastOnce() ? inboxes : null),
+                new StreamsConfig(config));
         streams = created;
         closers.push(() -> {
             // Memory that a stuck thread still uses is better leaked than freed.
@@ -108,6 +111,17 @@ public final class Engine implements AutoCloseable {
 
     public LocalStages local() {
         return local;
+    }
+
+    /**
+     * The metrics of Kafka Streams and its clients, but for the stores' own, which crash the JVM if read during a
+     * close.
+     */
+    public List<Metric> kafkaMetrics() {
+        return streams.metrics().values().stream()
+                .filter(metric -> !metric.metricName().group().equals(EngineSettings.STORE_METRICS))
+                .map(Metric.class::cast)
+                .toList();
     }
 
     public Membership membership() {

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public record EngineSettings(
         Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning) {
 
+    static final String STORE_METRICS = "stream-state-metrics";
+
     /** The heap for recent timelines over all partitions. */
     static long cacheBytes() {
         return Runtime.getRuntime().maxMemory() / 8;
@@ -81,6 +83,8 @@ public record EngineSettings(
         settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1000);
         // Lookups wait for a partition that a user adds, so it must be read soon.
         settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.METADATA_MAX_AGE_CONFIG), 5000);
+        // A JMX agent that read RocksDB's gauges while a store closed would crash the JVM.
+        settings.put("metrics.jmx.exclude", "kafka.streams:type=" + STORE_METRICS + ",.*");
         return deployment.kafka().overStreams(settings);
     }
 }

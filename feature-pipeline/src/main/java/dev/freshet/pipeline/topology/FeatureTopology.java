@@ -2,6 +2,7 @@ package dev.freshet.pipeline.topology;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.stage.AdmitStage;
 import dev.freshet.pipeline.stage.KeepStage;
@@ -21,6 +22,8 @@ import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The topology: route, admit, keep and score, joined by repartition topics. Its shape and its names are the same for
@@ -44,16 +47,20 @@ final class FeatureTopology {
     private final LocalStages local;
 
     private final boolean inMemory;
+    private final @Nullable Appender direct;
 
-    private FeatureTopology(StageContext context, EngineSettings settings, LocalStages local) {
+    private FeatureTopology(
+            StageContext context, EngineSettings settings, LocalStages local, @Nullable Appender direct) {
         this.context = context;
+        this.direct = direct;
         deployment = settings.deployment();
         inMemory = settings.tuning().inMemory();
         this.local = local;
     }
 
-    static Topology build(StageContext context, EngineSettings settings, LocalStages local) {
-        FeatureTopology topology = new FeatureTopology(context, settings, local);
+    /** A topology that publishes its results through {@code direct} if there is one, and else in its transactions. */
+    static Topology build(StageContext context, EngineSettings settings, LocalStages local, @Nullable Appender direct) {
+        FeatureTopology topology = new FeatureTopology(context, settings, local, direct);
         var admitted = topology.stage(
                 "admit",
                 topology.route(),
@@ -77,7 +84,7 @@ final class FeatureTopology {
                 .withName("sources");
         return builder.stream(deployment.sourceTopics(context.plan()).keySet(), consumed)
                 .process(
-                        () -> new RouteProcessor(context, deployment),
+                        () -> new RouteProcessor(context, this::outletOf),
                         Named.as(RouteProcessor.NAME),
                         RouteProcessor.NAME);
     }
@@ -95,7 +102,11 @@ final class FeatureTopology {
                 .withNumberOfPartitions(context.partitions())
                 .withStreamPartitioner(new Address.Partitioner());
         return input.repartition(hop)
-                .process(() -> new StageProcessor(name, ticking, factory, deployment, local), Named.as(name), name);
+                .process(() -> new StageProcessor(name, ticking, factory, this::outletOf, local), Named.as(name), name);
+    }
+
+    private StreamsOutlet outletOf(ProcessorContext<Address, byte[]> task) {
+        return new StreamsOutlet(task, deployment, direct);
     }
 
     private static void publish(String name, KStream<Address, byte[]> records) {

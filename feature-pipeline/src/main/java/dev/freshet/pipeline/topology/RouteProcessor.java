@@ -1,10 +1,10 @@
 package dev.freshet.pipeline.topology;
 
-import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.stage.RouteStage;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.state.StoreAccess;
 import java.time.Duration;
+import java.util.function.Function;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -18,20 +18,20 @@ final class RouteProcessor implements Processor<byte[], byte[], Address, byte[]>
     private static final Duration TICK = Duration.ofMillis(25);
 
     private final StageContext shared;
-    private final Deployment deployment;
+    private final Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outlets;
     private ProcessorContext<Address, byte[]> context;
     private StoreAccess store;
     private RouteStage stage;
 
-    RouteProcessor(StageContext shared, Deployment deployment) {
+    RouteProcessor(StageContext shared, Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outlets) {
         this.shared = shared;
-        this.deployment = deployment;
+        this.outlets = outlets;
     }
 
     @Override
     public void init(ProcessorContext<Address, byte[]> newContext) {
         context = newContext;
-        stage = new RouteStage(shared, context.taskId().partition(), new StreamsOutlet(context, deployment));
+        stage = new RouteStage(shared, context.taskId().partition(), outlets.apply(context));
         store = new StoreAccess(context, NAME);
         store.onCommit(
                 () -> {

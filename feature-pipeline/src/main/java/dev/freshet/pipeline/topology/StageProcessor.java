@@ -1,12 +1,12 @@
 package dev.freshet.pipeline.topology;
 
-import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.stage.Outlet;
 import dev.freshet.pipeline.stage.Stage;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.StoreAccess;
 import java.time.Duration;
+import java.util.function.Function;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -25,17 +25,22 @@ final class StageProcessor implements Processor<Address, byte[], Address, byte[]
     private final String name;
     private final boolean ticking;
     private final Factory factory;
-    private final Deployment deployment;
+    private final Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outlets;
     private final LocalStages local;
     private ProcessorContext<Address, byte[]> context;
     private Stage stage;
     private Runnable leave = () -> {};
 
-    StageProcessor(String name, boolean ticking, Factory factory, Deployment deployment, LocalStages local) {
+    StageProcessor(
+            String name,
+            boolean ticking,
+            Factory factory,
+            Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outlets,
+            LocalStages local) {
         this.ticking = ticking;
         this.name = name;
         this.factory = factory;
-        this.deployment = deployment;
+        this.outlets = outlets;
         this.local = local;
     }
 
@@ -44,11 +49,17 @@ final class StageProcessor implements Processor<Address, byte[], Address, byte[]
         context = newContext;
         int partition = context.taskId().partition();
         StoreAccess store = new StoreAccess(context, name);
-        stage = factory.create(partition, store, new StreamsOutlet(context, deployment));
-        store.onCommit(stage::flush, () -> {
-            stage.committed();
-            local.committed();
-        });
+        StreamsOutlet outlet = outlets.apply(context);
+        stage = factory.create(partition, store, outlet);
+        store.onCommit(
+                () -> {
+                    stage.flush();
+                    outlet.awaitPublished();
+                },
+                () -> {
+                    stage.committed();
+                    local.committed();
+                });
         if (ticking) {
             context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, now -> stage.tick());
         }

@@ -1,13 +1,29 @@
 package dev.freshet.pipeline.topology;
 
+import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.stage.Outlet;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
+import org.jspecify.annotations.Nullable;
 
 /** Hands a stage's output to Kafka Streams. */
-record StreamsOutlet(ProcessorContext<Address, byte[]> context, Deployment deployment) implements Outlet {
+final class StreamsOutlet implements Outlet {
+    private final ProcessorContext<Address, byte[]> context;
+    private final Deployment deployment;
+    private final @Nullable Appender direct;
+    private final List<Runnable> unacknowledged = new ArrayList<>();
+
+    /** An outlet whose results go through {@code direct}, outside the transaction, if there is one. */
+    StreamsOutlet(ProcessorContext<Address, byte[]> context, Deployment deployment, @Nullable Appender direct) {
+        this.context = context;
+        this.deployment = deployment;
+        this.direct = direct;
+    }
+
     @Override
     public void forward(int partition, byte[] envelope) {
         send(new Address(null, partition, null), envelope);
@@ -15,12 +31,26 @@ record StreamsOutlet(ProcessorContext<Address, byte[]> context, Deployment deplo
 
     @Override
     public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
-        send(new Address(deployment.scores(scorer), -1, key), json);
+        publish(deployment.scores(scorer), key, json);
     }
 
     @Override
     public void publishDeadLetter(byte[] json) {
-        send(new Address(deployment.deadLetters(), -1, null), json);
+        publish(deployment.deadLetters(), null, json);
+    }
+
+    /** Waits until Kafka has every result, so that no commit passes one that is lost. */
+    void awaitPublished() {
+        unacknowledged.forEach(Runnable::run);
+        unacknowledged.clear();
+    }
+
+    private void publish(String topic, byte @Nullable [] key, byte[] json) {
+        if (direct == null) {
+            send(new Address(topic, -1, key), json);
+        } else {
+            unacknowledged.add(direct.publish(topic, key, json));
+        }
     }
 
     private void send(Address address, byte[] value) {

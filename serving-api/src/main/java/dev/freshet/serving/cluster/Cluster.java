@@ -147,7 +147,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** This instance's own state. */
-    ClusterStatus.Member report() {
+    public ClusterStatus.Member report() {
         List<Membership.Member> me = engine.membership().members().stream()
                 .filter(member -> member.address().equals(self))
                 .toList();

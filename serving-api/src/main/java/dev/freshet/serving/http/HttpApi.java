@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
+import dev.freshet.serving.Metrics;
 import dev.freshet.serving.Ports;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -19,7 +20,7 @@ public final class HttpApi implements AutoCloseable {
     private final Javalin server;
     private final TopicRoutes topics;
 
-    public HttpApi(Calls calls, String host, int port) {
+    public HttpApi(Calls calls, Metrics metrics, String host, int port) {
         TopicRoutes topicRoutes = new TopicRoutes(calls);
         topics = topicRoutes;
         server = Javalin.create(config -> {
@@ -42,6 +43,10 @@ public final class HttpApi implements AutoCloseable {
             config.routes.get(
                     "/v1/status",
                     http -> http.result(JSON.writeValueAsBytes(calls.cluster().status())));
+            config.routes.get(
+                    "/metrics",
+                    http -> http.contentType("text/plain; version=0.0.4; charset=utf-8")
+                            .result(metrics.scrape()));
             new DataRoutes(calls).addTo(config.routes);
             new LoadRoutes(calls).addTo(config.routes);
             topicRoutes.addTo(config.routes);

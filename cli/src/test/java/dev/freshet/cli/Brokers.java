@@ -1,0 +1,116 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.server.common.MetadataVersion;
+
+/** Three Kafka nodes, each both broker and controller, as real processes on loopback. */
+final class Brokers implements AutoCloseable {
+    static final int COUNT = 3;
+
+    private final Path folder;
+    private final List<String> addresses = new ArrayList<>();
+    private final Map<Integer, Freshet> running = new HashMap<>();
+    private final Admin admin;
+
+    Brokers(Path folder) throws Exception {
+        this.folder = folder;
+        List<String> voters = new ArrayList<>();
+        for (int node = 0; node < COUNT; node++) {
+            addresses.add("127.0.0.1:" + Freshet.freePort());
+            voters.add(node + "@127.0.0.1:" + Freshet.freePort());
+        }
+        String cluster = Uuid.randomUuid().toString();
+        for (int node = 0; node < COUNT; node++) {
+            Path logs = folder.resolve("broker-" + node);
+            new org.apache.kafka.metadata.storage.Formatter()
+                    .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
+                    .setNodeId(node)
+                    .setClusterId(cluster)
+                    .addDirectory(logs.toString())
+                    .setMetadataLogDirectory(logs.toString())
+                    .setControllerListenerName("CONTROLLER")
+                    .setReleaseVersion(MetadataVersion.LATEST_PRODUCTION)
+                    .run();
+            Files.write(
+                    folder.resolve(node + ".properties"),
+                    List.of(
+                            "process.roles=broker,controller",
+                            "node.id=" + node,
+                            "log.dirs=" + logs,
+                            "listeners=PLAINTEXT://" + addresses.get(node) + ",CONTROLLER://"
+                                    + voters.get(node).substring(2),
+                            "controller.listener.names=CONTROLLER",
+                            "controller.quorum.voters=" + String.join(",", voters),
+                            "offsets.topic.num.partitions=3",
+                            "transaction.state.log.num.partitions=3",
+                            "log.cleaner.dedupe.buffer.size=33554432"));
+        }
+        admin = Admin.create(Map.of("bootstrap.servers", address()));
+        try {
+            for (int node = 0; node < COUNT; node++) {
+                start(node);
+            }
+            awaitInSync();
+        } catch (IOException | RuntimeException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    String address() {
+        return String.join(",", addresses);
+    }
+
+    Admin admin() {
+        return admin;
+    }
+
+    void start(int node) throws IOException {
+        running.put(node, Freshet.startLight(folder, "kafka.Kafka", node + ".properties"));
+    }
+
+    void kill(int node) {
+        running.get(node).kill();
+    }
+
+    /** Waits until all are up and have every partition, so that another may be killed. */
+    void awaitInSync() {
+        await().atMost(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(500))
+                .ignoreExceptions()
+                .until(() ->
+                        admin.describeCluster().nodes().get(5, TimeUnit.SECONDS).size() == COUNT
+                                && admin
+                                        .describeTopics(admin.listTopics(new ListTopicsOptions().listInternal(true))
+                                                .names()
+                                                .get(5, TimeUnit.SECONDS))
+                                        .allTopicNames()
+                                        .get(5, TimeUnit.SECONDS)
+                                        .values()
+                                        .stream()
+                                        .flatMap(topic -> topic.partitions().stream())
+                                        .allMatch(partition -> partition.isr().size() == COUNT));
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+        running.values().forEach(Freshet::close);
+    }
+}
