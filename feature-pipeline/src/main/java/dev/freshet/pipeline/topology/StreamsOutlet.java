@@ -54,7 +54,7 @@ final class StreamsOutlet implements Outlet {
     }
 
     private void send(Address address, byte[] value) {
-        // Retention goes by this timestamp, so it is never an event's time.
-        context.forward(new Record<>(address, value, context.currentSystemTimeMs()));
+        // Retention goes by this, so it is never an event's time. A task that has not run yet has no time of its own.
+        context.forward(new Record<>(address, value, System.currentTimeMillis()));
     }
 }
