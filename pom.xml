@@ -15,6 +15,7 @@
     <module>proto</module>
     <module>client</module>
     <module>embedded-broker</module>
+    <module>test-kit</module>
     <module>examples</module>
     <module>serving-api</module>
     <module>offline</module>

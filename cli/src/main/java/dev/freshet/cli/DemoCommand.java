@@ -2,10 +2,13 @@ package dev.freshet.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.freshet.examples.fraud.Fraud;
-import dev.freshet.examples.fraud.Traffic;
+import dev.freshet.api.Pipeline;
+import dev.freshet.examples.Examples;
+import dev.freshet.examples.Message;
+import dev.freshet.examples.Scenario;
+import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Deployment;
-import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.pipeline.topology.Tuning;
@@ -23,18 +26,25 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-@Command(name = "demo", description = "Score made-up card payments live. Needs nothing else, and keeps nothing.")
+@Command(
+        name = "demo",
+        description = "Run a bundled pipeline on made-up traffic. Needs nothing else, and keeps nothing.")
 final class DemoCommand implements Callable<Integer> {
-    private static final String HOST = "127.0.0.1";
-    private static final int HISTORY_DAYS = 30;
+    private static final String HOST = DemoScreen.HOST;
+    private static final String USUAL = "fraud";
     private static final int HISTORY_BATCH = 10_000;
     private static final Duration HISTORY_PATIENCE = Duration.ofMinutes(5);
     private static final long TICK_MILLIS = 500;
+
+    @Parameters(arity = "0..1", paramLabel = "NAME", description = "fraud (the default), surge, recommend or feed.")
+    String name = USUAL;
 
     @Option(
             names = "--http-port",
@@ -60,12 +70,17 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        Supplier<Scenario> scenario = Examples.DEMOS.get(name);
+        if (scenario == null) {
+            throw new CommandException(Messages.unknown("demo", name, Examples.DEMOS.keySet()));
+        }
+        Pipeline pipeline = Pipelines.find(name, List.of());
         CompletableFuture<Void> stop = StopSignal.listen();
         Path temporary = Files.createTempDirectory("freshet-demo");
         TemporaryFolders.deleteAtExit(temporary);
-        System.err.println("Starting Kafka and the fraud pipeline...");
+        System.err.println("Starting Kafka and the " + name + " pipeline...");
         InstanceSettings settings = new InstanceSettings(
-                new Fraud(),
+                pipeline,
                 Map.of(),
                 HOST,
                 httpPort != null ? httpPort : Ports.orAny(HOST, 8080),
@@ -80,26 +95,30 @@ final class DemoCommand implements Callable<Integer> {
                                 2,
                                 Tuning.withThreads(1)))) {
             if (instance.awaitReady(stop::isDone)) {
-                Traffic traffic = new Traffic(42);
+                Scenario traffic = scenario.get();
                 loadHistory(instance.calls(), traffic);
-                DemoScreen screen = new DemoScreen(HOST, instance.httpPort(), instance.grpcPort());
-                runLive(
-                        instance.calls(),
-                        traffic,
-                        screen,
-                        () -> stop.isDone() || instance.failure().isDone());
+                try (DemoScreen screen = name.equals(USUAL)
+                        ? new FraudScreen(instance, traffic)
+                        : new RecordScreen(instance, traffic, Plan.of(pipeline))) {
+                    runLive(
+                            instance.calls(),
+                            traffic,
+                            screen,
+                            () -> stop.isDone() || instance.failure().isDone());
+                }
             }
             ServeCommand.requireRunning(instance);
         }
         return 0;
     }
 
-    private static void loadHistory(Calls calls, Traffic traffic) {
-        List<Traffic.Message> history = traffic.history(HISTORY_DAYS, now());
+    private void loadHistory(Calls calls, Scenario traffic) {
+        List<Message> history = traffic.history(now());
         try (ProgressBar progress = new ProgressBar("History", history.size(), "events")) {
             for (int from = 0; from < history.size(); from += HISTORY_BATCH) {
-                List<Traffic.Message> batch = history.subList(from, Math.min(history.size(), from + HISTORY_BATCH));
-                String token = calls.load(bySource(batch), new Marks(0, false)).token();
+                List<Message> batch = history.subList(from, Math.min(history.size(), from + HISTORY_BATCH));
+                String token = calls.load(bySource(batch), new Marks(0, !name.equals(USUAL)))
+                        .token();
                 if (from + HISTORY_BATCH >= history.size()) {
                     calls.awaitScored(token, HISTORY_PATIENCE);
                 }
@@ -108,28 +127,26 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private void runLive(Calls calls, Traffic traffic, DemoScreen screen, BooleanSupplier stopping) {
+    private void runLive(Calls calls, Scenario traffic, DemoScreen screen, BooleanSupplier stopping) {
         long start = System.currentTimeMillis();
         long nextTick = start;
-        try (TopicReader scores = calls.scores("fraud")) {
-            while (!stopping.getAsBoolean() && (System.currentTimeMillis() - start) / 1000 < seconds) {
-                if (System.currentTimeMillis() >= nextTick) {
-                    nextTick = System.currentTimeMillis() + TICK_MILLIS;
-                    List<Traffic.Message> events = traffic.live(now());
-                    events.forEach(screen::sent);
-                    bySource(events).forEach(calls::append);
-                }
-                if (!screen.show(scores.poll())) {
-                    return;
-                }
+        while (!stopping.getAsBoolean() && (System.currentTimeMillis() - start) / 1000 < seconds) {
+            if (System.currentTimeMillis() >= nextTick) {
+                nextTick = System.currentTimeMillis() + TICK_MILLIS;
+                List<Message> events = traffic.live(now());
+                events.forEach(screen::sent);
+                bySource(events).forEach(calls::append);
+            }
+            if (!screen.show()) {
+                return;
             }
         }
     }
 
-    private static Map<String, List<byte[]>> bySource(List<Traffic.Message> events) {
+    private static Map<String, List<byte[]>> bySource(List<Message> events) {
         return events.stream()
                 .collect(Collectors.groupingBy(
-                        Traffic.Message::source,
+                        Message::source,
                         Collectors.mapping(event -> event.json().getBytes(UTF_8), Collectors.toList())));
     }
 

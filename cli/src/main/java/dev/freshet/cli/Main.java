@@ -26,6 +26,8 @@ import picocli.CommandLine.ScopeType;
             GetCommand.class,
             ScoresCommand.class,
             DecisionsCommand.class,
+            PublishedCommand.class,
+            DescribeCommand.class,
             StatusCommand.class,
             DeadLettersCommand.class
         })

@@ -13,8 +13,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,15 +33,8 @@ final class ServeCommand implements Callable<Integer> {
     @Spec
     CommandSpec command;
 
-    @Option(
-            names = "--pipeline",
-            required = true,
-            paramLabel = "P",
-            description = "fraud, handbook, a class name or a .java file.")
-    String pipeline;
-
-    @Option(names = "--classpath", paramLabel = "JAR", description = "A jar or folder with the pipeline's classes.")
-    List<Path> classpath = new ArrayList<>();
+    @Mixin
+    PipelineOptions pipeline;
 
     @Option(
             names = "--model",
@@ -139,13 +134,14 @@ final class ServeCommand implements Callable<Integer> {
         Map<String, Path> modelFiles = new HashMap<>();
         models.forEach(model ->
                 require(modelFiles.put(model.name(), Path.of(model.value())) == null, "--model names a scorer twice"));
-        Map<String, String> userTopics = new HashMap<>();
-        topics.forEach(
-                topic -> require(userTopics.put(topic.value(), topic.name()) == null, "--topic names a topic twice"));
+        require(Set.copyOf(topics).size() == topics.size(), "--topic gives a source the same topic twice");
+        Map<String, List<String>> userTopics = topics.stream()
+                .collect(Collectors.groupingBy(
+                        Assignment::value, Collectors.mapping(Assignment::name, Collectors.toList())));
 
         CompletableFuture<Void> stop = StopSignal.listen();
-        InstanceSettings settings = new InstanceSettings(
-                Pipelines.find(pipeline, classpath), modelFiles, host, httpPort, grpcPort, advertised);
+        InstanceSettings settings =
+                new InstanceSettings(pipeline.find(), modelFiles, host, httpPort, grpcPort, advertised);
         try (DataFolder folder = new DataFolder(dataFolder);
                 Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics, kafka))) {
             System.err.println("Listening: HTTP at http://" + host + ":" + instance.httpPort() + ", gRPC at " + host
@@ -167,7 +163,8 @@ final class ServeCommand implements Callable<Integer> {
         }
     }
 
-    private EngineSettings engineSettings(DataFolder folder, Map<String, String> userTopics, KafkaSettings kafka) {
+    private EngineSettings engineSettings(
+            DataFolder folder, Map<String, List<String>> userTopics, KafkaSettings kafka) {
         Path state = folder.claimState();
         String brokers = bootstrapServers != null
                 ? bootstrapServers

@@ -12,12 +12,41 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DemoTest {
     @TempDir
     Path folder;
+
+    @ParameterizedTest
+    @Tag("long")
+    @CsvSource(delimiter = '|', textBlock = """
+    surge     | windows: {"key":{"zone":"stadium"},"window_start": | "surge":
+    recommend | It answers: {"model":"recommend.onnx@              | "candidate":{"item_id":2}
+    feed      | "features":{"clicked":0                            | "features":{"posts_seen":8,"seconds":840.0}
+    """)
+    void theOtherDemosShowTheirResults(String name, String one, String other) throws Exception {
+        assertThat(Freshet.run(folder, "demo " + name + " --seconds 2 --http-port 0 --grpc-port 0")
+                        .succeeded()
+                        .stdout())
+                .contains(one, other, "  curl -s http://");
+    }
+
+    @Test
+    void describesAPipelineAsTextAndAsMermaid() throws Exception {
+        assertThat(Freshet.run(folder, "describe --pipeline recommend")
+                        .succeeded()
+                        .stdout())
+                .contains(
+                        "views_1d int64 = count over the last 1d of watches by item_id=item_id",
+                        "keep replicated table items by item_id=item_id",
+                        "flowchart LR",
+                        "([\"watches+1\"])");
+    }
 
     @Test
     void catchesFraudAndPrintsACallThatWorks() throws Exception {

@@ -3,8 +3,6 @@ package dev.freshet.client;
 import dev.freshet.v1.Fields;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ReadFeaturesResponse;
-import dev.freshet.v1.Row;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -56,11 +54,7 @@ public final class FeatureQuery {
         for (int share = 0; share < shares.size(); share++) {
             ReadFeaturesResponse response = responses.get(share);
             for (int i = 0; i < response.getRowsCount(); i++) {
-                Row row = response.getRows(i);
-                rows[shares.get(share).get(i)] = new EntityRow(
-                        new FeatureValues(response.getNamesList(), row.getValuesList(), row.getStatusesMap()),
-                        row.getStale(),
-                        Duration.ofMillis(row.getLagMs()));
+                rows[shares.get(share).get(i)] = Wire.toRow(response.getNamesList(), response.getRows(i));
             }
         }
         return List.of(rows);

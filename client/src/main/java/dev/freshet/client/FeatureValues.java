@@ -73,6 +73,21 @@ public final class FeatureValues {
         return get(name, float[].class).map(float[]::clone);
     }
 
+    /**
+     * A list, such as the last few values, of the type of its items: {@code Long} for integers, {@code String} for
+     * text.
+     */
+    public <T> Optional<List<T>> list(String name, Class<T> itemType) {
+        return get(name, List.class)
+                .map(items -> ((List<?>) items).stream().map(itemType::cast).toList());
+    }
+
+    /** Counts by value. */
+    @SuppressWarnings("unchecked") // The only maps are counts.
+    public Optional<Map<String, Long>> counts(String name) {
+        return get(name, Map.class).map(counts -> (Map<String, Long>) counts);
+    }
+
     private <T> Optional<T> get(String name, Class<T> type) {
         Object value = values.get(name);
         if (!values.containsKey(name)) {

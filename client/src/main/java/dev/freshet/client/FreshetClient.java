@@ -1,6 +1,8 @@
 package dev.freshet.client;
 
 import dev.freshet.v1.AppendEventsRequest;
+import dev.freshet.v1.RankRequest;
+import dev.freshet.v1.RankResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ScoreRequest;
 import dev.freshet.v1.ScoreResponse;
@@ -116,6 +118,32 @@ public final class FreshetClient implements AutoCloseable {
      */
     public Decision scoreAndRecord(String scorer, Object event) {
         return score(scorer, event, true);
+    }
+
+    /**
+     * The best of up to 1,000 candidates, each a record or a map of keys and fields, given those that they all share.
+     */
+    public <C> Ranking<C> rank(String scorer, Object context, List<C> candidates, int top) {
+        RankRequest.Builder request = RankRequest.newBuilder()
+                .setScorer(scorer)
+                .setContext(Wire.toFields(context))
+                .addAllCandidates(candidates.stream().map(Wire::toFields).toList())
+                .setTop(top)
+                .setAfter(after);
+        if (maxLag != null) {
+            request.setMaxLagMs(maxLag.toMillis());
+        }
+        RankResponse response = caller.call(new Caller.Call<>(
+                caller.ownerOf("scorer " + scorer, request.getContext()), true, stub -> stub.rank(request.build())));
+        return new Ranking<>(
+                response.getModel(),
+                response.getRankedList().stream()
+                        .map(ranked -> new Ranking.Ranked<>(
+                                candidates.get(ranked.getIndex()),
+                                ranked.getScore(),
+                                Wire.toRow(response.getNamesList(), ranked.getFeatures())))
+                        .toList(),
+                response.getUnscoredMap());
     }
 
     /** Closes the connections, for every view of this client too. Calls under way are finished first. */

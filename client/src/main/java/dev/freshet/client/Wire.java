@@ -2,15 +2,18 @@ package dev.freshet.client;
 
 import com.google.protobuf.Timestamp;
 import dev.freshet.v1.Fields;
+import dev.freshet.v1.Row;
 import dev.freshet.v1.Value;
 import dev.freshet.v1.Vector;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -111,8 +114,21 @@ final class Wire {
                         .forEach(i -> elements[i] = value.getVector().getElements(i));
                 yield elements;
             }
-            case OBJECT, KIND_NOT_SET -> null;
+            case LIST ->
+                value.getList().getValuesList().stream().map(Wire::fromValue).toList();
+            case OBJECT ->
+                value.getObject().getFieldsMap().entrySet().stream()
+                        .collect(Collectors.toUnmodifiableMap(
+                                Map.Entry::getKey, count -> count.getValue().getInteger()));
+            case KIND_NOT_SET -> null;
         };
+    }
+
+    static EntityRow toRow(List<String> names, Row row) {
+        return new EntityRow(
+                new FeatureValues(names, row.getValuesList(), row.getStatusesMap()),
+                row.getStale(),
+                Duration.ofMillis(row.getLagMs()));
     }
 
     static Timestamp toTimestamp(Instant time) {

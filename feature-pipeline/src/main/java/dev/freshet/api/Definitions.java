@@ -1,20 +1,31 @@
 package dev.freshet.api;
 
+import dev.freshet.pipeline.decoding.Records;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.Operations;
+import dev.freshet.pipeline.definition.Origin;
 import dev.freshet.pipeline.definition.PipelineSpec;
+import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.error.Messages;
+import dev.freshet.store.value.ValueType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.kstream.KStream;
 import org.jspecify.annotations.Nullable;
 
 /** Where a {@link Pipeline} declares its parts. A wrong definition throws a {@link DefinitionException}. */
@@ -26,6 +37,10 @@ public final class Definitions {
     private final List<Source<?>> sources = new ArrayList<>();
     private final List<ServiceSpec> services = new ArrayList<>();
     private final List<Scorer> scorers = new ArrayList<>();
+    private final List<PublicationSpec> publications = new ArrayList<>();
+    private final Map<String, Origin> origins = new HashMap<>();
+    private final Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds = new HashMap<>();
+    private final Map<String, Object> functions = new HashMap<>();
     private final FeatureNames features = new FeatureNames();
 
     private Definitions() {}
@@ -55,9 +70,15 @@ public final class Definitions {
         return new PipelineSpec(
                 List.copyOf(all.entities),
                 all.sources.stream().map(Source::toSpec).toList(),
-                all.features.resolve(all.services),
+                all.features.resolve(Stream.concat(
+                                all.services.stream().map(ServiceSpec::features),
+                                all.publications.stream().map(PublicationSpec::features))
+                        .toList()),
                 List.copyOf(all.services),
-                all.scorers.stream().map(Scorer::toSpec).toList());
+                all.scorers.stream().map(Scorer::toSpec).toList(),
+                List.copyOf(all.publications),
+                Map.copyOf(all.origins),
+                Map.copyOf(all.feeds));
     }
 
     /**
@@ -97,8 +118,135 @@ public final class Definitions {
         return scorer;
     }
 
-    private void addService(String name, @Nullable String source, Map<String, Integer> joins, Features[] served) {
-        String subject = "service '" + claim("service", name) + "'";
+    /**
+     * Declares a scorer without events, which ranks candidates on request, and a service of the same name with its
+     * features.
+     */
+    public Scorer ranker(String name, Features... served) {
+        service(name, served);
+        return scorer(name, new Service(name));
+    }
+
+    /** Writes every event of a service to a topic, with its features and without a model. */
+    public void publish(String name, Service service) {
+        publications.add(new PublicationSpec(
+                claim("publication", name), PublicationSpec.When.EVERY_EVENT, service.name, List.of()));
+    }
+
+    /**
+     * Writes a key's features to a topic after each event that changes them. They may come from several sources and
+     * tables of that key.
+     */
+    public void publishUpdates(String name, Features... published) {
+        addPublication(name, PublicationSpec.When.EVERY_UPDATE, published);
+    }
+
+    /**
+     * Writes a key's features to a topic once for each window that has events, when it closes. Those over tumbling,
+     * hopping or session windows must share one. Any others are read as of its end.
+     */
+    public void publishFinals(String name, Features... published) {
+        addPublication(name, PublicationSpec.When.WINDOW_CLOSES, published);
+    }
+
+    /**
+     * Declares a source of the pairs of events that have the same key and are close in time.
+     *
+     * @param pair a record of two components: the left source's record, then the right's
+     */
+    public <P extends Record> Join<P> join(String name, Class<P> pair, Keyed<?> left, Keyed<?> right) {
+        return new Join<>(this, name, pair, left, right);
+    }
+
+    /**
+     * A feature that Java code derives from others. The code must depend on nothing but its arguments. It is not called
+     * if one is missing, and may return null. If it throws, the call fails or the event is reported.
+     *
+     * @param version raise it when the code changes, since Freshet cannot tell
+     */
+    public <R> Feature function(
+            String name, int version, Class<R> result, Function<Arguments, @Nullable R> code, Feature... arguments) {
+        String subject = "function '" + checked("function", name) + "'";
+        if (!functions.computeIfAbsent(name, any -> code.getClass()).equals(code.getClass())) {
+            throw new DefinitionException(subject, "it is defined twice");
+        }
+        return new Feature(
+                this,
+                null,
+                Operations.userCode(
+                        name + "@" + version,
+                        JavaTypes.result(subject, result),
+                        Stream.of(arguments)
+                                .map(argument -> argument.expression)
+                                .toList(),
+                        values -> Records.toValue(code.apply(new Arguments(values)))));
+    }
+
+    /** Adds a source that is made from others. */
+    <F> Source<F> derive(String name, Class<F> type, Origin origin) {
+        if (!type.isRecord()) {
+            throw new DefinitionException("source '" + name + "'", type.getSimpleName() + " is not a record");
+        }
+        return add(new Source<>(this, claim("source", name), type), origin);
+    }
+
+    /** The source of a table's changes, which has its columns and then a sign. */
+    Source<?> changesOf(Source<?> table, Origin.Changes origin) {
+        String name = "changes of " + origin.table().describe()
+                + (origin.timeToLive() == 0 ? "" : " kept " + Names.duration(origin.timeToLive()));
+        return sources.stream()
+                .filter(source -> source.name.equals(name))
+                .findAny()
+                .orElseGet(() -> {
+                    Source<?> changes = new Source<>(this, name, table.type);
+                    changes.columns.append(ValueType.INT64, ColumnSpec.Part.VALUE, "sign");
+                    return add(changes, origin);
+                });
+    }
+
+    private <F> Source<F> add(Source<F> source, Origin origin) {
+        sources.add(source.timedBy(ColumnSpec.Part.TIMESTAMP));
+        origins.put(source.name, origin);
+        return source;
+    }
+
+    boolean isDerived(String source) {
+        return origins.containsKey(source);
+    }
+
+    void feed(Source<?> source, Function<StreamsBuilder, KStream<?, ?>> topology) {
+        if (feeds.put(source.name, topology) != null) {
+            throw new DefinitionException(source.subject(), "it is fed twice; merge the two streams");
+        }
+    }
+
+    /** Refuses a comparison of an enum's column with a text that is none of its constants, which would never hold. */
+    void requirePossible(String subject, Expression compared, Object value) {
+        Expression column =
+                compared instanceof Expression.Stored stored && stored.measure() instanceof Measure.Latest latest
+                        ? latest.input()
+                        : compared;
+        for (Source<?> source : sources) {
+            if (column instanceof Expression.Field field && field.source().equals(source.name)) {
+                List<String> choices =
+                        source.columns.get(field.column()).limits().choices();
+                if (!choices.isEmpty() && !choices.contains(value.toString())) {
+                    throw new DefinitionException(subject, "it is one of " + choices + ", and never '" + value + "'");
+                }
+            }
+        }
+    }
+
+    private void addPublication(String name, PublicationSpec.When when, Features[] published) {
+        publications.add(new PublicationSpec(
+                name, when, null, specsOf("publication '" + claim("publication", name) + "'", published)));
+    }
+
+    private void addService(String name, @Nullable String source, Map<String, Expression> joins, Features[] served) {
+        services.add(new ServiceSpec(name, source, joins, specsOf("service '" + claim("service", name) + "'", served)));
+    }
+
+    private static List<FeatureSpec> specsOf(String subject, Features[] served) {
         Map<String, FeatureSpec> specs = new LinkedHashMap<>();
         for (Feature feature : Features.of(List.of(served)).toList()) {
             if (feature.name == null) {
@@ -113,7 +261,7 @@ public final class Definitions {
         if (specs.isEmpty()) {
             throw new DefinitionException(subject, "it has no features");
         }
-        services.add(new ServiceSpec(name, source, joins, List.copyOf(specs.values())));
+        return List.copyOf(specs.values());
     }
 
     String declare(String name, Expression expression) {

@@ -1,6 +1,7 @@
 package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.store.value.ValueType;
 import java.util.List;
 
@@ -21,5 +22,11 @@ public final class Entity<K> {
         }
         spec = new ColumnSpec(
                 name, List.of(name), type, true, ColumnSpec.Carrier.VALUE, JavaTypes.limits(keyType, 0, null));
+    }
+
+    void requireKey(String subject, Expression key) {
+        if (key.type() != spec.type()) {
+            throw new DefinitionException(subject, "a " + key.kind() + " cannot be the key " + spec.describe());
+        }
     }
 }

@@ -2,9 +2,14 @@ package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Operations;
 import dev.freshet.store.value.ValueType;
+import java.time.ZoneId;
+import java.time.temporal.ChronoField;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A value that can be served and given to a model. A derived feature needs a {@linkplain #named name} for that. */
@@ -35,6 +40,80 @@ public sealed class Feature implements Features permits NumberFeature, Condition
                 .withDefault(new Expression.Constant(Collections.nCopies(expression.width(), 0f), ValueType.VECTOR));
     }
 
+    /** This feature, or another of the same type where it is missing. The result has no name. */
+    public Feature orElse(Feature other) {
+        List<Expression> both = alongside(other);
+        return derived(new Expression.OrElse(both.get(0), both.get(1)));
+    }
+
+    /**
+     * This feature of another key: the one that {@code key} gives for an entity. That may be a field of the event, for
+     * an entity in a second role, or a value of a table, for a foreign key. The result has no name.
+     */
+    public Feature forKey(Entity<?> entity, Feature key) {
+        entity.requireKey(subject(), key.expression);
+        Expression bound = Expression.withKey(expression, entity.spec.name(), key.expression);
+        if (bound.equals(expression)) {
+            throw new DefinitionException(
+                    subject(), "it is not kept by '" + entity.spec.name() + "', or has that key already");
+        }
+        return derived(bound);
+    }
+
+    /** Whether this has no value. */
+    public Condition isMissing() {
+        return derived(Operations.isMissing(expression)).asCondition();
+    }
+
+    /** Whether this equals another feature, or a constant: a text, an enum, a number, a boolean or an instant. */
+    public Condition is(Object other) {
+        return compare("=", other, order -> order == 0);
+    }
+
+    /** Whether this equals one of some constants. */
+    public Condition isOneOf(Object first, Object... more) {
+        return Stream.of(more).map(this::is).reduce(is(first), Condition::or);
+    }
+
+    /** Whether this list holds a constant, or the value of another feature. */
+    public Condition contains(Object value) {
+        return derived(Operations.contains(expecting(ValueType.LIST).expression, operand(value)))
+                .asCondition();
+    }
+
+    /** How often one value occurs, given counts by value. It may be a constant or a feature. */
+    public NumberFeature countOf(Object value) {
+        return derived(Operations.countOf(expecting(ValueType.COUNTS).expression, operand(value)))
+                .asNumber();
+    }
+
+    /** A part of this time as it reads in a zone, such as {@code ChronoField.MONTH_OF_YEAR}. */
+    public NumberFeature calendar(ChronoField part, ZoneId in) {
+        return derived(Operations.calendar(expecting(ValueType.TIME).expression, part, in))
+                .asNumber();
+    }
+
+    /** The seconds from an earlier time to this one. */
+    public NumberFeature secondsSince(Feature earlier) {
+        return derived(Operations.secondsBetween(
+                        earlier.expecting(ValueType.TIME).expression, expecting(ValueType.TIME).expression))
+                .asNumber();
+    }
+
+    /** The dot product of two embeddings of one dimension. */
+    public NumberFeature dot(Feature other) {
+        return derived(Operations.dot(
+                        expecting(ValueType.VECTOR).expression, alongside(other).get(1)))
+                .asNumber();
+    }
+
+    /** The cosine of the angle between two embeddings, missing if either is all zeros. */
+    public NumberFeature cosine(Feature other) {
+        return derived(Operations.cosine(
+                        expecting(ValueType.VECTOR).expression, alongside(other).get(1)))
+                .asNumber();
+    }
+
     /** This feature with arithmetic on offer, where the compiler cannot see that it is a number. */
     public NumberFeature asNumber() {
         if (!expression.type().isNumber()) {
@@ -59,6 +138,45 @@ public sealed class Feature implements Features permits NumberFeature, Condition
             definitions.refine(new FeatureSpec(name, expression), defaulted);
         }
         return new Feature(definitions, name, defaulted);
+    }
+
+    Feature derived(Expression from) {
+        return new Feature(definitions, null, from);
+    }
+
+    Condition compare(String sign, Object other, IntPredicate order) {
+        Expression right = operand(other);
+        ValueType type = expression.type();
+        if (!type.isScalar()
+                || (type != right.type() && !(type.isNumber() && right.type().isNumber()))) {
+            throw new DefinitionException(
+                    subject(),
+                    "its type is " + type.label() + ", so it cannot be compared with a "
+                            + right.type().label());
+        }
+        if (right instanceof Expression.Constant constant) {
+            definitions.requirePossible(subject(), expression, constant.value());
+        }
+        return derived(Operations.compare(sign, expression, right, order)).asCondition();
+    }
+
+    /** Another feature, or a constant. */
+    Expression operand(Object value) {
+        return value instanceof Feature feature ? feature.expression : JavaTypes.constant(subject(), value);
+    }
+
+    /** This and another, as expressions of one type. */
+    List<Expression> alongside(Feature other) {
+        Expression right = other.expression;
+        if (expression.type() == right.type() && expression.width() == right.width()) {
+            return List.of(expression, right);
+        } else if (expression.type().isNumber() && right.type().isNumber()) {
+            return List.of(
+                    Operations.convert(expression, ValueType.DOUBLE), Operations.convert(right, ValueType.DOUBLE));
+        }
+        throw new DefinitionException(
+                subject(),
+                "its type is " + expression.kind() + ", but that of " + other.subject() + " is " + right.kind());
     }
 
     String subject() {

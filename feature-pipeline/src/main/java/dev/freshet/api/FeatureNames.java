@@ -2,7 +2,6 @@ package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
-import dev.freshet.pipeline.definition.ServiceSpec;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,10 +38,10 @@ final class FeatureNames {
         }
     }
 
-    List<FeatureSpec> resolve(List<ServiceSpec> services) {
+    List<FeatureSpec> resolve(List<List<FeatureSpec>> services) {
         Map<String, Expression> meanings = new LinkedHashMap<>();
-        for (ServiceSpec service : services) {
-            for (FeatureSpec feature : service.features()) {
+        for (List<FeatureSpec> service : services) {
+            for (FeatureSpec feature : service) {
                 Expression served = meanings.put(feature.name(), feature.expression());
                 Expression named = declared.getOrDefault(feature.name(), feature.expression());
                 if ((served != null && !served.equals(feature.expression()))
@@ -63,7 +62,9 @@ final class FeatureNames {
     }
 
     private static Expression withoutDefault(Expression expression) {
-        return expression instanceof Expression.OrElse defaulted ? withoutDefault(defaulted.value()) : expression;
+        return expression instanceof Expression.OrElse defaulted && defaulted.fallback() instanceof Expression.Constant
+                ? withoutDefault(defaulted.value())
+                : expression;
     }
 
     private static DefinitionException clash(String name) {

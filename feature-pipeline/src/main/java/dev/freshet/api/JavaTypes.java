@@ -1,6 +1,8 @@
 package dev.freshet.api;
 
+import dev.freshet.pipeline.decoding.Records;
 import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.ValueType;
 import java.math.BigDecimal;
@@ -47,5 +49,27 @@ final class JavaTypes {
                 range == null ? null : Numbers.finite(range.max()),
                 choices,
                 type == UUID.class);
+    }
+
+    static Expression.Constant constant(String subject, Object given) {
+        ValueType type = valueType(given instanceof Enum<?> constant ? constant.getDeclaringClass() : given.getClass());
+        Object value = Records.toValue(given);
+        if (type == null || value == null || type == ValueType.VECTOR) {
+            throw new DefinitionException(
+                    subject,
+                    "a constant must be a finite number, a text, an enum, a boolean or an instant, not " + given);
+        }
+        return new Expression.Constant(value, type);
+    }
+
+    /** The type of what a user's code returns. */
+    static ValueType result(String subject, Class<?> type) {
+        ValueType result = valueType(type);
+        if (result == null || result == ValueType.VECTOR) {
+            throw new DefinitionException(
+                    subject,
+                    "it must return a number, a text, an enum, a boolean or an instant, not " + type.getSimpleName());
+        }
+        return result;
     }
 }

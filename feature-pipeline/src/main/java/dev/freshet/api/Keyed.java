@@ -2,47 +2,79 @@ package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.KeySpec;
-import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
+import java.time.Duration;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A source's events, grouped by a key.
  *
  * <p>An aggregate's name ends with its window's size, as in {@code card_count_5m}. Null inputs are skipped. Over no
- * inputs a count or a sum is 0, and a mean, a minimum or a maximum is missing.
+ * inputs a count or a sum is 0, a list is empty, and anything else is missing.
  *
  * @param <E> the source's record
  */
 public final class Keyed<E> {
-    private final Source<E> source;
-    private final KeySpec key;
+    final Source<E> source;
+    final Scope scope;
 
-    Keyed(Source<E> source, KeySpec key) {
+    Keyed(Source<E> source, Scope scope) {
         this.source = source;
-        this.key = key;
+        this.scope = scope;
     }
 
     /** Adds an entity, making a composite key: one for each card and merchant, say. A request gives every part. */
     public <K> Keyed<E> and(Entity<K> entity, Column<E, ? extends K> column) {
-        KeySpec.Part part = source.keyPart(entity, column);
-        if (key.entities().contains(part.entity())) {
-            throw new DefinitionException(source.subject(), "a key has the entity '" + part.entity() + "' twice");
-        }
-        return new Keyed<>(
-                source,
-                new KeySpec(Stream.concat(key.parts().stream(), Stream.of(part)).toList()));
+        return and(source.keyPart(entity, column));
+    }
+
+    /** Adds an entity whose key is derived from the event, or looked up in a table as of its time. */
+    public Keyed<E> and(Entity<?> entity, Feature key) {
+        return and(source.keyPart(entity, key));
+    }
+
+    /** Only the events for which a condition is true. It may use their fields, and other features as of their time. */
+    public Keyed<E> where(Condition condition) {
+        return new Keyed<>(source, scope.where(source.perEvent(condition)));
     }
 
     /** Each key's latest event, by event time and not by arrival. */
     public Table<E> latest() {
-        return new Table<>(source, key);
+        source.noteTable(scope.key());
+        return new Table<>(source, scope, 0, false);
+    }
+
+    /** A number column, to aggregate. */
+    public KeyedNumbers of(Column.OfNumber<E> column) {
+        return numbers(column);
+    }
+
+    /** Any column, to aggregate. */
+    public KeyedValues of(Column<E, ?> column) {
+        return new KeyedValues(this, source.expressionOf(column));
+    }
+
+    /** A number that is derived from each event, or looked up as of its time, to aggregate. */
+    public KeyedNumbers of(NumberFeature value) {
+        return new KeyedNumbers(this, source.perEvent(value));
+    }
+
+    /** A value that is derived from each event, or looked up as of its time, such as an item's embedding. */
+    public KeyedValues of(Feature value) {
+        return new KeyedValues(this, source.perEvent(value));
+    }
+
+    /** The key's sessions, each of which a pause of the gap or longer ends. */
+    public KeyedSessions sessions(Duration gap) {
+        return new KeyedSessions(this, Windows.positiveMillis(source.subject(), "gap between sessions", gap));
     }
 
     /** The number of events. */
     public NumberFeature count(String name, Window window) {
-        return aggregate(name, Aggregate.Kind.COUNT, -1, window);
+        return read(name, Aggregate.Kind.COUNT, 0, null, window).asNumber().named(window.naming(name));
     }
 
     /** The number of events, in each window. */
@@ -50,9 +82,35 @@ public final class Keyed<E> {
         return windows.each(window -> count(name, window));
     }
 
+    /** A count in which an event's weight halves with each half-life of its age. */
+    public NumberFeature decayedCount(String name, Duration halfLife, Window window) {
+        return read(name, Aggregate.Kind.DECAYED_SUM, halfLifeOf(name, halfLife), null, window)
+                .asNumber()
+                .named(window.naming(name));
+    }
+
+    /** The seconds since the last event, other than the one being scored. */
+    public NumberFeature secondsSinceLast(String name, Window window) {
+        return read(name, Aggregate.Kind.SINCE_LAST, 0, null, window.withoutScoredEvent())
+                .asNumber()
+                .dividedBy(1000)
+                .named(window.naming(name));
+    }
+
+    /**
+     * Whether there is an event other than the one being scored. With a composite key: has this card used this
+     * merchant?
+     */
+    public Condition seenBefore(String name, Window window) {
+        return read(name, Aggregate.Kind.COUNT, 0, null, window.withoutScoredEvent())
+                .asNumber()
+                .atLeast(1)
+                .named(window.naming(name));
+    }
+
     /** The sum of a column. That of integers or decimals is exact, however large. */
     public NumberFeature sum(String name, Column<E, ? extends Number> column, Window window) {
-        return aggregate(name, Aggregate.Kind.SUM, source.columns.indexOf(column), window);
+        return numbers(column).sum(name, window);
     }
 
     /** The sum of a column, in each window. */
@@ -62,7 +120,7 @@ public final class Keyed<E> {
 
     /** The mean of a column, as a double. */
     public NumberFeature mean(String name, Column<E, ? extends Number> column, Window window) {
-        return aggregate(name, Aggregate.Kind.MEAN, source.columns.indexOf(column), window);
+        return numbers(column).mean(name, window);
     }
 
     /** The mean of a column, in each window. */
@@ -72,7 +130,7 @@ public final class Keyed<E> {
 
     /** The least value of a column. */
     public NumberFeature min(String name, Column<E, ? extends Number> column, Window window) {
-        return aggregate(name, Aggregate.Kind.MIN, source.columns.indexOf(column), window);
+        return numbers(column).min(name, window);
     }
 
     /** The least value of a column, in each window. */
@@ -82,7 +140,7 @@ public final class Keyed<E> {
 
     /** The greatest value of a column. */
     public NumberFeature max(String name, Column<E, ? extends Number> column, Window window) {
-        return aggregate(name, Aggregate.Kind.MAX, source.columns.indexOf(column), window);
+        return numbers(column).max(name, window);
     }
 
     /** The greatest value of a column, in each window. */
@@ -90,23 +148,40 @@ public final class Keyed<E> {
         return windows.each(window -> max(name, column, window));
     }
 
-    private NumberFeature aggregate(String name, Aggregate.Kind kind, int column, Window window) {
-        String subject = "feature '" + name + "'";
-        long size = Windows.millis(subject, "window", window.size);
-        if (size == 0) {
-            throw new DefinitionException(subject, "its window is empty");
+    /** An aggregate that has no name yet. */
+    Feature read(String name, Aggregate.Kind kind, double parameter, @Nullable Expression input, Window window) {
+        return read(
+                name,
+                new Aggregate(kind, -1, input == null ? ValueType.INT64 : input.type(), parameter, null),
+                input,
+                window);
+    }
+
+    Feature read(String name, Aggregate function, @Nullable Expression input, Window window) {
+        return new Feature(
+                source.definitions,
+                null,
+                new Expression.Stored(scope, window.measure("feature '" + name + "'", function, input)));
+    }
+
+    static double halfLifeOf(String name, Duration halfLife) {
+        return (double) Windows.positiveMillis("feature '" + name + "'", "half-life", halfLife);
+    }
+
+    private KeyedNumbers numbers(Column<E, ? extends Number> column) {
+        return new KeyedNumbers(this, source.expressionOf(column));
+    }
+
+    private Keyed<E> and(KeySpec.Part part) {
+        if (scope.key().entities().contains(part.entity())) {
+            throw new DefinitionException(source.subject(), "a key has the entity '" + part.entity() + "' twice");
         }
-        ValueType input =
-                column < 0 ? ValueType.INT64 : source.columns.get(column).type();
-        long delay = Windows.millis(subject, "delay", window.delay);
-        long resolution = Windows.millis(subject, "resolution", window.resolution);
-        if (resolution > 0 && (size % resolution != 0 || delay % resolution != 0)) {
-            throw new DefinitionException(
-                    subject,
-                    "its window and its delay must be whole multiples of its resolution, "
-                            + Names.duration(resolution));
-        }
-        Expression aggregate = new Expression.Windowed(source.name, key, kind, column, input, size, delay, resolution);
-        return new NumberFeature(source.definitions, null, aggregate).named(name + "_" + Names.duration(size));
+        return new Keyed<>(
+                source,
+                new Scope(
+                        scope.source(),
+                        new KeySpec(Stream.concat(scope.key().parts().stream(), Stream.of(part))
+                                .toList()),
+                        scope.filter()));
     }
 }

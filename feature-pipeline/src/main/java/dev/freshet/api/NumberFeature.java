@@ -1,10 +1,12 @@
 package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.definition.Operations;
 import dev.freshet.pipeline.definition.Operator;
 import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.ValueType;
 import java.math.BigDecimal;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,30 @@ public final class NumberFeature extends Feature {
     @Override
     public NumberFeature named(String newName) {
         return super.named(newName).asNumber();
+    }
+
+    @Override
+    public NumberFeature forKey(Entity<?> entity, Feature key) {
+        return super.forKey(entity, key).asNumber();
+    }
+
+    /** The great-circle distance in kilometres between two places given in degrees, missing if one is off the globe. */
+    public static NumberFeature kilometresBetween(
+            NumberFeature latitude,
+            NumberFeature longitude,
+            NumberFeature otherLatitude,
+            NumberFeature otherLongitude) {
+        return latitude.derived(Operations.kilometres(List.of(
+                        latitude.expression,
+                        longitude.expression,
+                        otherLatitude.expression,
+                        otherLongitude.expression)))
+                .asNumber();
+    }
+
+    /** This number, or another where it is missing. The result has no name. */
+    public NumberFeature orElse(NumberFeature other) {
+        return super.orElse(other).asNumber();
     }
 
     /** This feature with a default where it is missing. It keeps its name and its type. */
@@ -76,30 +102,66 @@ public final class NumberFeature extends Feature {
         return apply(Operator.DIVIDED_BY, constant(divisor)).asNumber();
     }
 
+    /** The value without its sign. */
+    public NumberFeature abs() {
+        return lessThan(0).choose(times(-1), this);
+    }
+
+    /** The square root. */
+    public NumberFeature sqrt() {
+        return derived(Operations.real("sqrt", expression, Math::sqrt)).asNumber();
+    }
+
+    /** The natural logarithm. */
+    public NumberFeature log() {
+        return derived(Operations.real("log", expression, Math::log)).asNumber();
+    }
+
     /** Whether this is the bound or more. */
     public Condition atLeast(Number bound) {
-        return apply(Operator.AT_LEAST, constant(bound)).asCondition();
+        return compare(">=", bound, order -> order >= 0);
+    }
+
+    /** Whether this is another number or more. */
+    public Condition atLeast(NumberFeature bound) {
+        return compare(">=", bound, order -> order >= 0);
     }
 
     /** Whether this is the bound or less. */
     public Condition atMost(Number bound) {
-        return apply(Operator.AT_MOST, constant(bound)).asCondition();
+        return compare("<=", bound, order -> order <= 0);
+    }
+
+    /** Whether this is another number or less. */
+    public Condition atMost(NumberFeature bound) {
+        return bound.atLeast(this);
+    }
+
+    /** Whether this is more than the bound. */
+    public Condition moreThan(Number bound) {
+        return compare(">", bound, order -> order > 0);
+    }
+
+    /** Whether this is more than another number. */
+    public Condition moreThan(NumberFeature bound) {
+        return compare(">", bound, order -> order > 0);
+    }
+
+    /** Whether this is less than the bound. */
+    public Condition lessThan(Number bound) {
+        return compare("<", bound, order -> order < 0);
+    }
+
+    /** Whether this is less than another number. */
+    public Condition lessThan(NumberFeature bound) {
+        return bound.moreThan(this);
     }
 
     private Feature apply(Operator operator, Expression other) {
-        return new Feature(definitions, null, new Expression.Binary(operator, expression, other));
+        return derived(Operations.arithmetic(operator, expression, other));
     }
 
     private Expression.Constant constant(Number number) {
-        if (number instanceof Double || number instanceof Float) {
-            if (!Double.isFinite(number.doubleValue())) {
-                throw new DefinitionException(subject(), "a constant must be finite, not " + number);
-            }
-            return new Expression.Constant(number.doubleValue(), ValueType.DOUBLE);
-        }
-        BigDecimal exact = new BigDecimal(number.toString());
-        return number instanceof BigDecimal
-                ? new Expression.Constant(exact, ValueType.DECIMAL)
-                : new Expression.Constant(Numbers.whole(exact.toBigIntegerExact()), ValueType.INT64);
+        return JavaTypes.constant(subject(), number);
     }
 }

@@ -32,6 +32,25 @@ final class RecordColumns {
         return List.copyOf(columns);
     }
 
+    /** Adds a column that the record lacks, and returns its index. */
+    int append(ValueType type, ColumnSpec.Part part, String name) {
+        columns.add(ColumnSpec.added(find(name) < 0 ? name : "freshet_" + name, type, part));
+        return columns.size() - 1;
+    }
+
+    /** The index of the column of a name, or -1. */
+    int find(String name) {
+        return columns.stream()
+                .map(column -> Names.fold(column.label()))
+                .toList()
+                .indexOf(Names.fold(name));
+    }
+
+    /** How many the record itself declares. They come first. */
+    int declared() {
+        return accessors.size();
+    }
+
     ColumnSpec get(int index) {
         return columns.get(index);
     }
@@ -161,7 +180,7 @@ final class RecordColumns {
                 : new ColumnSpec.Carrier(ColumnSpec.Part.HEADER, header.value(), header.binary());
     }
 
-    private static boolean isOptional(RecordComponent component) {
+    static boolean isOptional(RecordComponent component) {
         java.lang.reflect.AnnotatedType type = component.getAnnotatedType();
         // "@Nullable float[]" annotates the elements, though its author means the array.
         Annotation[] onElements = type instanceof java.lang.reflect.AnnotatedArrayType array

@@ -1,8 +1,11 @@
 package dev.freshet.api;
 
+import dev.freshet.pipeline.decoding.Records;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.KeySpec;
+import dev.freshet.pipeline.definition.Origin;
+import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.store.value.ValueType;
 import java.time.Duration;
@@ -10,8 +13,16 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.kstream.KStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +52,31 @@ public final class Source<E> implements Events<E> {
             source.timeColumn = source.requiredColumn(time, "event time");
             return source;
         }
+
+        /**
+         * Takes the time from the Kafka record. An appended event may give an {@code event_time}, and else gets the
+         * time of the call, so <b>a retry of it counts again</b>.
+         */
+        public Source<E> atRecordTime() {
+            return source.timedBy(ColumnSpec.Part.TIMESTAMP);
+        }
+
+        /**
+         * Takes the time at which Freshet reads the record, or as {@link #atRecordTime} for an appended event. A replay
+         * then gives other values, and <b>a retry counts again</b>.
+         */
+        public Source<E> atProcessingTime() {
+            return source.timedBy(ColumnSpec.Part.CLOCK);
+        }
     }
 
     final Definitions definitions;
     final String name;
     final RecordColumns columns;
+    final Class<E> type;
+    private final Set<List<Integer>> tableKeys = new LinkedHashSet<>();
+    private @Nullable Integer deletedColumn;
+    private SourceSpec.@Nullable Selector selector;
     private int timeColumn = -1;
     private @Nullable Integer idColumn;
     private ZoneId zone = ZoneOffset.UTC;
@@ -57,6 +88,7 @@ public final class Source<E> implements Events<E> {
     Source(Definitions definitions, String name, Class<E> type) {
         this.definitions = definitions;
         this.name = name;
+        this.type = type;
         columns = new RecordColumns("source '" + name + "'", type);
     }
 
@@ -65,10 +97,11 @@ public final class Source<E> implements Events<E> {
      * the id and the time of an earlier one is a retry, which counts once and is scored once.
      */
     public Source<E> id(Column<E, ?> id) {
+        requireTopics("id");
         int index = requiredColumn(id, "id");
-        ValueType type = columns.get(index).type();
-        if (type != ValueType.INT64 && type != ValueType.STRING) {
-            throw new DefinitionException(subject(), "an id must be an integer or text, not " + type.label());
+        ValueType kind = columns.get(index).type();
+        if (kind != ValueType.INT64 && kind != ValueType.STRING) {
+            throw new DefinitionException(subject(), "an id must be an integer or text, not " + kind.label());
         }
         idColumn = index;
         return this;
@@ -87,6 +120,7 @@ public final class Source<E> implements Events<E> {
      * In-stream scores wait this long. Reads do not.
      */
     public Source<E> grace(Duration grace) {
+        requireTopics("grace");
         this.grace = Windows.millis(subject(), "grace", grace);
         return this;
     }
@@ -102,6 +136,7 @@ public final class Source<E> implements Events<E> {
 
     /** Sets how far past the wall clock an event's time may be before it is refused, one hour by default. */
     public Source<E> futureLimit(Duration limit) {
+        requireTopics("future limit");
         futureLimit = Windows.millis(subject(), "future limit", limit);
         return this;
     }
@@ -112,13 +147,84 @@ public final class Source<E> implements Events<E> {
      * merely quiet has a lag of about a second.
      */
     public Source<E> maxLag(Duration lag) {
+        requireTopics("maximum lag");
         maxLag = Windows.millis(subject(), "maximum lag", lag);
         return this;
     }
 
+    /**
+     * Takes only the records whose JSON has this text in a field, from topics that hold several types of event. Each
+     * type can then be a source with a record of its own. A dot in the field's name goes into an object.
+     */
+    public Source<E> only(String field, String value) {
+        requireTopics("type of event");
+        selector = new SourceSpec.Selector(field, value);
+        return this;
+    }
+
+    /**
+     * Lets events delete the rows of this source's tables. A tombstone does, as of its Kafka timestamp, and so does an
+     * event with the key, the time and {@code "deleted": true}. Windows and scorers skip deletes.
+     */
+    public Source<E> deletable() {
+        int own = columns.find("deleted");
+        if (own >= 0 && columns.get(own).type() != ValueType.BOOLEAN) {
+            throw new DefinitionException(subject(), "its column 'deleted' must be a boolean, to tell deletes");
+        }
+        deletedColumn = own >= 0 ? own : columns.append(ValueType.BOOLEAN, ColumnSpec.Part.VALUE, "deleted");
+        return this;
+    }
+
+    /**
+     * Adds events from plain Kafka Streams code, which may use the DSL or the Processor API. It runs exactly-once
+     * beside the pipeline as an application of its own, and writes to this source's inbox as any producer would.
+     */
+    public Source<E> fedBy(Function<StreamsBuilder, KStream<?, E>> topology) {
+        requireTopics("feed");
+        definitions.feed(this, topology::apply);
+        return this;
+    }
+
+    /** A source of the events that pass a test. See {@link #flatMap}. */
+    public Source<E> filter(String newName, int version, Predicate<E> test) {
+        return flatMap(newName, version, type, event -> test.test(event) ? List.of(event) : List.of());
+    }
+
+    /** A source with one event for each of these. See {@link #flatMap}. */
+    public <F extends Record> Source<F> map(String newName, int version, Class<F> result, Function<E, F> function) {
+        return flatMap(newName, version, result, event -> List.of(function.apply(event)));
+    }
+
+    /**
+     * A source with any number of events for each of these, all of its time. The function must depend on nothing but
+     * its argument. If it throws, the event is reported, and still counts in this source.
+     *
+     * @param version raise it when the function changes, since Freshet cannot tell
+     */
+    public <F> Source<F> flatMap(String newName, int version, Class<F> result, Function<E, List<F>> function) {
+        return definitions.derive(
+                newName,
+                result,
+                new Origin.Mapped(
+                        name,
+                        version,
+                        values -> function.apply(Records.build(type, Arrays.asList(values))).stream()
+                                .map(Records::toJson)
+                                .toList()));
+    }
+
     /** Groups the events by an entity. An event without this key still counts for its other entities. */
     public <K> Keyed<E> by(Entity<K> entity, Column<E, ? extends K> column) {
-        return new Keyed<>(this, new KeySpec(List.of(keyPart(entity, column))));
+        return keyed(keyPart(entity, column));
+    }
+
+    /** Groups the events by a key that is derived from them, or looked up in a table as of their time. */
+    public Keyed<E> by(Entity<?> entity, Feature key) {
+        return keyed(keyPart(entity, key));
+    }
+
+    private Keyed<E> keyed(KeySpec.Part part) {
+        return new Keyed<>(this, new Scope(name, new KeySpec(List.of(part)), null));
     }
 
     @Override
@@ -136,28 +242,76 @@ public final class Source<E> implements Events<E> {
         return field(columns.indexOf(column));
     }
 
+    /** The event's time. */
+    public Feature time() {
+        return field(timeColumn);
+    }
+
     /** The hour of the event's time in a zone, from 0 to 23. */
     public NumberFeature hourOfDay(ZoneId in) {
-        return calendarPart(ChronoField.HOUR_OF_DAY, in);
+        return time().calendar(ChronoField.HOUR_OF_DAY, in);
     }
 
     /** The day of the event's time in a zone, from 1 for Monday to 7 for Sunday. */
     public NumberFeature dayOfWeek(ZoneId in) {
-        return calendarPart(ChronoField.DAY_OF_WEEK, in);
-    }
-
-    private NumberFeature calendarPart(ChronoField part, ZoneId in) {
-        return new NumberFeature(
-                definitions, null, new Expression.CalendarPart(field(timeColumn).expression, part, in));
+        return time().calendar(ChronoField.DAY_OF_WEEK, in);
     }
 
     private Feature field(int index) {
-        ColumnSpec column = columns.get(index);
-        return new Feature(definitions, column.name(), new Expression.Field(name, index, column.type(), width(index)));
+        return new Feature(definitions, columns.get(index).name(), expressionOf(index));
     }
 
-    int width(int column) {
-        return Math.max(1, columns.get(column).limits().dimension());
+    Expression.Field expressionOf(int index) {
+        return Expression.Field.of(name, index, columns.get(index));
+    }
+
+    Expression.Field expressionOf(Column<E, ?> column) {
+        return expressionOf(columns.indexOf(column));
+    }
+
+    /** The record's own columns. */
+    List<Expression> declaredFields() {
+        return IntStream.range(0, columns.declared())
+                .<Expression>mapToObj(this::expressionOf)
+                .toList();
+    }
+
+    /** A feature that is to be worked out for each of this source's events. */
+    Expression perEvent(Feature feature) {
+        feature.expression.deepLeaves().forEach(leaf -> {
+            if (leaf instanceof Expression.Field field && !field.source().equals(name)) {
+                throw new DefinitionException(
+                        subject(),
+                        "its events lack the field '" + field.name() + "' of '" + field.source()
+                                + "'; take that from a table");
+            }
+        });
+        return feature.expression;
+    }
+
+    Source<E> timedBy(ColumnSpec.Part part) {
+        timeColumn = columns.append(ValueType.TIME, part, "event_time");
+        return this;
+    }
+
+    void noteTable(KeySpec key) {
+        if (key.parts().stream().allMatch(part -> part.value() instanceof Expression.Field)) {
+            tableKeys.add(key.parts().stream()
+                    .map(part -> ((Expression.Field) part.value()).column())
+                    .toList());
+        }
+    }
+
+    KeySpec.Part keyPart(Entity<?> entity, Feature key) {
+        entity.requireKey(subject(), key.expression);
+        return new KeySpec.Part(entity.spec.name(), perEvent(key));
+    }
+
+    private void requireTopics(String option) {
+        if (definitions.isDerived(name)) {
+            throw new DefinitionException(
+                    subject(), "it is made from other sources, so it has no " + option + " of its own");
+        }
     }
 
     KeySpec.Part keyPart(Entity<?> entity, Column<E, ?> column) {
@@ -167,7 +321,7 @@ public final class Source<E> implements Events<E> {
                     subject(),
                     "the column " + columns.get(index).describe() + " cannot hold the key " + entity.spec.describe());
         }
-        return new KeySpec.Part(entity.spec.name(), index);
+        return new KeySpec.Part(entity.spec.name(), expressionOf(index));
     }
 
     private int requiredColumn(Column<E, ?> column, String role) {
@@ -189,7 +343,21 @@ public final class Source<E> implements Events<E> {
         if (timeColumn < 0) {
             throw new DefinitionException(subject(), "it has no event time; name the column with at(...)");
         }
+        if (deletedColumn != null && tableKeys.isEmpty()) {
+            throw new DefinitionException(
+                    subject(), "it is deletable, but has no table keyed by its own columns; make one with latest()");
+        }
         return new SourceSpec(
-                name, columns.all(), timeColumn, idColumn, zone.getId(), grace, history, futureLimit, maxLag);
+                name,
+                columns.all(),
+                timeColumn,
+                idColumn,
+                zone.getId(),
+                grace,
+                history,
+                futureLimit,
+                maxLag,
+                deletedColumn == null ? null : new SourceSpec.Deletes(deletedColumn, List.copyOf(tableKeys)),
+                selector);
     }
 }

@@ -1,9 +1,11 @@
 package dev.freshet.api;
 
-import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
-import dev.freshet.pipeline.definition.KeySpec;
+import dev.freshet.pipeline.definition.Measure;
+import dev.freshet.pipeline.definition.Origin;
+import dev.freshet.pipeline.definition.Scope;
+import java.time.Duration;
 
 /**
  * The latest event of each key, as of the time of a read. A column that is null in that event is missing, whatever
@@ -13,26 +15,46 @@ import dev.freshet.pipeline.definition.KeySpec;
  */
 public final class Table<E> {
     private final Source<E> source;
-    private final KeySpec key;
+    private final Scope scope;
+    private final long timeToLive;
+    private final boolean replicated;
 
-    Table(Source<E> source, KeySpec key) {
+    Table(Source<E> source, Scope scope, long timeToLive, boolean replicated) {
         this.source = source;
-        this.key = key;
+        this.scope = scope;
+        this.timeToLive = timeToLive;
+        this.replicated = replicated;
+    }
+
+    /** This table with rows that are {@code EXPIRED} once they are this old. */
+    public Table<E> expiringAfter(Duration age) {
+        return new Table<>(source, scope, Windows.positiveMillis(source.subject(), "time to live", age), replicated);
+    }
+
+    /** This table with a whole copy in every partition, so that any instance reads it without a hop. Keep it small. */
+    public Table<E> replicated() {
+        return new Table<>(source, scope, timeToLive, true);
     }
 
     /** A number of the latest event, under the column's name. */
     public NumberFeature get(Column.OfNumber<E> column) {
-        return get(source.columns.indexOf(column)).asNumber();
+        return get(source.expressionOf(column)).asNumber();
     }
 
     /** A value of the latest event, such as a text or an embedding, under the column's name. */
     public Feature get(Column<E, ?> column) {
-        return get(source.columns.indexOf(column));
+        return get(source.expressionOf(column));
     }
 
-    private Feature get(int index) {
-        ColumnSpec column = source.columns.get(index);
-        Expression latest = new Expression.Latest(source.name, key, index, column.type(), source.width(index));
+    /** Groups the table's current rows by one of their columns. */
+    public <K> TableGroups<E> by(Entity<K> entity, Column<E, ? extends K> column) {
+        Source<?> changes =
+                source.definitions.changesOf(source, new Origin.Changes(scope, source.declaredFields(), timeToLive));
+        return TableGroups.of(source, changes, source.keyPart(entity, column));
+    }
+
+    private Feature get(Expression.Field column) {
+        Expression latest = new Expression.Stored(scope, new Measure.Latest(column, timeToLive, replicated));
         source.definitions.offer(new FeatureSpec(column.name(), latest));
         return new Feature(source.definitions, column.name(), latest);
     }

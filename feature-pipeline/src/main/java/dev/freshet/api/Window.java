@@ -1,36 +1,134 @@
 package dev.freshet.api;
 
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.definition.Measure;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.timeline.Extent;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An exact sliding window. At the time {@code t} it covers the events with {@code t - delay - size < time <= t -
- * delay}. Get one from {@link Windows#last(Duration)}.
+ * Which of a key's events an aggregate takes at the time of a read. Get one from {@link Windows}. A sliding window at
+ * the time {@code t} covers exactly the events with {@code t - delay - size < time <= t - delay}.
  */
 public final class Window {
-    final Duration size;
-    final Duration delay;
-    final Duration resolution;
+    private static final int MOST_HOPS = 1000;
 
-    Window(Duration size, Duration delay, Duration resolution) {
+    private final Extent.Shape shape;
+    private final Duration size;
+    private final Duration hop;
+    private Duration delay = Duration.ZERO;
+    private Duration resolution = Duration.ZERO;
+    private @Nullable ZoneId zone;
+    private boolean completed;
+    private boolean withoutOwn;
+
+    private Window(Extent.Shape shape, Duration size, Duration hop) {
+        this.shape = shape;
         this.size = size;
-        this.delay = delay;
-        this.resolution = resolution;
+        this.hop = hop;
     }
 
-    /** A window of this size that ends earlier, for labels that take time to be known. The delay is not in the name. */
-    public Window delayedBy(Duration newDelay) {
-        return new Window(size, newDelay, resolution);
+    static Window of(Extent.Shape shape, Duration size, Duration hop) {
+        return new Window(shape, size, hop);
     }
 
     /**
-     * A window of this size that moves in steps, for keys with very many events. It keeps one summary for each step in
-     * place of the events, and gives the exact value of the moment just before the current step began. Steps count from
-     * 1970 in UTC, and the size and the delay must be multiples of one.
+     * A sliding or lifetime window that ends earlier, for labels that take time to be known. The delay is not in the
+     * name.
+     */
+    public Window delayedBy(Duration newDelay) {
+        return with(copy -> copy.delay = newDelay);
+    }
+
+    /**
+     * A sliding window of this size that moves in steps, for keys with very many events. It keeps one summary for each
+     * step in place of the events, and gives the exact value of the moment just before the current step began. Steps
+     * count from 1970 in UTC, and the size and the delay must be multiples of one.
      *
      * <p>So it is up to one step behind, and <b>never counts the event that is being scored</b>. The resolution is not
      * in the name.
      */
     public Window withResolution(Duration step) {
-        return new Window(size, delay, step);
+        return with(copy -> copy.resolution = step);
+    }
+
+    /**
+     * Tumbling or hopping windows of calendar days in a zone, however long those are. Those of seven days start on
+     * Mondays.
+     */
+    public Window in(ZoneId calendar) {
+        return with(copy -> copy.zone = calendar);
+    }
+
+    /** The last tumbling or hopping window that has ended, such as yesterday, in place of the current one. */
+    public Window completed() {
+        return with(copy -> copy.completed = true);
+    }
+
+    /** This window without the event that is being scored. A read by key has no such event. */
+    public Window withoutScoredEvent() {
+        return with(copy -> copy.withoutOwn = true);
+    }
+
+    private Window with(Consumer<Window> change) {
+        Window copy = new Window(shape, size, hop);
+        copy.delay = delay;
+        copy.resolution = resolution;
+        copy.zone = zone;
+        copy.completed = completed;
+        copy.withoutOwn = withoutOwn;
+        change.accept(copy);
+        return copy;
+    }
+
+    /** A feature's name, with this window's size if it has one. */
+    String naming(String name) {
+        return shape == Extent.Shape.SLIDING || shape == Extent.Shape.FIXED
+                ? name + "_" + Names.duration(size.toMillis())
+                : name;
+    }
+
+    Measure.Windowed measure(String subject, Aggregate function, @Nullable Expression input) {
+        Extent extent = new Extent(
+                shape,
+                Windows.millis(subject, "window", size),
+                Windows.millis(subject, "delay", delay),
+                Windows.millis(subject, "hop", hop),
+                zone,
+                completed,
+                withoutOwn);
+        long step = Windows.millis(subject, "resolution", resolution);
+        String objection = objectionTo(extent, step, function);
+        if (objection != null) {
+            throw new DefinitionException(subject, objection);
+        }
+        return new Measure.Windowed(function, input, extent, step);
+    }
+
+    private @Nullable String objectionTo(Extent extent, long step, Aggregate function) {
+        boolean fixed = shape == Extent.Shape.FIXED;
+        if (extent.size() == 0 && shape != Extent.Shape.LIFETIME) {
+            return "its window is empty";
+        } else if (fixed
+                && (extent.hop() == 0
+                        || extent.size() % extent.hop() != 0
+                        || extent.size() / extent.hop() > MOST_HOPS)) {
+            return "its window must be from 1 to " + MOST_HOPS + " whole hops";
+        } else if (!fixed && (zone != null || completed)) {
+            return "only a tumbling or a hopping window has a zone, or can be completed";
+        } else if (zone != null && extent.hop() % Extent.DAY != 0) {
+            return "a window in a zone must move by whole days";
+        } else if (extent.delay() > 0 && (fixed || shape == Extent.Shape.SESSION)) {
+            return "only a sliding or a lifetime window can be delayed";
+        } else if (step > 0 && (shape != Extent.Shape.SLIDING || !function.canReplaceRows())) {
+            return "a resolution needs a sliding window, and an aggregate of a bounded size that does not use sessions";
+        }
+        return step > 0 && (extent.size() % step != 0 || extent.delay() % step != 0)
+                ? "its window and its delay must be whole multiples of its resolution, " + Names.duration(step)
+                : null;
     }
 }

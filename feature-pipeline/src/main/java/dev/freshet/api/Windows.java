@@ -1,5 +1,6 @@
 package dev.freshet.api;
 
+import dev.freshet.store.timeline.Extent;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -18,7 +19,33 @@ public final class Windows {
 
     /** The window of this size that ends at the time of the read. */
     public static Window last(Duration size) {
-        return new Window(size, Duration.ZERO, Duration.ZERO);
+        return Window.of(Extent.Shape.SLIDING, size, Duration.ZERO);
+    }
+
+    /** Every event up to the time of the read. It adds nothing to a feature's name. */
+    public static Window lifetime() {
+        return Window.of(Extent.Shape.LIFETIME, Duration.ZERO, Duration.ZERO);
+    }
+
+    /**
+     * Windows of one size that follow each other, counting from 1970 in UTC. A read takes the one that it is in, so
+     * far.
+     */
+    public static Window tumbling(Duration size) {
+        return hopping(size, size);
+    }
+
+    /** Windows of one size, one of which ends at every hop. A read takes the one that ends next, so far. */
+    public static Window hopping(Duration size, Duration hop) {
+        return Window.of(Extent.Shape.FIXED, size, hop);
+    }
+
+    /**
+     * The key's current session, which a pause of the gap or longer ends. It is then empty. It adds nothing to a
+     * feature's name.
+     */
+    public static Window session(Duration gap) {
+        return Window.of(Extent.Shape.SESSION, gap, Duration.ZERO);
     }
 
     /** The windows of these sizes that end at the time of the read. */
@@ -60,7 +87,8 @@ public final class Windows {
                 windows.stream().map(window -> window.withResolution(step)).toList());
     }
 
-    Features each(Function<Window, Feature> define) {
+    /** A feature for each of these windows. */
+    public Features each(Function<Window, Feature> define) {
         return Features.of(windows.stream().map(define).toList());
     }
 
@@ -72,5 +100,12 @@ public final class Windows {
                     subject, "its " + role + " must be whole milliseconds from zero to 100 years, not " + duration);
         }
         return duration.toMillis();
+    }
+
+    static long positiveMillis(String subject, String role, Duration duration) {
+        if (duration.isZero()) {
+            throw new DefinitionException(subject, "its " + role + " must be more than zero");
+        }
+        return millis(subject, role, duration);
     }
 }

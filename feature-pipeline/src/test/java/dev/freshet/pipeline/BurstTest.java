@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.kafka.Token;
-import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -72,9 +71,7 @@ class BurstTest {
         ScorerPlan scorer = cluster.plan.scorer("shop");
         Event event = scorer.source().decoder().decode(json.getBytes(UTF_8), cluster.now);
         Object[] values = cluster.reader
-                .read(
-                        cluster.reader.online.rowFor(scorer, event, record ? cluster.token() : Token.NOTHING),
-                        Terms.USUAL)
+                .read(scorer, event, record ? cluster.token() : Token.NOTHING)
                 .values();
         Map<String, Object> named = new HashMap<>();
         IntStream.range(0, values.length)

@@ -12,6 +12,7 @@ import dev.freshet.api.Definitions;
 import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
+import dev.freshet.api.Windows;
 import dev.freshet.pipeline.plan.Plan;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -19,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.Date;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -105,11 +107,13 @@ class DefinitionsTest {
                         define -> define.service(
                                 "s", sales(define).field(Sale::amount).times(2))),
                 wrong(
-                        "service 's': it cannot tell which column of 'other' holds the key 'shop'; name it with joining",
+                        "service 's': it cannot tell which column of 'other' holds the key 'store'; name it with joining",
                         define -> define.service(
                                 "s",
                                 define.source("other", Sale.class).at(Sale::at),
-                                perShop(define).count("n", last(days(1))))),
+                                sales(define)
+                                        .by(define.entity("store", Long.class), Sale::shop)
+                                        .count("n", last(days(1))))),
                 wrong(
                         "service 's': it describes 'other', but uses the field 'amount' of 'sales'",
                         define -> define.service(
@@ -122,6 +126,42 @@ class DefinitionsTest {
                             .otherwise("A")
                             .from(0.9, "B")
                             .from(0.5, "C");
+                }),
+                wrong(
+                        "feature 'n': its window must be from 1 to 1000 whole hops",
+                        define -> perShop(define).count("n", Windows.hopping(hours(5), hours(2)))),
+                wrong(
+                        "feature 'n': a window in a zone must move by whole days",
+                        define -> perShop(define)
+                                .count("n", Windows.tumbling(hours(1)).in(ZoneOffset.UTC))),
+                wrong(
+                        "feature 'n': a resolution needs a sliding window, and an aggregate of a bounded size",
+                        define -> perShop(define)
+                                .of(Sale::optional)
+                                .distinct("n", last(days(1)).withResolution(hours(1)))),
+                wrong(
+                        "feature 'n': it needs embeddings",
+                        define -> perShop(define).of(Sale::amount).meanEmbedding("n", last(days(1)))),
+                wrong(
+                        "feature 'amount': its type is double, so it cannot be compared with a string",
+                        define -> sales(define).field(Sale::amount).is("5")),
+                wrong(
+                        "publication 'p': it needs one tumbling, hopping or session window",
+                        define -> define.publishFinals("p", perShop(define).count("n", last(days(1))))),
+                wrong(
+                        "publication 'p': its features must all be of one key",
+                        define -> define.publishUpdates("p", sales(define).field(Sale::amount))),
+                wrong(
+                        "source 'big': it is made from other sources, so it has no grace",
+                        define -> sales(define)
+                                .filter("big", 1, sale -> sale.amount() > 9)
+                                .grace(days(1))),
+                wrong(
+                        "source 'sales': it is deletable, but has no table",
+                        define -> sales(define).deletable()),
+                wrong("source 'pairs': Card must have two components, a Sale and a Sale", define -> {
+                    var perShop = perShop(define);
+                    define.join("pairs", Card.class, perShop, perShop);
                 }),
                 wrong(
                         "its define method threw java.lang.NumberFormatException",

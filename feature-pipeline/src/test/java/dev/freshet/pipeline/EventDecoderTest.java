@@ -161,12 +161,12 @@ class EventDecoderTest {
                 .add("trace", "t1".getBytes(UTF_8))
                 .add("n", ByteBuffer.allocate(8).putLong(-5).array());
 
-        assertThat(valuesOf(source, source.decoder().decode("ann".getBytes(UTF_8), value, headers, NOW)))
+        assertThat(valuesOf(source, source.decoder().decode("ann".getBytes(UTF_8), value, headers, NOW, NOW)))
                 .containsEntry("user", "ann")
                 .containsEntry("trace", "t1")
                 .containsEntry("number", -5L);
         assertThat(valuesOf(source, source.decoder().decode(value, NOW))).containsEntry("user", "in the value");
-        assertThatThrownBy(() -> source.decoder().decode(null, value, headers, NOW))
+        assertThatThrownBy(() -> source.decoder().decode(null, value, headers, NOW, NOW))
                 .hasMessage("field 'user', from the Kafka key: it is required, but missing");
     }
 
@@ -180,6 +180,7 @@ class EventDecoderTest {
                         "{\"account\":{\"id\":12}}".getBytes(UTF_8),
                         "{\"at\":1522540831}".getBytes(UTF_8),
                         new RecordHeaders(),
+                        NOW,
                         NOW);
 
         assertThat(valuesOf(source, event)).containsEntry("account", 12L);

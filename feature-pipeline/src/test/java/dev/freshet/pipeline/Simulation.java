@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
+import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.ReadPlan;
 import dev.freshet.pipeline.plan.Plan;
@@ -43,6 +44,7 @@ import org.apache.kafka.common.header.internals.RecordHeaders;
 final class Simulation implements SourceTopics {
     final List<JsonNode> scores = new ArrayList<>();
     final List<JsonNode> deadLetters = new ArrayList<>();
+    final Map<String, List<JsonNode>> published = new HashMap<>();
     final List<Task> tasks = new ArrayList<>();
     final LocalReader reader;
     final Plan plan;
@@ -69,7 +71,7 @@ final class Simulation implements SourceTopics {
             tasks.addAll(List.of(
                     new Task("admit", partition, "keep"),
                     new Task("keep", partition, "score"),
-                    new Task("score", partition, "")));
+                    new Task("score", partition, "admit")));
         }
         tasks.forEach(Task::crash);
     }
@@ -80,7 +82,14 @@ final class Simulation implements SourceTopics {
 
     /** Runs the chosen tasks until they have nothing left to do at this wall time. */
     void drain(Predicate<Task> running) {
-        for (int round = 0; round < 6; round++) {
+        for (int round = 0;
+                round
+                        < 6
+                                + 3
+                                        * plan.sources().stream()
+                                                .filter(SourcePlan::isFed)
+                                                .count();
+                round++) {
             for (Task task : tasks.stream().filter(running).toList()) {
                 task.inputs.forEach(input -> task.process(input, Integer.MAX_VALUE));
                 task.commit();
@@ -108,7 +117,7 @@ final class Simulation implements SourceTopics {
     /** Deletes the sources' topics and creates them again, which takes their committed offsets too. */
     void recreateTopics() {
         topicId++;
-        plan.sources()
+        plan.inputs()
                 .forEach(source -> partitionsOf(source).forEach(partition -> {
                     logs.remove(partition);
                     tasks.get(partition.partition()).committed.clear();
@@ -118,7 +127,7 @@ final class Simulation implements SourceTopics {
 
     /** The token for all that has been sent. */
     Token token() {
-        return new Token(plan.sources().stream()
+        return new Token(plan.inputs().stream()
                 .flatMap(source -> partitionsOf(source).stream())
                 .collect(Collectors.toMap(partition -> partition, partition ->
                         (long) log(partition).size())));
@@ -144,8 +153,8 @@ final class Simulation implements SourceTopics {
     }
 
     @Override
-    public SourcePlan sourceOf(String topic) {
-        return plan.source(topic);
+    public List<SourcePlan> sourcesOf(String topic) {
+        return List.of(plan.source(topic));
     }
 
     @Override
@@ -183,7 +192,7 @@ final class Simulation implements SourceTopics {
             this.name = name;
             this.partition = partition;
             this.next = next;
-            inputs = (name.equals("route") ? plan.sources().stream().map(SourcePlan::name) : Stream.of(name))
+            inputs = (name.equals("route") ? plan.inputs().stream().map(SourcePlan::name) : Stream.of(name))
                     .map(topic -> new TopicPartition(topic, partition))
                     .toList();
         }
@@ -194,7 +203,7 @@ final class Simulation implements SourceTopics {
                     done++) {
                 int offset = positions.merge(input, 1, Integer::sum) - 1;
                 if (route != null) {
-                    route.accept(input.topic(), offset, null, log(input).get(offset), new RecordHeaders());
+                    route.accept(input.topic(), offset, now, null, log(input).get(offset), new RecordHeaders());
                 } else {
                     stage.accept(offset, log(input).get(offset));
                 }
@@ -237,7 +246,7 @@ final class Simulation implements SourceTopics {
                 case "route" -> route = new RouteStage(context, partition, this);
                 case "admit" -> stage = new AdmitStage(context, partition, this, this);
                 case "keep" -> stage = new KeepStage(context, partition, this, this);
-                default -> stage = new ScoreStage(context, this, this);
+                default -> stage = new ScoreStage(context, partition, this, this);
             }
             leave = local.add(partition, stage, records);
         }
@@ -256,6 +265,13 @@ final class Simulation implements SourceTopics {
         @Override
         public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
             output.add(() -> scores.add(ShopHistory.parse(json)));
+        }
+
+        @Override
+        public void publish(String publication, byte[] key, byte[] json) {
+            output.add(() -> published
+                    .computeIfAbsent(publication, name -> new ArrayList<>())
+                    .add(ShopHistory.parse(json == null ? Json.deletionOf(key) : json)));
         }
 
         @Override

@@ -97,7 +97,7 @@ final class InputBinding {
         return switch (type) {
             case STRING -> value == ValueType.STRING;
             case INT64 -> value == ValueType.INT64 || value == ValueType.BOOLEAN;
-            default -> value != ValueType.STRING && value != ValueType.TIME;
+            default -> value.isNumber() || value == ValueType.BOOLEAN || value == ValueType.VECTOR;
         };
     }
 

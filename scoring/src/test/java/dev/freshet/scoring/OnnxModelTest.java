@@ -154,7 +154,7 @@ class OnnxModelTest {
     }
 
     private static FeatureSpec feature(String name, ValueType type, int width) {
-        return new FeatureSpec(name, new Expression.Field("source", 0, type, width));
+        return new FeatureSpec(name, new Expression.Field("source", 0, name, type, width));
     }
 
     private static OnnxModel load(String name, List<FeatureSpec> features, boolean acceptsMissing) throws IOException {

@@ -1,20 +1,17 @@
 package dev.freshet.serving;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Event;
-import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.SourceSpec;
-import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.kafka.TopicReader;
-import dev.freshet.pipeline.model.Candidate;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.pipeline.online.OnlineReader;
+import dev.freshet.pipeline.online.OnlineScorer;
 import dev.freshet.pipeline.online.ReadPlan;
 import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.plan.Plan;
@@ -23,12 +20,11 @@ import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.serving.cluster.Cluster;
-import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +48,7 @@ public final class Calls {
             @Nullable String token) {
         public byte[] toJson() {
             return score.toJson(out -> {
-                writeFreshness(out, features);
+                features.writeFreshness(out);
                 if (token != null) {
                     out.writeStringField("token", token);
                 }
@@ -64,6 +60,7 @@ public final class Calls {
     private final Models models;
     private final Appender appender;
     private final OnlineReader reader;
+    private final OnlineScorer online;
     private final Deployment deployment;
     private final Cluster cluster;
 
@@ -74,21 +71,15 @@ public final class Calls {
         models = engine.context().models();
         appender = engine.appender();
         reader = new OnlineReader(engine.context(), cluster.replicas());
+        online = new OnlineScorer(reader, models);
     }
 
     public Cluster cluster() {
         return cluster;
     }
 
-    /** Writes the fields that say how recent a row is. */
-    public static void writeFreshness(JsonGenerator out, FeatureRow row) throws IOException {
-        out.writeBooleanField("stale", row.stale());
-        out.writeFieldName("lag_ms");
-        Json.writeValue(out, row.lagMillis() == FeatureRow.UNKNOWN_LAG ? null : row.lagMillis());
-    }
-
     public SourceSpec describe(String source) {
-        return plan.source(source).spec();
+        return plan.input(source).spec();
     }
 
     /** Checks all the events, then writes them. */
@@ -111,8 +102,9 @@ public final class Calls {
     }
 
     private List<ProducerRecord<byte[], byte[]>> recordsOf(String name, List<byte[]> events, Marks marks) {
-        SourcePlan source = plan.source(name);
-        return each(events, "event", event -> appender.recordOf(source, event, marks));
+        SourcePlan source = plan.input(name);
+        long now = System.currentTimeMillis();
+        return RequestException.each(events, "event", event -> appender.recordOf(source, event, marks, now));
     }
 
     public FeatureTable read(ReadRequest request) {
@@ -133,41 +125,55 @@ public final class Calls {
         return new FeatureTable(
                 readPlan.selection().names(),
                 reader.read(
-                        each(request.entities(), "entity", entity -> reader.rowFor(readPlan, entity, time)), fetcher));
+                        RequestException.each(
+                                request.entities(), "entity", entity -> reader.rowFor(readPlan, entity, time)),
+                        fetcher));
     }
 
     /** Scores an event from what is known now. To record it, Kafka first takes the event, and at last the answer. */
     public Scored score(String name, byte[] json, boolean record, Patience patience) {
         ScorerPlan scorer = plan.scorer(name);
         models.require(scorer);
-        Event event = scorer.source().decoder().decode(json, System.currentTimeMillis());
+        SourcePlan source = scorer.source().declared();
+        long now = System.currentTimeMillis();
+        Event event = source.decoder().decode(json, now);
         Object id = event.id();
-        if (record && id == null) {
-            throw RequestException.badInput("recording needs an id, so that a retry counts once, but the source '"
-                    + scorer.source().name() + "' has none");
-        }
         OnlineReader.Fetcher fetcher = fetcherFor(patience);
-        Token token =
-                record ? appender.append(List.of(appender.recordOf(scorer.source(), json, Marks.NONE))) : Token.NOTHING;
-        FeatureRow row = reader.read(List.of(reader.rowFor(scorer, event, token)), fetcher)
-                .get(0);
-        String cannot = (record ? "the event is recorded, but scorer '" : "scorer '") + name + "' cannot score "
-                + (record ? "it: " : "the event: ");
-        if (scorer.spec().fallback() == null && row.warnings().byFeature().containsValue(Warnings.Kind.UNAVAILABLE)) {
-            throw RequestException.tryAgain(
-                    cannot + "no replica could give all its features, and it has no fallback; try again");
+        if (!record) {
+            OnlineScorer.Scored scored = online.score(scorer, event, Token.NOTHING, fetcher);
+            return new Scored(scored.score(), scored.features(), null);
+        } else if (id == null) {
+            throw RequestException.badInput("recording needs an id, so that a retry counts once, but the source '"
+                    + source.name() + "' has none");
         }
-        Outcome outcome = models.score(
-                        scorer, List.of(new Candidate(id, event.time(), false, false, row.values(), row.warnings())))
-                .get(0);
-        if (outcome instanceof Outcome.Unscored unscored) {
-            throw RequestException.badInput(cannot + unscored.reason());
+        Token token = appender.append(List.of(appender.recordOf(source, json, Marks.NONE, now)));
+        OnlineScorer.Scored read;
+        try {
+            read = online.score(scorer, event, token, fetcher);
+        } catch (RequestException refused) {
+            throw refused.at("the event is recorded, but has no answer");
         }
-        Scored scored = new Scored((Outcome.Score) outcome, row, record ? token.encode() : null);
-        if (record && id != null) {
-            appender.keepDecision(scorer, id, scored.toJson());
-        }
+        Scored scored = new Scored(read.score(), read.features(), token.encode());
+        appender.keepDecision(scorer, id, scored.toJson());
         return scored;
+    }
+
+    /** The best of some candidates, given what they all share. */
+    public OnlineScorer.Ranking rank(
+            String name, byte[] shared, List<byte[]> candidates, long top, @Nullable Instant asOf, Patience patience) {
+        return online.rank(
+                plan.scorer(name),
+                shared,
+                candidates,
+                top,
+                asOf == null ? System.currentTimeMillis() : asOf.toEpochMilli(),
+                fetcherFor(patience));
+    }
+
+    /** A reader of what a publication has written, which the caller closes. */
+    public TopicReader published(String name) {
+        return new TopicReader(
+                deployment, deployment.published(plan.publication(name).name()));
     }
 
     /** Waits until a token's events are readable and scored, or says to try again. */
@@ -177,12 +183,12 @@ public final class Calls {
 
     /** A reader of the answers that a scorer's recorded calls were given, which the caller closes. */
     public TopicReader decisions(String name) {
-        return new TopicReader(deployment, deployment.decisions(plan.scorer(name)));
+        return new TopicReader(deployment, deployment.decisions(ofEvents(name)));
     }
 
     /** A reader of a scorer's results, which the caller closes. */
     public TopicReader scores(String name) {
-        ScorerPlan scorer = plan.scorer(name);
+        ScorerPlan scorer = ofEvents(name);
         TopicReader scores = new TopicReader(deployment, deployment.scores(scorer));
         if (!models.has(scorer) && scores.atEnd()) {
             scores.close();
@@ -209,14 +215,9 @@ public final class Calls {
                 : cluster.router().fetchHere(asks, terms);
     }
 
-    /** Converts every item, and says in a refusal which one it was. */
-    private static <T> List<T> each(List<byte[]> items, String noun, Function<byte[], T> convert) {
-        List<T> converted = new ArrayList<>(items.size());
-        try {
-            items.forEach(item -> converted.add(convert.apply(item)));
-        } catch (RequestException refused) {
-            throw items.size() == 1 ? refused : refused.at(noun + " " + (converted.size() + 1) + " of " + items.size());
-        }
-        return converted;
+    private ScorerPlan ofEvents(String name) {
+        ScorerPlan scorer = plan.scorer(name);
+        scorer.requireEvents();
+        return scorer;
     }
 }

@@ -1,9 +1,12 @@
 package dev.freshet.serving;
 
+import dev.freshet.pipeline.plan.Trigger;
+import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.Restores;
 import dev.freshet.serving.cluster.Cluster;
 import dev.freshet.serving.cluster.ClusterStatus;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -31,6 +34,7 @@ public final class Metrics {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         try {
             addReplicas(registry);
+            addMissed(registry);
             addKafka(registry);
             return registry.scrape();
         } finally {
@@ -54,6 +58,21 @@ public final class Metrics {
                     .description("What a store has still to read from its changelog")
                     .tags("stage", restore.stage(), "partition", String.valueOf(restore.partition()))
                     .register(registry);
+        }
+    }
+
+    private void addMissed(PrometheusMeterRegistry registry) {
+        for (int partition = 0; partition < engine.local().partitions(); partition++) {
+            LocalStages.Owned owned = engine.local().keeping(partition);
+            for (Trigger trigger : engine.context().plan().triggers()) {
+                if (owned != null && trigger.missedAs() != null) {
+                    Counter.builder("freshet.missed.events")
+                            .description("Events that came after a final result or a join that should have had them")
+                            .tags("result", trigger.missedAs(), "partition", String.valueOf(partition))
+                            .register(registry)
+                            .increment((double) owned.stage().missed(trigger));
+                }
+            }
         }
     }
 

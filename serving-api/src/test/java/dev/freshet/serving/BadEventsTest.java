@@ -85,6 +85,7 @@ class BadEventsTest {
         assertThat(lines(
                         "/v1/dead-letters",
                         letter -> letter.path("topic").asText().equals(RunningInstance.USER_TOPIC)
+                                && letter.get("partition").asInt() == 1
                                 && letter.get("offset").asLong() == offset))
                 .singleElement()
                 .satisfies(letter -> {

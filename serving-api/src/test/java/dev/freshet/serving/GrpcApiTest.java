@@ -3,6 +3,7 @@ package dev.freshet.serving;
 import static dev.freshet.serving.RunningInstance.T;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.client.Decision;
@@ -11,6 +12,7 @@ import dev.freshet.client.FeatureQuery;
 import dev.freshet.client.FeatureValues;
 import dev.freshet.client.FreshetClient;
 import dev.freshet.client.FreshetException;
+import dev.freshet.client.Ranking;
 import dev.freshet.client.Receipt;
 import dev.freshet.serving.RunningInstance.Extended.Visit;
 import dev.freshet.v1.Status;
@@ -25,6 +27,7 @@ import io.grpc.reflection.v1.ServerReflectionRequest;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -99,6 +102,48 @@ class GrpcApiTest {
         assertThat(values.flag("mobile")).contains(true);
         assertThat(values.time("at")).contains(T.plusMillis(7));
         assertThatThrownBy(() -> values.integer("page")).hasMessageContaining("is a String");
+    }
+
+    @Test
+    void ranksAThousandCandidatesByATasteThatWasJustAppended() throws Exception {
+        // The items fan out from the first axis to the second, and the viewer has watched the last two.
+        List<Map<String, Integer>> items = IntStream.range(0, 1000)
+                .mapToObj(item -> Map.of("item_id", item))
+                .toList();
+        client.append(
+                "items",
+                IntStream.range(0, 1000)
+                        .mapToObj(item ->
+                                Map.of("at", T, "item_id", item, "embedding", new float[] {999 - item, item, 0, 0}))
+                        .toList());
+        Receipt watched = client.append(
+                "watches",
+                IntStream.of(998, 999)
+                        .mapToObj(item ->
+                                Map.of("id", "w" + item, "at", T.plusSeconds(item), "viewer_id", 1, "item_id", item))
+                        .toList());
+
+        Ranking<Map<String, Integer>> ranking =
+                client.after(watched).rank("recommend", Map.of("viewer_id", 1), items, 3);
+
+        assertThat(ranking.best())
+                .extracting(ranked -> ranked.candidate().get("item_id"))
+                .containsExactly(997, 996, 995);
+        assertThat(ranking.best().get(0).score()).isCloseTo(1 / (1 + Math.exp(-1)), within(1e-4));
+        assertThat(client.service("viewer")
+                        .get(Map.of("viewer_id", 1))
+                        .features()
+                        .list("recent_90d", Long.class))
+                .contains(List.of(999L, 998L));
+        assertThat(RunningInstance.post(
+                                "/v1/rank/recommend",
+                                "{\"context\":{\"viewer_id\":1},\"candidates\":[{\"item_id\":0},{\"item_id\":900}]}")
+                        .json()
+                        .findValuesAsText("index"))
+                .containsExactly("1", "0");
+        assertThatThrownBy(() ->
+                        client.rank("recommend", Map.of("viewer_id", 1), Collections.nCopies(1001, items.get(0)), 3))
+                .hasMessageContaining("the limit is 1000");
     }
 
     @Test

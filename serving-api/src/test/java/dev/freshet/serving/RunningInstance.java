@@ -12,6 +12,7 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.api.Windows;
 import dev.freshet.broker.EmbeddedBroker;
 import dev.freshet.examples.fraud.Fraud;
+import dev.freshet.examples.recommend.Recommend;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.pipeline.topology.Tuning;
@@ -26,12 +27,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.kstream.Consumed;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -70,9 +74,32 @@ final class RunningInstance implements BeforeAllCallback {
                 @Nullable String page,
                 @FromPath("device.mobile") Boolean mobile) {}
 
+        record Tick(long id, Instant at, long lane) {}
+
         @Override
         public void define(Definitions define) {
             new Fraud().define(define);
+            new Recommend().define(define);
+            var lane = define.entity("lane", Long.class);
+            Map.of("patient", 40, "hasty", 1)
+                    .forEach((name, grace) -> define.publishFinals(
+                            name,
+                            define.source(name, Tick.class)
+                                    .at(Tick::at)
+                                    .id(Tick::id)
+                                    .grace(Windows.seconds(grace))
+                                    .by(lane, Tick::lane)
+                                    .count(name, Windows.tumbling(Windows.minutes(1)))));
+            define.service(
+                    "fed",
+                    define.source("fed", Tick.class)
+                            .at(Tick::at)
+                            .fedBy(builder -> builder.stream(
+                                            USER_TOPIC, Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()))
+                                    .filter((key, value) -> Arrays.equals(key, "feed".getBytes(UTF_8)))
+                                    .mapValues(value -> new Tick(1, T, value.length)))
+                            .by(lane, Tick::lane)
+                            .count("fed", Windows.lifetime()));
             var visits = define.source("visits", Visit.class).at(Visit::at);
             var perVisitor = visits.by(define.entity("visitor", Long.class), Visit::cardId);
             var last = perVisitor.latest();

@@ -6,6 +6,7 @@ import dev.freshet.benchmarks.Ratio;
 import dev.freshet.benchmarks.Scratch;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.state.RecordStore;
+import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.timeline.Row;
@@ -57,8 +58,11 @@ import org.rocksdb.WriteOptions;
 public class HotKeyBenchmark implements RecordStore {
     private static final int CYCLE = 100;
     private static final byte[] KEY = Values.encode(new Object[] {1L});
-    private static final Layout LAYOUT =
-            new Layout(1, List.of(Aggregate.COUNT, new Aggregate(Aggregate.Kind.SUM, 0, ValueType.DOUBLE)), false);
+    private static final Layout LAYOUT = new Layout(
+            1,
+            List.of(Aggregate.COUNT, new Aggregate(Aggregate.Kind.SUM, 0, ValueType.DOUBLE)),
+            Layout.Keeps.WINDOWS,
+            0);
 
     @Param({"100", "1000000"})
     public int inWindow;
@@ -104,7 +108,7 @@ public class HotKeyBenchmark implements RecordStore {
         }
         unlogged = new WriteOptions().setDisableWAL(true);
         writer = new TimelineWriter(this, new AtomicLong()::getAndIncrement);
-        query = new Query(LAYOUT, List.of(new Query.Window(inWindow, 0, List.of(0, 1))), List.of());
+        query = new Query(LAYOUT, List.of(new Query.Window(Extent.sliding(inWindow, 0), List.of(0, 1))), List.of());
         // A quarter more than the window, so that both of a read's edges fall inside chunks.
         while (time < inWindow + inWindow / 4) {
             append();

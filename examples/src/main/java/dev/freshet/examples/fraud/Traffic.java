@@ -1,5 +1,7 @@
 package dev.freshet.examples.fraud;
 
+import dev.freshet.examples.Message;
+import dev.freshet.examples.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +24,8 @@ import java.util.stream.IntStream;
  * card, a spree with a stolen one, and payments at a crooked terminal. Most fraud is disputed a day or two later. Each
  * payment has a field {@code fraud} with the truth, which the pipeline ignores and the training script reads.
  */
-public final class Traffic {
-    /** One event, as JSON. */
-    public record Message(String source, Instant at, String json) {}
+public final class Traffic implements Scenario {
+    private static final int DEMO_DAYS = 30;
 
     private record Card(long id, double usualAmount, double paymentsPerDay, List<Integer> favourites) {}
 
@@ -69,7 +70,17 @@ public final class Traffic {
         return dueBy(end);
     }
 
-    /** The events of one more moment. Call it about twice a second. */
+    @Override
+    public List<Message> history(Instant end) {
+        return history(DEMO_DAYS, end);
+    }
+
+    @Override
+    public Call sample() {
+        return new Call("/v1/features", "{\"service\":\"card\",\"entities\":[{\"card_id\":8}]}");
+    }
+
+    @Override
     public List<Message> live(Instant now) {
         // Cards take turns, so that none looks busy merely because the demo is.
         honest(cards.get((int) (ticks * 7 % CARDS)), now);

@@ -83,6 +83,7 @@ final class ColumnReader {
                     case "false", "0" -> false;
                     default -> throw expected(Messages.quote(text));
                 };
+            case LIST, COUNTS -> throw expected(Messages.quote(text));
             case VECTOR -> {
                 if (!text.startsWith("[") || text.indexOf(']') != text.length() - 1) {
                     throw expected(Messages.quote(text));
@@ -211,6 +212,7 @@ final class ColumnReader {
             case INT64 -> "a 64-bit integer";
             case DOUBLE, DECIMAL -> "a number";
             case TIME -> "a time";
+            case LIST, COUNTS -> "no value";
             case VECTOR -> "an array of " + limits.dimension() + " numbers";
             case STRING ->
                 limits.uuid() ? "a UUID" : limits.choices().isEmpty() ? "text" : "one of " + limits.choices();

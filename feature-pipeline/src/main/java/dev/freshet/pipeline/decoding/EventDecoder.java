@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -16,6 +18,7 @@ import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,7 @@ public final class EventDecoder {
     private final List<ColumnSpec> columns;
     private final ObjectDecoder whole;
     private final ObjectDecoder valueOnly;
+    private final @Nullable ObjectDecoder selected;
     private final Map<Integer, ObjectDecoder> keyFields = new HashMap<>();
 
     public EventDecoder(SourceSpec source) {
@@ -39,6 +43,19 @@ public final class EventDecoder {
         ZoneId zone = ZoneId.of(source.zone());
         whole = new ObjectDecoder(columns, zone, column -> true);
         valueOnly = new ObjectDecoder(columns, zone, column -> column.carrier().part() == ColumnSpec.Part.VALUE);
+        SourceSpec.Selector selector = source.selector();
+        selected = selector == null
+                ? null
+                : new ObjectDecoder(
+                        List.of(new ColumnSpec(
+                                selector.field(),
+                                List.of(selector.field().split("\\.", -1)),
+                                ValueType.STRING,
+                                false,
+                                ColumnSpec.Carrier.VALUE,
+                                ColumnSpec.Limits.NONE)),
+                        zone,
+                        any -> true);
         for (int index = 0; index < columns.size(); index++) {
             ColumnSpec column = columns.get(index);
             if (column.carrier().part() == ColumnSpec.Part.KEY
@@ -53,11 +70,45 @@ public final class EventDecoder {
 
     /** An event whose JSON holds every column, as appended and loaded ones do. */
     public Event decode(byte @Nullable [] json, long now) {
-        return checked(whole.decode(sized(json)), now);
+        return decode(json, now, now);
     }
 
-    /** A record of a user's topic, whose key and headers may hold columns. */
-    public Event decode(byte @Nullable [] key, byte @Nullable [] value, Headers headers, long now) {
+    /** The same for a record of an inbox, whose timestamp is the time of an event that has none of its own. */
+    public Event decode(byte @Nullable [] json, long timestamp, long now) {
+        SourceSpec.Selector selector = source.selector();
+        Object type = selected == null ? null : selected.decode(sized(json))[0];
+        if (selector != null && type != null && !type.equals(selector.value())) {
+            throw RequestException.badInput("field '" + selector.field() + "': this source takes '" + selector.value()
+                    + "', not " + Messages.quote(type.toString()));
+        }
+        @Nullable Object[] values = whole.decode(sized(json));
+        if (values[source.timeColumn()] == null
+                && !columns.get(source.timeColumn()).required()) {
+            values[source.timeColumn()] = stamp(timestamp);
+        }
+        return checked(values, now);
+    }
+
+    /** Whether a record of a user's topic is for this source, and not of another type. */
+    public boolean isSelected(byte @Nullable [] value) {
+        SourceSpec.Selector selector = source.selector();
+        if (selector == null || selected == null || value == null) {
+            return true;
+        }
+        Object type = selected.decode(sized(value))[0];
+        if (type == null) {
+            throw RequestException.badInput(
+                    "field '" + selector.field() + "': it tells the type of the event, but is missing");
+        }
+        return type.equals(selector.value());
+    }
+
+    /** A record of a user's topic, whose key, headers and timestamp may hold columns. */
+    public Event decode(byte @Nullable [] key, byte @Nullable [] value, Headers headers, long timestamp, long now) {
+        SourceSpec.Deletes deletes = source.deletes();
+        if (value == null && deletes != null) {
+            return checked(tombstone(deletes, key, timestamp, now), now);
+        }
         @Nullable Object[] values = valueOnly.decode(sized(value));
         for (int index = 0; index < values.length; index++) {
             ColumnSpec.Carrier carrier = columns.get(index).carrier();
@@ -67,9 +118,43 @@ public final class EventDecoder {
                 Header header = headers.lastHeader(carrier.name());
                 values[index] =
                         carried(index, header == null ? null : header.value(), "the header '" + carrier.name() + "'");
+            } else if (carrier.part() != ColumnSpec.Part.VALUE) {
+                values[index] = stamp(carrier.part() == ColumnSpec.Part.CLOCK ? now : timestamp);
             }
         }
         return checked(values, now);
+    }
+
+    /** A tombstone has only its key and its timestamp to say what goes, and when. */
+    private @Nullable Object[] tombstone(SourceSpec.Deletes deletes, byte @Nullable [] key, long timestamp, long now) {
+        if (key == null) {
+            throw RequestException.badInput("the record has neither a key nor a value");
+        }
+        @Nullable Object[] values = new Object[columns.size()];
+        int[] inKey = IntStream.range(0, values.length)
+                .filter(index -> columns.get(index).carrier().part() == ColumnSpec.Part.KEY)
+                .toArray();
+        if (inKey.length == 0 && key.length > 0 && key[0] == '{') {
+            values = whole.decode(key);
+        } else if (inKey.length == 0
+                && deletes.keys().size() == 1
+                && deletes.keys().get(0).size() == 1) {
+            inKey = new int[] {deletes.keys().get(0).get(0)};
+        }
+        for (int index : inKey) {
+            values[index] = carried(index, key, "the Kafka key");
+        }
+        values[deletes.column()] = true;
+        values[source.timeColumn()] =
+                stamp(columns.get(source.timeColumn()).carrier().part() == ColumnSpec.Part.CLOCK ? now : timestamp);
+        return values;
+    }
+
+    private static Instant stamp(long timestamp) {
+        if (timestamp <= 0) {
+            throw RequestException.badInput("the record has no timestamp to take its time from");
+        }
+        return Instant.ofEpochMilli(timestamp);
     }
 
     private @Nullable Object carried(int index, byte @Nullable [] bytes, String carrier) {
@@ -112,7 +197,8 @@ public final class EventDecoder {
 
     private static byte[] sized(byte @Nullable [] json) {
         if (json == null) {
-            throw RequestException.badInput("the record has no value");
+            throw RequestException.badInput(
+                    "the record has no value; a source takes that as a delete only if it is deletable()");
         } else if (json.length > LARGEST_EVENT) {
             throw new RequestException(
                     RequestException.Kind.TOO_LARGE,
@@ -122,8 +208,15 @@ public final class EventDecoder {
     }
 
     private Event checked(@Nullable Object[] values, long now) {
+        SourceSpec.Deletes deletes = source.deletes();
+        boolean deleting = deletes != null && Boolean.TRUE.equals(values[deletes.column()]);
+        if (deleting
+                && requireNonNull(deletes).keys().stream()
+                        .noneMatch(key -> key.stream().allMatch(column -> values[column] != null))) {
+            throw RequestException.badInput("a delete needs the key of its row, but this has none");
+        }
         for (int index = 0; index < values.length; index++) {
-            if (values[index] == null && columns.get(index).required()) {
+            if (values[index] == null && columns.get(index).required() && (!deleting || index == source.timeColumn())) {
                 throw RequestException.badInput("it is required, but missing").at(whole.place(index));
             }
         }

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.decoding;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -17,6 +19,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How JSON is read and written, everywhere. */
@@ -137,6 +140,19 @@ public final class Json {
                 out.writeNumber(element);
             }
             out.writeEndArray();
+        } else if (value instanceof List<?> items) {
+            out.writeStartArray();
+            for (Object item : items) {
+                writeValue(out, item);
+            }
+            out.writeEndArray();
+        } else if (value instanceof Map<?, ?> fields) {
+            out.writeStartObject();
+            for (Map.Entry<?, ?> field : fields.entrySet()) {
+                out.writeFieldName(String.valueOf(field.getKey()));
+                writeValue(out, field.getValue());
+            }
+            out.writeEndObject();
         } else {
             out.writeString(value.toString());
         }
@@ -168,6 +184,20 @@ public final class Json {
             }
         }
         out.writeEndObject();
+    }
+
+    /** One object with the fields of two. */
+    public static byte[] merged(byte[] one, byte[] other) {
+        String first = new String(one, UTF_8).strip();
+        String second = new String(other, UTF_8).strip();
+        String start = first.substring(0, first.length() - 1).strip();
+        String rest = second.substring(1).strip();
+        return (start + (start.equals("{") || rest.equals("}") ? "" : ",") + rest).getBytes(UTF_8);
+    }
+
+    /** What stands for a tombstone where records are printed, given its key as JSON. */
+    public static byte[] deletionOf(byte[] key) {
+        return ("{\"key\":" + new String(key, UTF_8) + ",\"deleted\":true}").getBytes(UTF_8);
     }
 
     private static void expectObject(JsonParser in) throws IOException {

@@ -27,7 +27,10 @@ public record ColumnSpec(
     public enum Part {
         VALUE,
         KEY,
-        HEADER
+        HEADER,
+        TIMESTAMP,
+        /** None: it is the time at which the record is read. */
+        CLOCK
     }
 
     /**
@@ -39,6 +42,11 @@ public record ColumnSpec(
     public record Limits(
             int dimension, @Nullable Double min, @Nullable Double max, List<String> choices, boolean uuid) {
         public static final Limits NONE = new Limits(0, null, null, List.of(), false);
+    }
+
+    /** An optional column that no record of the user's declares. */
+    public static ColumnSpec added(String name, ValueType type, Part part) {
+        return new ColumnSpec(name, List.of(name), type, false, new Carrier(part, "", false), Limits.NONE);
     }
 
     /** The name that a user knows from the JSON. */

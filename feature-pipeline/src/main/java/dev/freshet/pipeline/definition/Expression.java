@@ -1,19 +1,28 @@
 package dev.freshet.pipeline.definition;
 
-import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
-import java.time.ZoneId;
-import java.time.temporal.ChronoField;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** How a feature is computed. */
 public sealed interface Expression {
     ValueType type();
 
+    /** All that its meaning depends on, as text. */
+    String describe();
+
     /** The length of a vector, or 1. */
     default int width() {
         return 1;
+    }
+
+    /** The type as users know it. */
+    default String kind() {
+        return type().label() + (type() == ValueType.VECTOR ? "[" + width() + "]" : "");
     }
 
     default List<Expression> operands() {
@@ -25,57 +34,136 @@ public sealed interface Expression {
         return operands().isEmpty() ? Stream.of(this) : operands().stream().flatMap(Expression::leaves);
     }
 
-    /** A value that is read from a timeline. */
-    sealed interface Stored extends Expression {
-        String source();
-
-        KeySpec key();
-
-        /** The index of the source's column that is read, or -1 for none. */
-        int column();
+    /** Those, each after the leaves of the keys that it was given. */
+    default Stream<Expression> deepLeaves() {
+        return leaves().flatMap(leaf -> leaf instanceof Stored stored
+                ? Stream.concat(stored.keys().values().stream().flatMap(Expression::deepLeaves), Stream.of(leaf))
+                : Stream.of(leaf));
     }
 
-    /** An aggregate over a sliding window, whose durations are in milliseconds. A resolution of 0 is exact. */
-    record Windowed(
-            String source,
-            KeySpec key,
-            Aggregate.Kind kind,
-            int column,
-            ValueType input,
-            long size,
-            long delay,
-            long resolution)
-            implements Stored {
+    /** This with each leaf replaced. */
+    default Expression withLeaves(UnaryOperator<Expression> change) {
+        return change.apply(this);
+    }
+
+    /** The values among some expressions that are read from timelines. */
+    static Stream<Stored> stored(Stream<Expression> leaves) {
+        return leaves.filter(Stored.class::isInstance).map(Stored.class::cast);
+    }
+
+    /** An expression with a key for an entity, wherever it needs one and has none. */
+    static Expression withKey(Expression expression, String entity, Expression key) {
+        return expression.withLeaves(leaf -> {
+            if (!(leaf instanceof Stored stored)) {
+                return leaf;
+            }
+            Map<String, Expression> keys = new TreeMap<>(stored.keys());
+            keys.replaceAll((name, given) -> withKey(given, entity, key));
+            if (stored.entities().contains(entity)) {
+                keys.putIfAbsent(entity, key);
+            }
+            return new Stored(stored.scope(), stored.measure(), keys);
+        });
+    }
+
+    /**
+     * A value that is read from a timeline.
+     *
+     * @param keys by entity, what gives its key; the others come from the request or the event
+     */
+    record Stored(Scope scope, Measure measure, Map<String, Expression> keys) implements Expression {
+        public Stored(Scope scope, Measure measure) {
+            this(scope, measure, Map.of());
+        }
+
+        public List<String> entities() {
+            return scope.key().entities();
+        }
+
+        /** What is worked out for each event that its timeline takes. */
+        public Stream<Expression> perEvent() {
+            return Stream.concat(scope.perEvent(), Stream.ofNullable(measure.input()));
+        }
+
         @Override
         public ValueType type() {
-            return kind.resultFor(input);
+            return measure.type();
+        }
+
+        @Override
+        public int width() {
+            Expression input = measure.input();
+            return input != null && type() == ValueType.VECTOR ? input.width() : 1;
+        }
+
+        @Override
+        public String describe() {
+            return measure.describe() + " of " + scope.describe()
+                    + new TreeMap<>(keys)
+                            .entrySet().stream()
+                                    .map(key -> " for " + key.getKey() + "=("
+                                            + key.getValue().describe() + ")")
+                                    .collect(Collectors.joining());
         }
     }
-
-    /** A column of a key's latest row. */
-    record Latest(String source, KeySpec key, int column, ValueType type, int width) implements Stored {}
 
     /** A column of the event in hand. */
-    record Field(String source, int column, ValueType type, int width) implements Expression {}
-
-    /** A fixed value. */
-    record Constant(Object value, ValueType type) implements Expression {}
-
-    /** An operator on two values, missing if either is. */
-    record Binary(Operator operator, Expression left, Expression right) implements Expression {
-        @Override
-        public ValueType type() {
-            return operator.resultFor(left.type(), right.type());
+    record Field(String source, int column, String name, ValueType type, int width) implements Expression {
+        public static Field of(String source, int index, ColumnSpec column) {
+            return new Field(
+                    source,
+                    index,
+                    column.name(),
+                    column.type(),
+                    Math.max(1, column.limits().dimension()));
         }
 
         @Override
-        public List<Expression> operands() {
-            return List.of(left, right);
+        public String describe() {
+            return name;
+        }
+    }
+
+    /** A fixed value. A vector is a list, so that it can be compared. */
+    record Constant(Object value, ValueType type) implements Expression {
+        @Override
+        public String describe() {
+            return value instanceof String ? "'" + value + "'" : value instanceof List ? "zeros" : value.toString();
+        }
+    }
+
+    /** An operation on other values. */
+    record Apply(Operation operation, List<Expression> operands) implements Expression {
+        @Override
+        public ValueType type() {
+            return operation.type();
+        }
+
+        @Override
+        public int width() {
+            return type() == ValueType.VECTOR
+                    ? operands.get(operands.size() - 1).width()
+                    : 1;
+        }
+
+        @Override
+        public Expression withLeaves(UnaryOperator<Expression> change) {
+            return new Apply(
+                    operation,
+                    operands.stream().map(operand -> operand.withLeaves(change)).toList());
+        }
+
+        @Override
+        public String describe() {
+            List<String> given = operands.stream().map(Expression::describe).toList();
+            return Character.isLetter(operation.name().charAt(0))
+                    ? operation.name() + "(" + String.join(", ", given) + ")"
+                    : "(" + String.join(" " + operation.name() + " ", given) + ")";
         }
     }
 
     /** A value, or another where it is missing. */
-    record OrElse(Expression value, Constant fallback) implements Expression {
+    record OrElse(Expression value, Expression fallback) implements Expression {
         @Override
         public ValueType type() {
             return fallback.type();
@@ -90,31 +178,15 @@ public sealed interface Expression {
         public List<Expression> operands() {
             return List.of(value, fallback);
         }
-    }
 
-    /** A part of a time, as it reads in a zone. */
-    record CalendarPart(Expression time, ChronoField part, ZoneId zone) implements Expression {
         @Override
-        public ValueType type() {
-            return ValueType.INT64;
+        public Expression withLeaves(UnaryOperator<Expression> change) {
+            return new OrElse(value.withLeaves(change), fallback.withLeaves(change));
         }
 
         @Override
-        public List<Expression> operands() {
-            return List.of(time);
-        }
-    }
-
-    /** 1 for true and 0 for false. */
-    record Indicator(Expression condition) implements Expression {
-        @Override
-        public ValueType type() {
-            return ValueType.INT64;
-        }
-
-        @Override
-        public List<Expression> operands() {
-            return List.of(condition);
+        public String describe() {
+            return "(" + value.describe() + " or else " + fallback.describe() + ")";
         }
     }
 }

@@ -2,11 +2,12 @@ package dev.freshet.pipeline.definition;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 
-/** The columns of a source that give a key, sorted by the name of their entity. */
+/** The values of an event that give a key, sorted by the name of their entity. */
 public record KeySpec(List<Part> parts) {
-    /** One entity of a key, and the index of the column that holds it. */
-    public record Part(String entity, int column) {}
+    /** One entity of a key, and what gives it. */
+    public record Part(String entity, Expression value) {}
 
     public KeySpec {
         parts = parts.stream().sorted(Comparator.comparing(Part::entity)).toList();
@@ -14,5 +15,11 @@ public record KeySpec(List<Part> parts) {
 
     public List<String> entities() {
         return parts.stream().map(Part::entity).toList();
+    }
+
+    public String describe() {
+        return parts.stream()
+                .map(part -> part.entity() + "=" + part.value().describe())
+                .collect(Collectors.joining(", "));
     }
 }

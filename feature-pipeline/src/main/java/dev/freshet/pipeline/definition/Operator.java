@@ -5,18 +5,15 @@ import dev.freshet.store.value.ValueType;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
-/** Arithmetic and comparisons. Integers and decimals stay exact, except that a quotient is a double. */
+/** Arithmetic. Integers and decimals stay exact, except that a quotient is a double. */
 public enum Operator {
     PLUS,
     MINUS,
     TIMES,
-    DIVIDED_BY,
-    AT_LEAST,
-    AT_MOST;
+    DIVIDED_BY;
 
     ValueType resultFor(ValueType left, ValueType right) {
         return switch (this) {
-            case AT_LEAST, AT_MOST -> ValueType.BOOLEAN;
             case DIVIDED_BY -> ValueType.DOUBLE;
             case PLUS, MINUS, TIMES -> {
                 if (left == ValueType.DOUBLE || right == ValueType.DOUBLE) {
@@ -28,11 +25,9 @@ public enum Operator {
     }
 
     /** The result as a value of the given type, or null if it is undefined or infinite. */
-    public @Nullable Object apply(Number left, Number right, ValueType result) {
-        if (result == ValueType.BOOLEAN) {
-            int order = Numbers.compare(left, right);
-            return this == AT_LEAST ? order >= 0 : order <= 0;
-        }
+    @Nullable
+    Object apply(Number left, Number right, ValueType result) {
+
         if (result == ValueType.DOUBLE) {
             return Numbers.finite(approximately(left.doubleValue(), right.doubleValue()));
         }

@@ -1,15 +1,24 @@
 package dev.freshet.pipeline.definition;
 
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.kstream.KStream;
 
 /**
  * All that a pipeline defines.
  *
  * @param entities each as the column that a request gives it in
+ * @param origins by name, of the sources that are made from others
+ * @param feeds by name, the users' own topologies that feed sources
  */
 public record PipelineSpec(
         List<ColumnSpec> entities,
         List<SourceSpec> sources,
         List<FeatureSpec> features,
         List<ServiceSpec> services,
-        List<ScorerSpec> scorers) {}
+        List<ScorerSpec> scorers,
+        List<PublicationSpec> publications,
+        Map<String, Origin> origins,
+        Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds) {}

@@ -11,4 +11,4 @@ import org.jspecify.annotations.Nullable;
  * @param joins by entity, the columns of that source that were chosen to give its key
  */
 public record ServiceSpec(
-        String name, @Nullable String source, Map<String, Integer> joins, List<FeatureSpec> features) {}
+        String name, @Nullable String source, Map<String, Expression> joins, List<FeatureSpec> features) {}

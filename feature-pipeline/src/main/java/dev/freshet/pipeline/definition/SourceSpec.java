@@ -1,6 +1,7 @@
 package dev.freshet.pipeline.definition;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,4 +21,38 @@ public record SourceSpec(
         long grace,
         @Nullable Long history,
         long futureLimit,
-        long maxLag) {}
+        long maxLag,
+        @Nullable Deletes deletes,
+        @Nullable Selector selector) {
+    /**
+     * How an event says that it deletes a row.
+     *
+     * @param column the boolean that says so
+     * @param keys the columns of each table's key
+     */
+    public record Deletes(int column, List<List<Integer>> keys) {}
+
+    /** Picks the source's events from a topic that has others too. */
+    public record Selector(String field, String value) {}
+
+    /** One of its columns, as an expression. */
+    public Expression.Field field(int index) {
+        return Expression.Field.of(name, index, columns.get(index));
+    }
+
+    /** The same events under another name, with more columns. */
+    public SourceSpec with(String newName, List<ColumnSpec> more) {
+        return new SourceSpec(
+                newName,
+                Stream.concat(columns.stream(), more.stream()).toList(),
+                timeColumn,
+                null,
+                zone,
+                grace,
+                history,
+                futureLimit,
+                maxLag,
+                deletes,
+                null);
+    }
+}

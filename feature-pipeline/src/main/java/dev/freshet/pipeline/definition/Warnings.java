@@ -17,6 +17,7 @@ public record Warnings(Map<Integer, Kind> byFeature) {
     /** A feature's status, from the least grave. */
     public enum Kind {
         MISSING,
+        EXPIRED,
         LAGGING,
         UNAVAILABLE
     }
@@ -26,6 +27,13 @@ public record Warnings(Map<Integer, Kind> byFeature) {
         Map<Integer, Kind> more = new HashMap<>(byFeature);
         more.merge(feature, kind, BinaryOperator.maxBy(Comparator.naturalOrder()));
         return new Warnings(more);
+    }
+
+    /** The gravest, if any says that a value may be wrong or is unknown. */
+    public @Nullable Kind outage() {
+        return byFeature.containsValue(Kind.UNAVAILABLE)
+                ? Kind.UNAVAILABLE
+                : byFeature.containsValue(Kind.LAGGING) ? Kind.LAGGING : null;
     }
 
     public boolean isEmpty() {

@@ -2,6 +2,12 @@ package dev.freshet.pipeline.error;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** A request or an event that is refused. The message names the cause. */
 public final class RequestException extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -28,6 +34,27 @@ public final class RequestException extends RuntimeException {
 
     public static RequestException tryAgain(String message) {
         return new RequestException(Kind.TRY_AGAIN, message);
+    }
+
+    /** Runs a user's code. Whatever it throws refuses the one request or event, and stops nothing else. */
+    public static <T extends @Nullable Object> T fromUserCode(String what, Supplier<T> code) {
+        try {
+            return code.get();
+        } catch (RuntimeException | StackOverflowError | LinkageError | AssertionError failure) {
+            throw badInput(what + " threw " + failure.getClass().getSimpleName() + ": "
+                    + Messages.quote(String.valueOf(failure.getMessage())));
+        }
+    }
+
+    /** Converts every item, and says in a refusal which one it was. */
+    public static <T> List<T> each(List<byte[]> items, String noun, Function<byte[], T> convert) {
+        List<T> converted = new ArrayList<>(items.size());
+        try {
+            items.forEach(item -> converted.add(convert.apply(item)));
+        } catch (RequestException refused) {
+            throw items.size() == 1 ? refused : refused.at(noun + " " + (converted.size() + 1) + " of " + items.size());
+        }
+        return converted;
     }
 
     public Kind kind() {

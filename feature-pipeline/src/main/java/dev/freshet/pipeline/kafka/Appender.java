@@ -43,10 +43,10 @@ public final class Appender implements AutoCloseable {
     }
 
     /** Checks an event, and makes the record for its source's inbox. */
-    public ProducerRecord<byte[], byte[]> recordOf(SourcePlan source, byte[] json, Marks marks) {
-        Event event = source.decoder().decode(json, System.currentTimeMillis());
+    public ProducerRecord<byte[], byte[]> recordOf(SourcePlan source, byte[] json, Marks marks, long now) {
+        Event event = source.decoder().decode(json, now);
         return new ProducerRecord<>(
-                deployment.inbox(source), Partitions.of(event, partitions), null, null, json, marks.toHeaders());
+                deployment.inbox(source), Partitions.of(event, partitions), now, null, json, marks.toHeaders());
     }
 
     /** Writes records. If it fails, some may have been written. */

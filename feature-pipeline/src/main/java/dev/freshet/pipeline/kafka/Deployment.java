@@ -6,16 +6,19 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * Where a deployment lives in Kafka. Instances with the same brokers and name work together.
  *
  * @param name the prefix of its consumer group and of every topic that it owns
- * @param userTopics by topic, the source that reads it besides its inbox */
-public record Deployment(String bootstrapServers, String name, Map<String, String> userTopics, KafkaSettings kafka) {
+ * @param userTopics by topic, the sources that read it besides their inboxes */
+public record Deployment(
+        String bootstrapServers, String name, Map<String, List<String>> userTopics, KafkaSettings kafka) {
     /** The largest record on our own topics. It leaves room around the largest event. */
     public static final int LARGEST_RECORD = 8 << 20;
 
@@ -27,8 +30,14 @@ public record Deployment(String bootstrapServers, String name, Map<String, Strin
         userTopics = Map.copyOf(userTopics);
     }
 
+    /** One with the default settings, and one source for each topic. */
     public Deployment(String bootstrapServers, String name, Map<String, String> userTopics) {
-        this(bootstrapServers, name, userTopics, KafkaSettings.NONE);
+        this(
+                bootstrapServers,
+                name,
+                userTopics.entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, topic -> List.of(topic.getValue()))),
+                KafkaSettings.NONE);
     }
 
     public String inbox(SourcePlan source) {
@@ -42,6 +51,10 @@ public record Deployment(String bootstrapServers, String name, Map<String, Strin
     /** The topic of the answers that recorded Score calls were given. */
     public String decisions(ScorerPlan scorer) {
         return name + "-decisions-" + scorer.name();
+    }
+
+    public String published(String publication) {
+        return name + "-published-" + publication;
     }
 
     /** The topic that Kafka Streams creates in front of a stage. */
@@ -64,11 +77,12 @@ public record Deployment(String bootstrapServers, String name, Map<String, Strin
         return name + "-control";
     }
 
-    /** Every topic that is read, with its source. */
-    public Map<String, SourcePlan> sourceTopics(Plan plan) {
-        Map<String, SourcePlan> topics = new TreeMap<>();
-        userTopics.forEach((topic, source) -> topics.put(topic, plan.source(source)));
-        plan.sources().forEach(source -> topics.put(inbox(source), source));
+    /** Every topic that is read, with its sources. */
+    public Map<String, List<SourcePlan>> sourceTopics(Plan plan) {
+        Map<String, List<SourcePlan>> topics = new TreeMap<>();
+        userTopics.forEach((topic, sources) ->
+                topics.put(topic, sources.stream().map(plan::input).toList()));
+        plan.inputs().forEach(source -> topics.put(inbox(source), List.of(source)));
         return topics;
     }
 

@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.kafka;
 
+import dev.freshet.pipeline.decoding.Json;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,12 +50,14 @@ public final class TopicReader implements AutoCloseable {
         return done;
     }
 
-    /** The values of the next records, after a short wait if there are none. */
+    /** The values of the next records, after a short wait if there are none. A tombstone comes as JSON that says so. */
     public List<byte[]> poll() {
         List<byte[]> values = new ArrayList<>();
         for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
             if (record.value() != null) {
                 values.add(record.value());
+            } else if (record.key() != null) {
+                values.add(Json.deletionOf(record.key()));
             }
             lastRecordAt = System.nanoTime();
         }

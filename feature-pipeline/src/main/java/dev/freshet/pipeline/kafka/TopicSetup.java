@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -59,8 +60,10 @@ public final class TopicSetup {
             Admin admin, Deployment deployment, Plan plan, @Nullable Integer partitions, Replication replication) {
         Set<String> existing = listTopics(admin, deployment);
         Set<String> published = new HashSet<>(Set.of(deployment.deadLetters()));
-        plan.sources().forEach(source -> published.add(deployment.inbox(source)));
-        plan.scorers()
+        plan.inputs().forEach(source -> published.add(deployment.inbox(source)));
+        plan.publications().forEach(publication -> published.add(deployment.published(publication.name())));
+        plan.scorers().stream()
+                .filter(ScorerPlan::hasEvents)
                 .forEach(scorer -> published.addAll(List.of(deployment.scores(scorer), deployment.decisions(scorer))));
         for (String topic : deployment.userTopics().keySet()) {
             if (published.contains(topic) || topic.equals(deployment.control())) {

@@ -44,7 +44,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
 
     private final Admin admin;
     private final Deployment deployment;
-    private final Map<String, SourcePlan> sources;
+    private final Map<String, List<SourcePlan>> sources;
     private final Consumer<byte[]> deadLetters;
     private final long longestWait;
     private final Map<TopicPartition, EndOffsets> ends = new ConcurrentHashMap<>();
@@ -60,7 +60,15 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         this.admin = admin;
         this.deployment = deployment;
         sources = deployment.sourceTopics(plan);
-        longestWait = Gate.longestWait(plan.sources());
+        // Each source that is fed adds a wait of its own.
+        longestWait = Gate.longestWait(plan.inputs())
+                * (1
+                        + 3
+                                * Math.min(
+                                        2,
+                                        plan.sources().stream()
+                                                .filter(SourcePlan::isFed)
+                                                .count()));
         describe();
         poll();
         thread.setDaemon(true);
@@ -73,7 +81,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     }
 
     @Override
-    public SourcePlan sourceOf(String topic) {
+    public List<SourcePlan> sourcesOf(String topic) {
         return requireNonNull(sources.get(topic));
     }
 
@@ -123,8 +131,9 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
             Long earlier = ids.put(topic.name(), id);
             for (int number = 0; number < topic.partitions().size(); number++) {
                 TopicPartition partition = new TopicPartition(topic.name(), number);
-                found.computeIfAbsent(sourceOf(topic.name()).name(), source -> new ArrayList<>())
-                        .add(partition);
+                sourcesOf(topic.name())
+                        .forEach(source -> found.computeIfAbsent(source.name(), name -> new ArrayList<>())
+                                .add(partition));
                 if (earlier == null || earlier != id || !ends.containsKey(partition)) {
                     ends.put(partition, new EndOffsets());
                 }
@@ -166,8 +175,9 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         String detail = "offsets " + from + " to " + (to - 1) + " of " + partition
                 + " were deleted before they had been counted, so windows may lack their events";
         LOG.error("The {}", detail);
-        deadLetters.accept(new DeadLetter(sourceOf(partition.topic()).name(), DeadLetter.Reason.DELETED, detail, 0)
-                .toJson(System.currentTimeMillis(), out -> DeadLetter.writeOrigin(out, partition, from)));
+        deadLetters.accept(
+                new DeadLetter(sourcesOf(partition.topic()).get(0).name(), DeadLetter.Reason.DELETED, detail, 0)
+                        .toJson(System.currentTimeMillis(), out -> DeadLetter.writeOrigin(out, partition, from)));
     }
 
     private EndOffsets endsOf(TopicPartition partition) {

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import java.util.ArrayList;
@@ -19,6 +21,11 @@ public final class Models implements AutoCloseable {
 
     public boolean has(ScorerPlan scorer) {
         return byScorer.containsKey(scorer.name());
+    }
+
+    /** That of a scorer that has a model. */
+    public String nameOf(ScorerPlan scorer) {
+        return requireNonNull(byScorer.get(scorer.name())).name();
     }
 
     public void require(ScorerPlan scorer) {
@@ -64,7 +71,7 @@ public final class Models implements AutoCloseable {
     /** The outcome for a candidate that must not reach the model, or null. */
     private static @Nullable Outcome withoutModel(ScorerPlan scorer, Model model, Candidate candidate) {
         String fallback = scorer.spec().fallback();
-        if (fallback != null && !candidate.warnings().isEmpty()) {
+        if (fallback != null && candidate.warnings().outage() != null) {
             return new Outcome.Score(
                     candidate, null, fallback, model.name(), scorer.selection().names());
         }

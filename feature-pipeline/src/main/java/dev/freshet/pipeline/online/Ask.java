@@ -3,7 +3,9 @@ package dev.freshet.pipeline.online;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.plan.TimelinePlan;
+import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
@@ -30,6 +32,10 @@ public record Ask(
      */
     record InHand(int source, byte[] tie, byte[] cells, Token recorded) {}
 
+    List<SourcePlan> sources() {
+        return reads.stream().map(read -> read.timeline().source()).toList();
+    }
+
     public void writeTo(ByteWriter out) {
         out.writeUnsigned(partition).writeSized(key).writeLong(time).writeUnsigned(reads.size());
         for (Lookup.Read read : reads) {
@@ -37,9 +43,11 @@ public record Ask(
                     .writeUnsigned(read.query().windows().size());
             read.query()
                     .windows()
-                    .forEach(window -> writeIndexes(
-                            out.writeUnsigned(window.size()).writeUnsigned(window.delay()), window.aggregates()));
-            writeIndexes(out, read.query().latestColumns());
+                    .forEach(window -> writeIndexes(window.extent().writeTo(out), window.aggregates()));
+            out.writeUnsigned(read.query().latest().size());
+            read.query()
+                    .latest()
+                    .forEach(latest -> out.writeUnsigned(latest.cell()).writeUnsigned(latest.timeToLive()));
         }
         out.writeBoolean(event != null);
         if (event != null) {
@@ -57,9 +65,14 @@ public record Ask(
                 in.readLong(),
                 in.readList(() -> {
                     TimelinePlan timeline = plan.timelines().get(in.readCount());
-                    List<Query.Window> windows = in.readList(
-                            () -> new Query.Window(in.readUnsigned(), in.readUnsigned(), in.readList(in::readCount)));
-                    return new Lookup.Read(timeline, new Query(timeline.layout(), windows, in.readList(in::readCount)));
+                    List<Query.Window> windows =
+                            in.readList(() -> new Query.Window(Extent.read(in), in.readList(in::readCount)));
+                    return new Lookup.Read(
+                            timeline,
+                            new Query(
+                                    timeline.layout(),
+                                    windows,
+                                    in.readList(() -> new Query.Latest(in.readCount(), in.readUnsigned()))));
                 }),
                 in.readBoolean()
                         ? new InHand(in.readCount(), in.readSized(), in.readSized(), Token.decode(in.readString()))

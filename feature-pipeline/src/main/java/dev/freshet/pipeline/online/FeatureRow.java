@@ -1,7 +1,12 @@
 package dev.freshet.pipeline.online;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.Values;
+import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +22,20 @@ public record FeatureRow(@Nullable Object[] values, Warnings warnings, boolean s
 
     private static final int LARGEST_ANSWER = 64 << 20;
 
+    /** Writes the fields that say how recent it is. */
+    public void writeFreshness(JsonGenerator out) throws IOException {
+        out.writeBooleanField("stale", stale);
+        out.writeFieldName("lag_ms");
+        Json.writeValue(out, lagMillis == UNKNOWN_LAG ? null : lagMillis);
+    }
+
+    /** Writes its values under a field, their statuses, and how recent it is. */
+    public void write(JsonGenerator out, String field, List<String> names) throws IOException {
+        Json.writeValues(out, field, names, values);
+        Json.writeStatuses(out, names, values, warnings);
+        writeFreshness(out);
+    }
+
     /**
      * Adds roughly how many bytes some values take to the size of an answer so far, and refuses one that grows too
      * large.
@@ -24,9 +43,7 @@ public record FeatureRow(@Nullable Object[] values, Warnings warnings, boolean s
     static long grow(long sizeSoFar, @Nullable Object[] values) {
         long size = sizeSoFar;
         for (Object value : values) {
-            size += value instanceof String text
-                    ? text.length()
-                    : value instanceof float[] vector ? vector.length * Float.BYTES : Long.BYTES;
+            size += Values.roughSize(value);
         }
         if (size > LARGEST_ANSWER) {
             throw new RequestException(

@@ -1,6 +1,8 @@
 package dev.freshet.pipeline.online;
 
+import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.stage.StageContext;
@@ -12,8 +14,12 @@ import dev.freshet.store.timeline.TimelineReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +30,26 @@ import org.jspecify.annotations.Nullable;
 public final class LocalReplicas {
     private final StageContext context;
     private final LocalStages local;
-    private final Overlay overlay = new Overlay();
+    private final Overlay overlay;
 
     public LocalReplicas(StageContext context, LocalStages local) {
         this.context = context;
         this.local = local;
+        overlay = new Overlay(context);
     }
 
     public boolean runs(int partition) {
         return local.keeping(partition) != null;
+    }
+
+    /** A partition that runs here, or the given one if none does. */
+    int anyRunning(int otherwise) {
+        return runs(otherwise)
+                ? otherwise
+                : IntStream.range(0, local.partitions())
+                        .filter(this::runs)
+                        .findFirst()
+                        .orElse(otherwise);
     }
 
     /** The partition's running stage, or else a whole copy, or else null. */
@@ -51,12 +68,14 @@ public final class LocalReplicas {
      */
     public List<Answer> answer(List<Ask> asks, Terms terms, Duration wait) {
         if (!terms.after().isEmpty()) {
-            int[] partitions = asks.stream().mapToInt(Ask::partition).distinct().toArray();
+            Map<Integer, Set<SourcePlan>> read = new HashMap<>();
+            asks.forEach(ask -> read.computeIfAbsent(ask.partition(), partition -> new HashSet<>())
+                    .addAll(ask.sources()));
             local.await(
-                    () -> Arrays.stream(partitions)
-                            .mapToObj(local::keeping)
-                            .allMatch(owned -> owned == null
-                                    || owned.visible().covers(terms.after().nextOffsets())),
+                    () -> read.entrySet().stream().allMatch(partition -> {
+                        Replica owned = local.keeping(partition.getKey());
+                        return owned == null || shows(owned, List.copyOf(partition.getValue()), terms.after());
+                    }),
                     wait);
         }
         List<Answer> answers = new ArrayList<>(asks.size());
@@ -71,17 +90,16 @@ public final class LocalReplicas {
 
     private Answer answer(Ask ask, Terms terms) {
         Replica replica = replicaOf(ask.partition());
-        if (replica == null
-                || (!terms.after().isEmpty()
-                        && !replica.visible().covers(terms.after().nextOffsets()))) {
+        if (replica == null || (!terms.after().isEmpty() && !shows(replica, ask.sources(), terms.after()))) {
             return Answer.ABSENT;
         }
         boolean stale = !(replica instanceof LocalStages.Owned);
         // These are taken before the read, so that they never claim more than the values reflect.
         long[] caughtUpAt = new long[ask.reads().size()];
         for (int i = 0; i < caughtUpAt.length; i++) {
-            caughtUpAt[i] = replica.caughtUpAt(ask.reads().get(i).timeline().sourceIndex());
-            if (caughtUpAt[i] == Progress.NEVER
+            caughtUpAt[i] =
+                    replica.caughtUpAt(ask.reads().get(i).timeline().source().index());
+            if (caughtUpAt[i] <= Progress.NEVER
                     || (stale && context.clock().getAsLong() - caughtUpAt[i] > terms.maxLagMillis())) {
                 return Answer.ABSENT;
             }
@@ -90,7 +108,8 @@ public final class LocalReplicas {
             @Nullable Object[] values = read(replica, ask);
             long horizon = Progress.NEVER;
             for (Lookup.Read read : ask.reads()) {
-                horizon = Math.max(horizon, replica.horizonOf(read.timeline().sourceIndex()));
+                horizon = Math.max(
+                        horizon, replica.horizonOf(read.timeline().source().index()));
             }
             return ask.time() < horizon
                     ? new Answer(Answer.Kind.TOO_EARLY, new Object[0], new long[] {horizon})
@@ -115,11 +134,15 @@ public final class LocalReplicas {
                             replica.committed(), read.query(), ask.key(), List.of(), ask.time(), Ties.last()));
         }
         long now = context.clock().getAsLong();
-        overlay.expire(now, (partition, token) -> {
+        overlay.expire(now, (partition, offsets) -> {
             Replica holder = replicaOf(partition);
-            return holder == null || holder.visible().covers(token.nextOffsets());
+            return holder == null || holder.visible().covers(offsets);
         });
         return overlay.read(replica, ask, event, now);
+    }
+
+    private boolean shows(Replica replica, List<SourcePlan> sources, Token token) {
+        return replica.visible().covers(context.offsetsIn(sources, token));
     }
 
     /** The latest of the running partitions' horizons for some sources. */

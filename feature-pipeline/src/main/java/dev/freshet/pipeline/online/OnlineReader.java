@@ -11,6 +11,7 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.Selection;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.pipeline.stage.Partitions;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.timeline.Ties;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -41,12 +43,26 @@ public final class OnlineReader {
     public static final class Pending {
         private final Selection selection;
         private final @Nullable Object[] inputs;
-        private final List<Lookup> lookups = new ArrayList<>(2);
-        private final List<Ask> asks = new ArrayList<>(2);
+        private final Function<Lookup, byte @Nullable []> keys;
+        private final long time;
+        private final Ask.@Nullable InHand event;
+        private final List<Lookup> asked = new ArrayList<>(2);
+        private Warnings warnings = Warnings.NONE;
+        private boolean stale;
+        private boolean wasAsked;
+        private long lag = FeatureRow.UNKNOWN_LAG;
 
-        private Pending(Selection selection, @Nullable Object[] inputs) {
+        private Pending(
+                Selection selection,
+                @Nullable Object[] inputs,
+                Function<Lookup, byte @Nullable []> keys,
+                long time,
+                Ask.@Nullable InHand event) {
             this.selection = selection;
             this.inputs = inputs;
+            this.keys = keys;
+            this.time = time;
+            this.event = event;
         }
     }
 
@@ -82,7 +98,7 @@ public final class OnlineReader {
     public Token tokenOf(String text) {
         Token token = Token.decode(text);
         for (TopicPartition partition : token.nextOffsets().keySet()) {
-            if (plan.sources().stream()
+            if (plan.inputs().stream()
                     .noneMatch(source -> context.topics().partitionsOf(source).contains(partition))) {
                 throw RequestException.badInput("the token is from another deployment");
             }
@@ -92,98 +108,144 @@ public final class OnlineReader {
 
     /** The row for the keys and fields of a JSON object, as of an instant. */
     public Pending rowFor(ReadPlan readPlan, byte[] entity, long time) {
-        return pending(readPlan.selection(), readPlan.inputsFrom(entity), readPlan.keysFrom(entity), time, null);
+        @Nullable Object[] inputs = readPlan.inputsFrom(entity);
+        Function<String, @Nullable Object> given = readPlan.keysFrom(entity);
+        return new Pending(readPlan.selection(), inputs, lookup -> lookup.keyOf(given, inputs), time, null);
     }
 
     /**
-     * The row for an event, which counts in it whether or not it has been stored.
+     * The features of an event, which counts in them whether or not it has been stored.
      *
      * @param recorded where Kafka has the event, or nothing
      */
-    public Pending rowFor(ScorerPlan scorer, Event event, Token recorded) {
-        Selection selection = scorer.selection();
-        Cells cells = new Cells().moveTo(event.cells(), 0);
+    public FeatureRow read(ScorerPlan scorer, Event event, Token recorded, Fetcher fetcher) {
+        return read(scorer.source(), scorer.selection(), event, recorded, fetcher);
+    }
+
+    private FeatureRow read(SourcePlan source, Selection selection, Event event, Token recorded, Fetcher fetcher) {
+        Trigger enricher = source.enricher();
+        FeatureRow enriched =
+                enricher == null ? null : read(enricher.source(), enricher.selection(), event, recorded, fetcher);
+        Warnings.Kind outage = enriched == null ? null : enriched.warnings().outage();
+        byte[] columns = enriched == null ? event.cells() : Values.encode(enriched.values());
+        Cells cells = new Cells().moveTo(columns, 0);
         @Nullable Object[] inputs = selection.newInputs();
         for (int i = 0; i < selection.fields().size(); i++) {
             inputs[i] = Values.read(cells.at(selection.fields().get(i).column()));
         }
         Object id = event.id();
-        Ask.InHand inHand = new Ask.InHand(
-                scorer.source().index(), id == null ? Ties.last() : Ties.ofId(id), event.cells(), recorded);
-        return pending(selection, inputs, lookup -> lookup.keyOf(cells), event.time(), inHand);
+        Pending row = new Pending(
+                selection,
+                inputs,
+                lookup -> lookup.keyOf(cells),
+                event.time(),
+                new Ask.InHand(
+                        source.index(),
+                        id == null ? Ties.last() : Ties.ofId(id),
+                        columns,
+                        outage == Warnings.Kind.UNAVAILABLE ? Token.NOTHING : recorded));
+        if (enriched != null) {
+            row.stale = enriched.stale();
+            row.lag = enriched.lagMillis();
+            // Any stored value may hang on a key or a row that was made from what could not be trusted.
+            if (outage != null) {
+                warn(row, selection.featuresWith(any -> true), outage);
+            }
+        }
+        return read(List.of(row), fetcher).get(0);
     }
 
-    /** The features of some rows, with one call of the fetcher. */
+    /** The features of some rows. The fetcher is called once, and once more for each foreign key in a chain. */
     public List<FeatureRow> read(List<Pending> rows, Fetcher fetcher) {
         // Taken first, so that a slow fetch is not counted as lag.
         long now = context.clock().getAsLong();
-        List<Ask> asks = new ArrayList<>(rows.size());
-        rows.forEach(row -> asks.addAll(row.asks));
-        Iterator<Answer> answers = fetcher.fetch(asks).iterator();
+        for (int round = 0, lastRound = 0; round <= lastRound; round++) {
+            List<Ask> asks = new ArrayList<>(rows.size());
+            for (Pending row : rows) {
+                lastRound = Math.max(lastRound, ask(row, round, asks));
+            }
+            Iterator<Answer> answers = fetcher.fetch(asks).iterator();
+            for (Pending row : rows) {
+                for (Lookup lookup : row.asked) {
+                    take(row, lookup, answers.next(), now);
+                }
+            }
+        }
         List<FeatureRow> read = new ArrayList<>(rows.size());
         long size = 0;
         for (Pending row : rows) {
-            FeatureRow finished = finish(row, answers, now);
+            FeatureRow finished = finish(row);
             size = FeatureRow.grow(size, finished.values());
             read.add(finished);
         }
         return read;
     }
 
-    private Pending pending(
-            Selection selection,
-            @Nullable Object[] inputs,
-            Function<Lookup, byte @Nullable []> keys,
-            long time,
-            Ask.@Nullable InHand event) {
-        Pending row = new Pending(selection, inputs);
-        for (Lookup lookup : selection.lookups()) {
-            byte[] key = keys.apply(lookup);
+    /** Adds a row's questions of one round, and returns its last round. */
+    private int ask(Pending row, int round, List<Ask> asks) {
+        int lastRound = 0;
+        row.asked.clear();
+        for (Lookup lookup : row.selection.lookups()) {
+            lastRound = Math.max(lastRound, lookup.round());
+            byte[] key = lookup.round() == round ? row.keys.apply(lookup) : null;
             if (key != null) {
-                row.lookups.add(lookup);
-                row.asks.add(new Ask(Partitions.of(key, context.partitions()), key, time, lookup.reads(), event));
+                int owner = Partitions.of(key, context.partitions());
+                row.asked.add(lookup);
+                asks.add(new Ask(
+                        lookup.isEverywhere() ? replicas.anyRunning(owner) : owner,
+                        key,
+                        row.time,
+                        lookup.reads(),
+                        row.event));
             }
         }
-        return row;
+        return lastRound;
     }
 
-    private FeatureRow finish(Pending row, Iterator<Answer> answers, long now) {
-        Warnings warnings = Warnings.NONE;
-        boolean stale = false;
-        long lag = row.lookups.isEmpty() ? 0 : FeatureRow.UNKNOWN_LAG;
-        for (Lookup lookup : row.lookups) {
-            Answer answer = answers.next();
-            if (answer.kind() == Answer.Kind.TOO_EARLY) {
-                throw tooEarly(row, answer.times()[0]);
-            }
-            stale |= answer.kind() == Answer.Kind.STALE;
-            System.arraycopy(answer.values(), 0, row.inputs, lookup.firstInput(), answer.values().length);
-            for (int i = 0; i < lookup.reads().size(); i++) {
-                SourcePlan source =
-                        plan.sources().get(lookup.reads().get(i).timeline().sourceIndex());
-                long behind = answer.isAbsent() ? FeatureRow.UNKNOWN_LAG : Math.max(0, now - answer.times()[i]);
-                lag = Math.max(lag, behind);
-                if (answer.isAbsent() || behind > source.spec().maxLag()) {
-                    for (int feature : row.selection.featuresOn(lookup, source).toArray()) {
-                        warnings = warnings.with(
-                                feature, answer.isAbsent() ? Warnings.Kind.UNAVAILABLE : Warnings.Kind.LAGGING);
-                    }
-                }
+    private void take(Pending row, Lookup lookup, Answer answer, long now) {
+        if (answer.kind() == Answer.Kind.TOO_EARLY) {
+            throw tooEarly(row, answer.times()[0]);
+        }
+        row.wasAsked = true;
+        row.stale |= answer.kind() == Answer.Kind.STALE;
+        System.arraycopy(answer.values(), 0, row.inputs, lookup.firstInput(), answer.values().length);
+        for (int i = 0; i < lookup.reads().size(); i++) {
+            SourcePlan source = lookup.reads().get(i).timeline().source();
+            long behind = answer.isAbsent() ? FeatureRow.UNKNOWN_LAG : Math.max(0, now - answer.times()[i]);
+            row.lag = Math.max(row.lag, behind);
+            if (answer.isAbsent() || behind > source.maxLag()) {
+                warn(
+                        row,
+                        row.selection.featuresOn(lookup, source),
+                        answer.isAbsent() ? Warnings.Kind.UNAVAILABLE : Warnings.Kind.LAGGING);
             }
         }
+    }
+
+    private static void warn(Pending row, IntStream features, Warnings.Kind kind) {
+        features.forEach(feature -> row.warnings = row.warnings.with(feature, kind));
+    }
+
+    private static FeatureRow finish(Pending row) {
         @Nullable Object[] values = row.selection.evaluate(row.inputs);
         // A default stands in for a value that is missing, never for one that is unknown.
-        warnings.byFeature()
+        row.warnings
+                .byFeature()
                 .forEach((feature, kind) ->
                         values[feature] = kind == Warnings.Kind.UNAVAILABLE ? null : values[feature]);
-        return new FeatureRow(values, warnings, stale, lag);
+        return new FeatureRow(
+                values,
+                row.selection.withExpiries(row.warnings, row.inputs, values),
+                row.stale,
+                row.wasAsked ? row.lag : Math.max(0, row.lag));
     }
 
     private RequestException tooEarly(Pending row, long horizon) {
-        long earliest =
-                Math.max(horizon, replicas.horizonOf(row.selection.sourcesRead().toArray()));
-        return RequestException.badInput(
-                "the events for " + Instant.ofEpochMilli(row.asks.get(0).time())
-                        + " are no longer kept; the earliest instant that works is " + Instant.ofEpochMilli(earliest));
+        long earliest = Math.max(
+                horizon,
+                replicas.horizonOf(
+                        row.selection.sourcesRead().mapToInt(SourcePlan::index).toArray()));
+        return RequestException.badInput("the events for " + Instant.ofEpochMilli(row.time)
+                + " are no longer kept; the earliest instant that works is " + Instant.ofEpochMilli(earliest));
     }
 }

@@ -3,11 +3,13 @@ package dev.freshet.pipeline.online;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.pipeline.error.RequestException;
-import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.plan.TimelinePlan;
 import dev.freshet.pipeline.stage.Replica;
+import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.pipeline.time.ProgressTable;
+import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.Ties;
@@ -28,6 +30,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +48,7 @@ final class Overlay {
 
     private record Key(int timeline, ByteBuffer entity) {}
 
-    private record Recorded(Key key, int partition, Row row, Token token, long at) {}
+    private record Recorded(Key key, int partition, Row row, Map<TopicPartition, Long> offsets, long at) {}
 
     /** One timeline's rows: all of them in order, and those that its store may lack. */
     private static final class Recent {
@@ -53,39 +56,46 @@ final class Overlay {
         final List<Recorded> unstored = new ArrayList<>();
     }
 
+    private final StageContext context;
     private final Map<Key, Recent> recent = new ConcurrentHashMap<>();
     private final Deque<Recorded> byAge = new ArrayDeque<>();
     private final Object[] locks = Stream.generate(Object::new).limit(LOCKS).toArray();
 
+    Overlay(StageContext context) {
+        this.context = context;
+    }
+
     /** The values for a scored event, which is added first if it was recorded. Calls for one key take turns. */
     @Nullable
     Object[] read(Replica replica, Ask ask, Ask.InHand event, long now) {
-        Cells cells = new Cells().moveTo(event.cells(), 0);
+        SourcePlan scored = context.plan().sources().get(event.source());
         synchronized (lockOf(ByteBuffer.wrap(ask.key()))) {
             return Lookup.join(ask.reads(), read -> {
                 TimelinePlan timeline = read.timeline();
-                boolean ownSource = timeline.sourceIndex() == event.source();
+                Position at = timeline.source().positionOf(scored, ask.time(), event.tie());
                 Key key = new Key(timeline.index(), ByteBuffer.wrap(ask.key()));
                 List<Row> inHand = new ArrayList<>();
-                if (ownSource && Arrays.equals(timeline.keyOf(cells), ask.key())) {
-                    inHand.add(new Row(ask.time(), event.tie(), timeline.cellsOf(cells)));
-                    if (!event.recorded().isEmpty()) {
-                        add(new Recorded(key, ask.partition(), inHand.get(0), event.recorded(), now));
+                for (SourcePlan.Part part : timeline.source()
+                        .partsOf(scored, ask.time(), new SourcePlan.Part(event.tie(), event.cells()))) {
+                    Cells cells = new Cells().moveTo(part.cells(), 0);
+                    if (Arrays.equals(timeline.keyOf(cells), ask.key())) {
+                        inHand.add(new Row(ask.time(), part.tie(), timeline.cellsOf(cells)));
                     }
+                }
+                if (!event.recorded().isEmpty()) {
+                    inHand.forEach(row -> add(new Recorded(
+                            key,
+                            ask.partition(),
+                            row,
+                            context.offsetsIn(List.of(timeline.source()), event.recorded()),
+                            now)));
                 }
                 Recent known = recent.get(key);
                 if (known == null) {
-                    return TimelineReader.read(
-                            replica.committed(),
-                            read.query(),
-                            ask.key(),
-                            inHand,
-                            ask.time(),
-                            ownSource ? event.tie() : Ties.last());
+                    return TimelineReader.read(replica.committed(), read.query(), ask.key(), inHand, at);
                 }
                 ProgressTable visible = replica.visible();
-                known.unstored.removeIf(
-                        recorded -> visible.covers(recorded.token().nextOffsets()));
+                known.unstored.removeIf(recorded -> visible.covers(recorded.offsets()));
                 // Of two rows with one id the first stands, so these go before the event in hand.
                 inHand.addAll(0, known.unstored.stream().map(Recorded::row).toList());
                 boolean table = timeline.layout().keepsLatest();
@@ -95,23 +105,23 @@ final class Overlay {
                         ask,
                         inHand,
                         table ? Set.of() : known.rows.tailSet(new Row(ask.time(), Ties.last(), new byte[0]), false),
-                        table && ownSource ? event.tie() : Ties.last());
+                        table ? at : new Position(ask.time(), Ties.afterParts(Ties.last()), at.own()));
             });
         }
     }
 
     /** A recorded event dated after the scored one counts in each window that would hold both, as a tie. */
     private static @Nullable Object[] readBurst(
-            Replica replica, Query query, Ask ask, List<Row> inHand, Set<Row> later, byte[] tie) {
+            Replica replica, Query query, Ask ask, List<Row> inHand, Set<Row> later, Position at) {
         if (later.isEmpty()) {
-            return TimelineReader.read(replica.committed(), query, ask.key(), inHand, ask.time(), tie);
+            return TimelineReader.read(replica.committed(), query, ask.key(), inHand, at);
         }
         return query.windows().stream()
                 .flatMap(window -> {
                     List<Row> rows = new ArrayList<>(inHand);
                     // No real tie starts with this byte.
                     later.stream()
-                            .takeWhile(row -> row.time() - ask.time() < window.size())
+                            .takeWhile(row -> window.extent().holds(ask.time(), row.time()))
                             .forEach(row -> rows.add(new Row(
                                     ask.time(),
                                     new ByteWriter(32)
@@ -125,8 +135,7 @@ final class Overlay {
                             new Query(query.layout(), List.of(window), List.of()),
                             ask.key(),
                             rows,
-                            ask.time(),
-                            tie));
+                            at));
                 })
                 .toArray();
     }
@@ -145,7 +154,7 @@ final class Overlay {
     }
 
     /** Lets go of old rows that their partition's store has, given a test for that. */
-    void expire(long now, BiPredicate<Integer, Token> isStored) {
+    void expire(long now, BiPredicate<Integer, Map<TopicPartition, Long>> isStored) {
         for (Recorded old = takeExpired(now, isStored); old != null; old = takeExpired(now, isStored)) {
             synchronized (lockOf(old.key().entity())) {
                 Recent known = requireNonNull(recent.get(old.key()));
@@ -158,12 +167,12 @@ final class Overlay {
         }
     }
 
-    private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Token> isStored) {
+    private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<TopicPartition, Long>> isStored) {
         synchronized (byAge) {
             Recorded oldest = byAge.peekFirst();
             return oldest != null
                             && now - oldest.at() > KEPT_MILLIS
-                            && isStored.test(oldest.partition(), oldest.token())
+                            && isStored.test(oldest.partition(), oldest.offsets())
                     ? byAge.removeFirst()
                     : null;
         }

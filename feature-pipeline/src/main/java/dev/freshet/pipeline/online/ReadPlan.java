@@ -6,11 +6,8 @@ import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.RequestException;
-import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.Selection;
-import dev.freshet.store.value.ByteWriter;
-import dev.freshet.store.value.Values;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -34,7 +31,8 @@ public final class ReadPlan {
         selection = plan.select(features);
         this.optionalKeys = optionalKeys;
         keys = selection.lookups().stream()
-                .flatMap(lookup -> lookup.entities().stream())
+                .flatMap(lookup -> lookup.entities().stream()
+                        .filter(entity -> !lookup.computed().containsKey(entity)))
                 .distinct()
                 .map(plan::entity)
                 .toList();
@@ -67,24 +65,14 @@ public final class ReadPlan {
         return inputs;
     }
 
-    /** What gives each lookup's key in the object, or null for an optional key that it lacks. */
-    Function<Lookup, byte @Nullable []> keysFrom(byte[] json) {
+    /** What gives each entity's key in the object, or null for an optional one that it lacks. */
+    Function<String, @Nullable Object> keysFrom(byte[] json) {
         @Nullable Object[] given = keyDecoder.decode(json);
         for (int i = 0; i < given.length; i++) {
             if (given[i] == null && !optionalKeys.contains(keys.get(i).name())) {
                 throw RequestException.badInput("the key '" + keys.get(i).name() + "' is required, but missing");
             }
         }
-        return lookup -> {
-            ByteWriter key = new ByteWriter(24);
-            for (String entity : lookup.entities()) {
-                Object part = given[keyNames.indexOf(entity)];
-                if (part == null) {
-                    return null;
-                }
-                Values.write(key, part);
-            }
-            return key.toBytes();
-        };
+        return entity -> given[keyNames.indexOf(entity)];
     }
 }

@@ -1,51 +1,52 @@
 package dev.freshet.pipeline.plan;
 
 import dev.freshet.pipeline.definition.Expression;
-import dev.freshet.store.value.ValueType;
-import java.time.Instant;
+import dev.freshet.pipeline.definition.Operation;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.Problem;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An expression, made ready to run on a selection's inputs. */
+/** An expression, made ready to run on some inputs. It throws a {@link RequestException} if a user's code fails. */
 interface Formula {
     @Nullable
     Object on(@Nullable Object[] inputs);
 
     /** Compiles an expression whose fields and stored values are at their places in {@code places}. */
-    static Formula of(Expression expression, List<Expression> places) {
-        List<Formula> operands = expression.operands().stream()
+    static Formula of(Expression expression, List<? extends Expression> places) {
+        Formula[] operands = expression.operands().stream()
                 .map(operand -> of(operand, places))
-                .toList();
+                .toArray(Formula[]::new);
         if (expression instanceof Expression.Constant constant) {
-            Object value = constant.value() instanceof List<?> elements ? vectorOf(elements) : constant.value();
+            Object value = constant.value() instanceof List<?> elements ? new float[elements.size()] : constant.value();
             return inputs -> value;
-        } else if (expression instanceof Expression.Binary binary) {
-            ValueType type = binary.type();
-            return inputs -> operands.get(0).on(inputs) instanceof Number left
-                            && operands.get(1).on(inputs) instanceof Number right
-                    ? binary.operator().apply(left, right, type)
-                    : null;
+        } else if (expression instanceof Expression.Apply apply) {
+            Operation operation = apply.operation();
+            return inputs -> {
+                @Nullable Object[] arguments = new Object[operands.length];
+                for (int i = 0; i < arguments.length; i++) {
+                    arguments[i] = operands[i].on(inputs);
+                    if (arguments[i] == null && !operation.takesMissing()) {
+                        return null;
+                    }
+                }
+                return operation.body().on(arguments);
+            };
         } else if (expression instanceof Expression.OrElse) {
             return inputs -> {
-                Object value = operands.get(0).on(inputs);
-                return value != null ? value : operands.get(1).on(inputs);
+                Object value = operands[0].on(inputs);
+                return value != null ? value : operands[1].on(inputs);
             };
-        } else if (expression instanceof Expression.CalendarPart calendar) {
-            return inputs -> operands.get(0).on(inputs) instanceof Instant time
-                    ? time.atZone(calendar.zone()).getLong(calendar.part())
-                    : null;
-        } else if (expression instanceof Expression.Indicator) {
-            return inputs -> operands.get(0).on(inputs) instanceof Boolean condition ? (condition ? 1L : 0L) : null;
         }
         int place = places.indexOf(expression);
-        return inputs -> inputs[place];
-    }
-
-    private static float[] vectorOf(List<?> elements) {
-        float[] vector = new float[elements.size()];
-        for (int i = 0; i < vector.length; i++) {
-            vector[i] = ((Number) elements.get(i)).floatValue();
-        }
-        return vector;
+        return inputs -> {
+            if (!(inputs[place] instanceof Problem problem)) {
+                return inputs[place];
+            } else if (problem.isExpiry()) {
+                return null;
+            }
+            throw RequestException.badInput(Messages.printable(problem.failure()));
+        };
     }
 }

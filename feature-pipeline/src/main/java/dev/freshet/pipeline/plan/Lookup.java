@@ -1,20 +1,23 @@
 package dev.freshet.pipeline.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.definition.Expression;
-import dev.freshet.pipeline.definition.Names;
-import dev.freshet.pipeline.definition.SourceSpec;
-import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Extent;
+import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Query;
-import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineReader;
+import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,50 +26,81 @@ public final class Lookup {
     /** A query on one timeline. */
     public record Read(TimelinePlan timeline, Query query) {}
 
-    /** The entities of the key, and for a scorer the columns of the event that give them. */
-    record Key(List<String> entities, List<Integer> eventColumns) {}
+    /** The entities of the key, and what gives those that a request does not. */
+    record Key(List<String> entities, Map<String, Expression> computed) {
+        /** How many lookups must be answered, one after another, before this key is known. */
+        int round() {
+            return Expression.stored(computed.values().stream().flatMap(Expression::leaves))
+                    .mapToInt(value -> 1 + new Key(value.entities(), value.keys()).round())
+                    .max()
+                    .orElse(0);
+        }
+    }
 
     private final Key key;
-    private final int[] eventColumns;
+    private final int round;
     private final int firstInput;
     private final List<Read> reads = new ArrayList<>();
-    private final List<Expression> inputs = new ArrayList<>();
+    private final Map<Expression.Stored, TimelinePlan> inputs = new LinkedHashMap<>();
+    private final Map<String, Formula> formulas = new HashMap<>();
+    private final @Nullable Projection fromEvent;
+    private final boolean everywhere;
 
-    Lookup(Key key, int firstInput, Map<TimelinePlan, List<Expression.Stored>> values) {
+    /** A lookup whose key comes from the columns of an event if {@code ofEvents}, and else from a request. */
+    Lookup(Key key, int firstInput, Map<TimelinePlan, List<Expression.Stored>> values, boolean ofEvents) {
         this.key = key;
         this.firstInput = firstInput;
-        eventColumns = key.eventColumns().stream().mapToInt(Integer::intValue).toArray();
+        round = key.round();
+        fromEvent = ofEvents
+                ? new Projection(key.entities().stream()
+                        .map(entity -> requireNonNull(key.computed().get(entity)))
+                        .toList())
+                : null;
+        everywhere = values.keySet().stream().allMatch(TimelinePlan::isReplicated);
         values.forEach((timeline, wanted) -> reads.add(new Read(timeline, queryFor(timeline, wanted))));
     }
 
     private Query queryFor(TimelinePlan timeline, List<Expression.Stored> wanted) {
-        Map<List<Long>, List<Expression.Windowed>> byWindow = new LinkedHashMap<>();
-        List<Integer> latest = new ArrayList<>();
+        Map<Extent, List<Expression.Stored>> byWindow = new LinkedHashMap<>();
+        List<Query.Latest> latest = new ArrayList<>();
         for (Expression.Stored value : wanted) {
-            if (value instanceof Expression.Windowed windowed) {
-                byWindow.computeIfAbsent(List.of(windowed.size(), windowed.delay()), window -> new ArrayList<>())
-                        .add(windowed);
-            } else {
-                latest.add(timeline.cellOf(value.column()));
-                inputs.add(value);
+            if (value.measure() instanceof Measure.Windowed windowed) {
+                byWindow.computeIfAbsent(windowed.extent(), window -> new ArrayList<>())
+                        .add(value);
+            } else if (value.measure() instanceof Measure.Latest cell) {
+                latest.add(new Query.Latest(timeline.cellOf(cell.input()), cell.timeToLive()));
+                inputs.put(value, timeline);
             }
         }
         List<Query.Window> windows = new ArrayList<>();
-        byWindow.forEach((window, values) -> {
-            List<Aggregate> aggregates = timeline.layout().aggregates();
+        byWindow.forEach((extent, values) -> {
             windows.add(new Query.Window(
-                    window.get(0),
-                    window.get(1),
+                    extent,
                     values.stream()
-                            .map(value -> aggregates.indexOf(timeline.aggregateOf(value)))
+                            .map(value -> timeline.layout().aggregates().indexOf(timeline.aggregateOf((Measure.Windowed)
+                                    value.measure())))
                             .toList()));
-            inputs.addAll(values);
+            values.forEach(value -> inputs.put(value, timeline));
         });
         return new Query(timeline.layout(), List.copyOf(windows), List.copyOf(latest));
     }
 
+    /** Makes the computed parts of a request's key ready, once all inputs have their places. */
+    void compile(List<Expression> places) {
+        key.computed().forEach((entity, value) -> formulas.put(entity, Formula.of(value, places)));
+    }
+
     public List<String> entities() {
         return key.entities();
+    }
+
+    /** By entity, what gives the parts of the key that a request does not. */
+    public Map<String, Expression> computed() {
+        return key.computed();
+    }
+
+    public int round() {
+        return round;
     }
 
     public List<Read> reads() {
@@ -77,13 +111,34 @@ public final class Lookup {
         return firstInput;
     }
 
-    /** The key that a scored event asks for, or null if it lacks a part of it. */
-    public byte @Nullable [] keyOf(Cells event) {
-        return TimelinePlan.keyFrom(event, eventColumns);
+    /** Whether any partition can answer it. */
+    public boolean isEverywhere() {
+        return everywhere;
     }
 
-    /** The values for a stored event: ties of its own source count only up to itself. */
-    public @Nullable Object[] readFor(RecordReader store, byte[] entityKey, int source, long time, byte[] tie) {
+    /** The key that an event asks for, or null if it lacks a part of it. */
+    public byte @Nullable [] keyOf(Cells event) {
+        return requireNonNull(fromEvent).whole(event);
+    }
+
+    /**
+     * The key for a request, given its keys by entity and the inputs of the rounds before; null if a part is missing.
+     */
+    public byte @Nullable [] keyOf(Function<String, @Nullable Object> given, @Nullable Object[] known) {
+        ByteWriter bytes = new ByteWriter(24);
+        for (String entity : key.entities()) {
+            Formula formula = formulas.get(entity);
+            Object part = formula == null ? given.apply(entity) : formula.on(known);
+            if (part == null) {
+                return null;
+            }
+            Values.write(bytes, part);
+        }
+        return bytes.toBytes();
+    }
+
+    /** The values from each source's position. */
+    public @Nullable Object[] readFrom(RecordReader store, byte[] entityKey, Function<SourcePlan, Position> positions) {
         return join(
                 reads,
                 read -> TimelineReader.read(
@@ -91,8 +146,7 @@ public final class Lookup {
                         read.query(),
                         entityKey,
                         List.of(),
-                        time,
-                        read.timeline().sourceIndex() == source ? tie : Ties.last()));
+                        positions.apply(read.timeline().source())));
     }
 
     /** The values of some reads, one after another. */
@@ -106,38 +160,18 @@ public final class Lookup {
         return values;
     }
 
-    /** For a scorer, the columns of the event that give the key. */
-    public List<Integer> eventColumns() {
-        return key.eventColumns();
-    }
-
-    /** What its values are, in order. */
-    List<Expression> inputs() {
+    /** What its values are, in order, and where each is from. */
+    Map<Expression.Stored, TimelinePlan> inputs() {
         return inputs;
     }
 
     /** All that the meaning of its values depends on. */
-    String describe(SourceSpec scored) {
-        StringJoiner text = new StringJoiner(
-                "; ",
-                key.eventColumns().stream()
-                                .map(column -> scored.columns().get(column).name())
-                                .toList() + " reads ",
-                "");
-        for (Read read : reads) {
-            text.add(read.timeline().name()
-                    + (read.query().latestColumns().isEmpty()
-                            ? ""
-                            : " " + read.query().latestColumns()));
-            for (Query.Window window : read.query().windows()) {
-                text.add(Names.duration(window.size())
-                        + (window.delay() == 0 ? "" : " delayed " + Names.duration(window.delay())) + " "
-                        + window.aggregates().stream()
-                                .map(read.query().layout().aggregates()::get)
-                                .map(read.timeline()::describe)
-                                .toList());
-            }
-        }
-        return text.toString();
+    String describe() {
+        return key.entities().stream()
+                        .map(entity -> key.computed().containsKey(entity)
+                                ? key.computed().get(entity).describe()
+                                : entity)
+                        .toList()
+                + " reads " + inputs.keySet().stream().map(Expression::describe).toList();
     }
 }

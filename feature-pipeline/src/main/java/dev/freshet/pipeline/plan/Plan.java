@@ -1,7 +1,5 @@
 package dev.freshet.pipeline.plan;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.api.DefinitionException;
 import dev.freshet.api.Definitions;
 import dev.freshet.api.Pipeline;
@@ -10,113 +8,67 @@ import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.PipelineSpec;
-import dev.freshet.pipeline.definition.ScorerSpec;
+import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
-import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.kstream.KStream;
 
 /**
- * A pipeline, checked and worked out. Sources, timelines and scorers are numbered in the order of their names, and
+ * A pipeline, checked and worked out. Sources, timelines and triggers are numbered in the order of their names, and
  * records between stages use those numbers; {@link #fingerprint} covers all that they and the stored state depend on.
  */
 public final class Plan {
-    private final Map<String, ColumnSpec> entities = new LinkedHashMap<>();
-    private final Map<String, SourcePlan> sources = new LinkedHashMap<>();
-    private final Map<TimelinePlan.Identity, TimelinePlan> timelinesByIdentity = new LinkedHashMap<>();
-    private final Map<String, FeatureSpec> features = new LinkedHashMap<>();
-    private final Map<String, ServiceSpec> services = new LinkedHashMap<>();
-    private final Map<String, ScorerPlan> scorers = new LinkedHashMap<>();
-    private final List<SourcePlan> sourceList = new ArrayList<>();
-    private final List<TimelinePlan> timelines = new ArrayList<>();
-    private final List<ScorerPlan> scorerList = new ArrayList<>();
+    private final PipelineSpec spec;
+    private final Streams streams;
+    private final List<Trigger> triggers;
+    private final List<SourcePlan> inputs;
+    private final Map<String, ColumnSpec> entities;
+    private final Map<String, FeatureSpec> features;
+    private final Map<String, ServiceSpec> services;
+    private final Map<String, ScorerPlan> scorers;
+    private final Map<String, PublicationSpec> publications;
 
-    private Plan() {}
+    private Plan(PipelineSpec spec) {
+        this.spec = spec;
+        Planner planner = new Planner(spec);
+        streams = planner.streams;
+        triggers = List.copyOf(planner.triggers);
+        inputs = streams.sources.stream().filter(SourcePlan::readsTopics).toList();
+        entities = byName(spec.entities(), ColumnSpec::name);
+        features = byName(spec.features(), FeatureSpec::name);
+        services = byName(spec.services(), ServiceSpec::name);
+        scorers = byName(planner.scorers, ScorerPlan::name);
+        publications = byName(spec.publications(), PublicationSpec::name);
+        requireDistinct(timelines(), TimelinePlan::name);
+        requireDistinct(sources(), SourcePlan::name);
+        requireDistinct(triggers, Trigger::name);
+    }
 
     public static Plan of(Pipeline pipeline) {
-        PipelineSpec spec = Definitions.collect(pipeline);
-        Plan plan = new Plan();
-        spec.entities().forEach(entity -> plan.entities.put(entity.name(), entity));
-        spec.features().forEach(feature -> plan.features.put(feature.name(), feature));
-        spec.sources().stream().sorted(Comparator.comparing(SourceSpec::name)).forEach(plan::addSource);
-        spec.services().forEach(plan::addService);
-        spec.scorers().stream().sorted(Comparator.comparing(ScorerSpec::name)).forEach(plan::addScorer);
-        requireDistinct(plan.timelines, timeline -> timeline.layout().id(), TimelinePlan::name);
-        requireDistinct(plan.sourceList, source -> Names.hash(source.name()), SourcePlan::name);
-        requireDistinct(plan.scorerList, scorer -> Names.hash(scorer.name()), ScorerPlan::name);
-        return plan;
+        return new Plan(Definitions.collect(pipeline));
     }
 
-    private void addSource(SourceSpec source) {
-        List<Expression.Stored> stored = features.values().stream()
-                .flatMap(feature -> feature.expression().leaves())
-                .filter(Expression.Stored.class::isInstance)
-                .map(Expression.Stored.class::cast)
-                .filter(value -> value.source().equals(source.name()))
-                .toList();
-        Map<TimelinePlan.Identity, List<Expression.Stored>> grouped =
-                new TreeMap<>(Comparator.comparing(identity -> identity.describe(source)));
-        stored.forEach(value -> grouped.computeIfAbsent(TimelinePlan.Identity.of(value), identity -> new ArrayList<>())
-                .add(value));
-        int first = timelines.size();
-        grouped.forEach((identity, values) -> {
-            TimelinePlan timeline = new TimelinePlan(timelines.size(), sourceList.size(), source, identity, values);
-            timelines.add(timeline);
-            timelinesByIdentity.put(identity, timeline);
-        });
-        long longestWindow = stored.stream()
-                .mapToLong(value -> value instanceof Expression.Windowed window ? window.size() : 0)
-                .max()
-                .orElse(0);
-        SourcePlan plan = new SourcePlan(
-                sourceList.size(), source, List.copyOf(timelines.subList(first, timelines.size())), longestWindow);
-        sources.put(source.name(), plan);
-        sourceList.add(plan);
+    private static <T> Map<String, T> byName(List<T> all, Function<T, String> name) {
+        Map<String, T> named = new LinkedHashMap<>();
+        all.forEach(one -> named.put(name.apply(one), one));
+        return named;
     }
 
-    private void addService(ServiceSpec service) {
-        services.put(service.name(), service);
-        if (service.source() != null) {
-            for (Expression.Field field : forEvents(service).fields()) {
-                if (!field.source().equals(service.source())) {
-                    throw new DefinitionException(
-                            "service '" + service.name() + "'",
-                            "it describes '" + service.source() + "', but uses the field '"
-                                    + columnOf(field).name() + "' of '" + field.source() + "'; take that from a table");
-                }
-            }
-        }
-    }
-
-    private void addScorer(ScorerSpec scorer) {
-        ServiceSpec service = service(scorer.service());
-        ScorerPlan plan = new ScorerPlan(
-                scorerList.size(), scorer, source(requireNonNull(service.source())), forEvents(service), sourceList);
-        scorers.put(scorer.name(), plan);
-        scorerList.add(plan);
-    }
-
-    private Selection forEvents(ServiceSpec service) {
-        return new Selection(
-                this, service.features(), new EventKeys(service, source(requireNonNull(service.source()))));
-    }
-
-    private static <T> void requireDistinct(List<T> all, Function<T, Integer> hash, Function<T, String> name) {
+    private static <T> void requireDistinct(List<T> all, Function<T, String> name) {
         Map<Integer, T> seen = new HashMap<>();
         for (T one : all) {
-            T other = seen.put(hash.apply(one), one);
+            T other = seen.put(Names.hash(name.apply(one)), one);
             if (other != null) {
                 throw new DefinitionException(
                         "'" + name.apply(one) + "'",
@@ -127,35 +79,43 @@ public final class Plan {
 
     /** Features to be read by keys that a request gives. */
     public Selection select(List<FeatureSpec> chosen) {
-        return new Selection(this, chosen, timeline -> List.of());
+        return new Selection(streams, chosen, null);
     }
 
-    /** The entities whose key an event of the service may lack. */
+    /** The entities whose key an event of the service may lack. Call it at start-up. */
     public Set<String> optionalKeysOf(ServiceSpec service) {
-        Set<String> optional = new HashSet<>();
-        if (service.source() != null) {
-            List<ColumnSpec> columns = source(service.source()).spec().columns();
-            for (Lookup lookup : forEvents(service).lookups()) {
-                for (int part = 0; part < lookup.entities().size(); part++) {
-                    if (!columns.get(lookup.eventColumns().get(part)).required()) {
-                        optional.add(lookup.entities().get(part));
-                    }
-                }
-            }
-        }
-        return optional;
+        return service.source() == null
+                ? Set.of()
+                : EventLookups.of(service)
+                        .bound(streams.enrichment)
+                        .flatMap(value -> Expression.stored(value.deepLeaves()))
+                        .flatMap(value -> value.keys().entrySet().stream())
+                        .filter(key -> key.getValue() instanceof Expression.Field field
+                                && !columnOf(field).required())
+                        .map(Map.Entry::getKey)
+                        .collect(Collectors.toSet());
     }
 
+    /** All, with those that are made from others. */
     public List<SourcePlan> sources() {
-        return sourceList;
+        return streams.sources;
+    }
+
+    /** The sources that read topics. */
+    public List<SourcePlan> inputs() {
+        return inputs;
     }
 
     public List<TimelinePlan> timelines() {
-        return timelines;
+        return streams.timelines;
     }
 
-    public List<ScorerPlan> scorers() {
-        return scorerList;
+    public List<Trigger> triggers() {
+        return triggers;
+    }
+
+    public Collection<ScorerPlan> scorers() {
+        return scorers.values();
     }
 
     public Collection<ServiceSpec> services() {
@@ -166,12 +126,30 @@ public final class Plan {
         return features.values();
     }
 
+    public Collection<PublicationSpec> publications() {
+        return publications.values();
+    }
+
+    /** By source, the users' own topologies. */
+    public Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds() {
+        return spec.feeds();
+    }
+
     public ColumnSpec entity(String name) {
         return find(entities, "entity", name);
     }
 
     public SourcePlan source(String name) {
-        return find(sources, "source", name);
+        return find(streams.declared, "source", name);
+    }
+
+    /** A source that can be given events. */
+    public SourcePlan input(String name) {
+        if (!source(name).readsTopics()) {
+            throw RequestException.badInput(
+                    "the source '" + name + "' is made from others, so it cannot be given events");
+        }
+        return source(name);
     }
 
     public FeatureSpec feature(String name) {
@@ -186,22 +164,22 @@ public final class Plan {
         return find(scorers, "scorer", name);
     }
 
+    public PublicationSpec publication(String name) {
+        return find(publications, "publication", name);
+    }
+
     public ColumnSpec columnOf(Expression.Field field) {
-        return source(field.source()).spec().columns().get(field.column());
+        return streams.columnOf(field);
     }
 
     /** Lines that two plans must share for one to take over the other's state. */
     public List<String> fingerprint() {
         return Stream.of(
-                        sourceList.stream().map(SourcePlan::describe),
-                        timelines.stream().map(TimelinePlan::describe),
-                        scorerList.stream().map(ScorerPlan::describe))
+                        sources().stream().map(SourcePlan::describe),
+                        timelines().stream().map(TimelinePlan::describe),
+                        triggers.stream().map(Trigger::describe))
                 .flatMap(lines -> lines)
                 .toList();
-    }
-
-    TimelinePlan timelineOf(Expression.Stored value) {
-        return requireNonNull(timelinesByIdentity.get(TimelinePlan.Identity.of(value)));
     }
 
     private static <T> T find(Map<String, T> known, String what, String name) {

@@ -1,38 +1,21 @@
 package dev.freshet.pipeline.plan;
 
-import dev.freshet.pipeline.definition.Expression;
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.definition.ScorerSpec;
-import dev.freshet.store.value.Cells;
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import dev.freshet.pipeline.error.RequestException;
+import org.jspecify.annotations.Nullable;
 
-/** A scorer, and the lookups that each of its events needs. */
+/** A scorer, and the features that its model is given. */
 public final class ScorerPlan {
-    private final int index;
     private final ScorerSpec spec;
-    private final SourcePlan source;
+    private final @Nullable SourcePlan source;
     private final Selection selection;
-    private final int[] fieldColumns;
-    private final List<SourcePlan> awaited;
 
-    ScorerPlan(int index, ScorerSpec spec, SourcePlan source, Selection selection, List<SourcePlan> sources) {
-        this.index = index;
+    ScorerPlan(ScorerSpec spec, @Nullable SourcePlan source, Selection selection) {
         this.spec = spec;
         this.source = source;
         this.selection = selection;
-        fieldColumns =
-                selection.fields().stream().mapToInt(Expression.Field::column).toArray();
-        awaited = IntStream.concat(IntStream.of(source.index()), selection.sourcesRead())
-                .distinct()
-                .mapToObj(sources::get)
-                .toList();
-    }
-
-    /** Its place in {@link Plan#scorers}. */
-    public int index() {
-        return index;
     }
 
     public String name() {
@@ -43,32 +26,24 @@ public final class ScorerPlan {
         return spec;
     }
 
+    /** Whether it scores events, and does not only rank. */
+    public boolean hasEvents() {
+        return source != null;
+    }
+
+    /** Its events, at the level whose columns its lookups need. */
     public SourcePlan source() {
-        return source;
+        requireEvents();
+        return requireNonNull(source);
+    }
+
+    public void requireEvents() {
+        if (!hasEvents()) {
+            throw RequestException.badInput("'" + name() + "' ranks candidates, and has no events to score");
+        }
     }
 
     public Selection selection() {
         return selection;
-    }
-
-    /** The sources that a lookup waits for: its own, and those that it reads. */
-    public List<SourcePlan> awaited() {
-        return awaited;
-    }
-
-    /** The fields of the event that are the selection's first inputs, encoded. */
-    public byte[] fieldsOf(Cells event) {
-        return event.select(fieldColumns);
-    }
-
-    /** All that waiting lookups and their answers depend on. */
-    String describe() {
-        return "scorer " + name() + " of " + source.name() + ": fields "
-                + Arrays.stream(fieldColumns)
-                        .mapToObj(column -> source.spec().columns().get(column).name())
-                        .toList()
-                + selection.lookups().stream()
-                        .map(lookup -> "; " + lookup.describe(source.spec()))
-                        .collect(Collectors.joining());
     }
 }

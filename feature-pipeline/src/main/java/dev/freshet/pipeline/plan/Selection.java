@@ -3,67 +3,84 @@ package dev.freshet.pipeline.plan;
 import dev.freshet.pipeline.decoding.FieldNames;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Measure;
+import dev.freshet.pipeline.definition.Warnings;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Problem;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some features, and how to get them. Their inputs are an array: first the fields of the event, then the values of
- * each lookup. Online reads and both kinds of scoring fill that array and call {@link #evaluate}.
+ * Some features, and how to get them. Their inputs are an array: first the fields of the event, then the values of each
+ * lookup. Online reads and both kinds of scoring fill that array and call {@link #evaluate}.
  */
 public final class Selection {
     private final List<FeatureSpec> features;
     private final FieldNames names;
     private final List<Expression.Field> fields;
+    private final int[] fieldColumns;
     private final List<Lookup> lookups = new ArrayList<>();
     private final List<Formula> formulas = new ArrayList<>();
     private final List<Expression> places;
+    private final boolean canExpire;
 
-    /** A selection that takes each timeline's key from the event columns that {@code eventColumns} gives for it. */
-    Selection(Plan plan, List<FeatureSpec> features, Function<TimelinePlan, List<Integer>> eventColumns) {
+    /**
+     * A selection for events if {@code eventKeys} gives each value's keys from their columns, and else for requests.
+     */
+    Selection(
+            Streams streams,
+            List<FeatureSpec> features,
+            @Nullable Function<Expression.Stored, Map<String, Expression>> eventKeys) {
         this.features = features;
         names = new FieldNames(features.stream().map(FeatureSpec::name).toList());
         List<Expression> leaves = features.stream()
-                .flatMap(feature -> feature.expression().leaves())
+                .map(FeatureSpec::expression)
+                .flatMap(eventKeys == null ? Expression::deepLeaves : Expression::leaves)
                 .distinct()
                 .toList();
         fields = leaves.stream()
                 .filter(Expression.Field.class::isInstance)
                 .map(Expression.Field.class::cast)
                 .toList();
-
+        fieldColumns = fields.stream().mapToInt(Expression.Field::column).toArray();
+        canExpire = Expression.stored(leaves.stream())
+                .anyMatch(value -> value.measure() instanceof Measure.Latest latest && latest.timeToLive() > 0);
         Map<Lookup.Key, Map<TimelinePlan, List<Expression.Stored>>> wanted = new LinkedHashMap<>();
-        for (Expression leaf : leaves) {
-            if (leaf instanceof Expression.Stored value) {
-                TimelinePlan timeline = plan.timelineOf(value);
-                wanted.computeIfAbsent(
-                                new Lookup.Key(value.key().entities(), eventColumns.apply(timeline)),
+        Expression.stored(leaves.stream())
+                .forEach(value -> wanted.computeIfAbsent(
+                                new Lookup.Key(
+                                        value.entities(), eventKeys == null ? value.keys() : eventKeys.apply(value)),
                                 key -> new LinkedHashMap<>())
-                        .computeIfAbsent(timeline, key -> new ArrayList<>())
-                        .add(value);
-            }
-        }
+                        .computeIfAbsent(streams.timelineOf(value), key -> new ArrayList<>())
+                        .add(value));
         places = new ArrayList<>(fields);
         wanted.forEach((key, values) -> {
-            Lookup lookup = new Lookup(key, places.size(), values);
+            Lookup lookup = new Lookup(key, places.size(), values, eventKeys != null);
             lookups.add(lookup);
-            places.addAll(lookup.inputs());
+            places.addAll(lookup.inputs().keySet());
         });
-
-        features.forEach(feature -> formulas.add(compile(plan, feature.expression(), places)));
+        if (eventKeys == null) {
+            lookups.forEach(lookup -> lookup.compile(places));
+        }
+        features.forEach(feature -> formulas.add(
+                eventKeys == null ? guarded(streams, feature.expression()) : Formula.of(feature.expression(), places)));
     }
 
     /** A request may leave out a field that every event has. No default then stands in for it. */
-    private static Formula compile(Plan plan, Expression expression, List<Expression> places) {
+    private Formula guarded(Streams streams, Expression expression) {
         Formula formula = Formula.of(expression, places);
         int[] needed = expression
-                .leaves()
+                .deepLeaves()
                 .filter(leaf -> leaf instanceof Expression.Field field
-                        && plan.columnOf(field).required())
+                        && streams.columnOf(field).required())
                 .mapToInt(places::indexOf)
                 .toArray();
         return needed.length == 0
@@ -90,39 +107,68 @@ public final class Selection {
         return fields;
     }
 
+    /** The fields of an event that are the first inputs, encoded. */
+    public byte[] fieldsOf(Cells event) {
+        return event.select(fieldColumns);
+    }
+
     public List<Lookup> lookups() {
         return lookups;
     }
 
-    /** The indexes of the sources whose timelines it reads. */
-    public IntStream sourcesRead() {
+    /** The sources whose timelines it reads. */
+    public Stream<SourcePlan> sourcesRead() {
         return lookups.stream()
                 .flatMap(lookup -> lookup.reads().stream())
-                .mapToInt(read -> read.timeline().sourceIndex())
+                .map(read -> read.timeline().source())
                 .distinct();
     }
 
     /** The indexes of the features that use what a lookup reads from a source. */
     public IntStream featuresOn(Lookup lookup, SourcePlan source) {
+        return featuresWith(leaf ->
+                lookup.inputs().containsKey(leaf) && lookup.inputs().get(leaf).source() == source);
+    }
+
+    /** The indexes of the features that use some stored values. */
+    public IntStream featuresWith(Predicate<Expression.Stored> test) {
         return IntStream.range(0, features.size())
-                .filter(index -> features.get(index)
-                        .expression()
-                        .leaves()
-                        .anyMatch(leaf -> leaf instanceof Expression.Stored stored
-                                && stored.source().equals(source.name())
-                                && lookup.inputs().contains(leaf)));
+                .filter(index -> Expression.stored(
+                                features.get(index).expression().deepLeaves())
+                        .anyMatch(test));
     }
 
     public @Nullable Object[] newInputs() {
         return new Object[places.size()];
     }
 
-    /** The features' values, null where missing. */
+    /** The features' values, null where missing. It throws a {@link RequestException} if a user's code fails. */
     public @Nullable Object[] evaluate(@Nullable Object[] inputs) {
         @Nullable Object[] values = new Object[formulas.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = formulas.get(i).on(inputs);
         }
         return values;
+    }
+
+    /** Some warnings, with one for each feature that has no value because an input has expired. */
+    public Warnings withExpiries(Warnings warnings, @Nullable Object[] inputs, @Nullable Object[] values) {
+        Warnings all = warnings;
+        for (int place = 0; canExpire && place < inputs.length; place++) {
+            if (Problem.EXPIRED.equals(inputs[place])) {
+                for (int feature : featuresWith(places.get(place)::equals)
+                        .filter(index -> values[index] == null)
+                        .toArray()) {
+                    all = all.with(feature, Warnings.Kind.EXPIRED);
+                }
+            }
+        }
+        return all;
+    }
+
+    /** All that waiting lookups and their answers depend on. */
+    String describe() {
+        return "fields " + fields.stream().map(Expression::describe).toList()
+                + lookups.stream().map(lookup -> "; " + lookup.describe()).collect(Collectors.joining());
     }
 }

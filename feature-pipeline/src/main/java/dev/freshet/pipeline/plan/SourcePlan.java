@@ -1,32 +1,96 @@
 package dev.freshet.pipeline.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Origin;
 import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.time.Gate;
+import dev.freshet.pipeline.time.SourceTopics;
+import dev.freshet.store.timeline.Position;
+import dev.freshet.store.timeline.Ties;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
-/** A source, and the timelines that its events go to. Durations are in milliseconds. */
+/**
+ * A stream of events, and the timelines that they go to. Durations are in milliseconds.
+ *
+ * <p>It reads topics, or is made from a parent's events by a user's function as they are admitted, or is fed by
+ * triggers. One that is fed has a partition for each that its triggers follow, with the same offsets, so progress and
+ * tokens mean the same for it.
+ */
 public final class SourcePlan {
     private static final long LONGEST_DEFAULT_HISTORY = Duration.ofDays(7).toMillis();
 
+    /** One event that a timeline is given. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    public record Part(byte[] tie, byte[] cells) {}
+
     private final int index;
     private final SourceSpec spec;
+    private final int level;
+    private final SourcePlan declared;
+    private final @Nullable Origin origin;
     private final EventDecoder decoder;
-    private final List<TimelinePlan> timelines;
-    private final long reach;
-    private final long history;
+    private final int deletedColumn;
 
-    /** A plan whose {@code longestWindow} is 0 if the source has none. */
-    SourcePlan(int index, SourceSpec spec, List<TimelinePlan> timelines, long longestWindow) {
+    // The planner fills these in, and then calls finish.
+    final List<TimelinePlan> timelines = new ArrayList<>();
+    final List<SourcePlan> children = new ArrayList<>();
+    final List<SourcePlan> levels = new ArrayList<>();
+    final List<Trigger> feeders = new ArrayList<>();
+
+    @Nullable
+    SourcePlan parent;
+
+    private long reach;
+    private long history;
+    private long grace;
+    private long maxLag;
+    private boolean keepsIdentities;
+    private boolean takesAnyAge;
+
+    /** A source as it was declared, or with {@code base}, that one's events with the columns of a level. */
+    SourcePlan(int index, SourceSpec spec, @Nullable Origin origin, @Nullable SourcePlan base, int level) {
         this.index = index;
         this.spec = spec;
-        this.timelines = timelines;
+        this.origin = origin;
+        this.level = level;
+        declared = base == null ? this : base;
         decoder = new EventDecoder(spec);
-        reach = timelines.stream().mapToLong(TimelinePlan::reach).max().orElse(0);
-        long usual = longestWindow == 0 ? LONGEST_DEFAULT_HISTORY : Math.min(longestWindow, LONGEST_DEFAULT_HISTORY);
-        history = Objects.requireNonNullElse(spec.history(), usual);
+        deletedColumn = spec.deletes() == null ? -1 : spec.deletes().column();
+        declared.levels.add(this);
+    }
+
+    void finish() {
+        List<TimelinePlan> fedAtOnce =
+                withChildren().flatMap(source -> source.timelines.stream()).toList();
+        reach = fedAtOnce.stream().mapToLong(TimelinePlan::reach).max().orElse(0);
+        boolean lifetime = fedAtOnce.stream().anyMatch(TimelinePlan::isLifetime);
+        takesAnyAge = lifetime
+                || fedAtOnce.stream().anyMatch(timeline -> timeline.layout().keepsLatest());
+        // A source that feeds only tables is usually slow, and is loaded again whole, so it remembers every event too.
+        keepsIdentities = lifetime || (takesAnyAge && reach == 0);
+        long longest = declared.withChildren()
+                .flatMap(source -> source.levels.stream())
+                .flatMap(source -> source.timelines.stream())
+                .mapToLong(TimelinePlan::longestWindow)
+                .max()
+                .orElse(0);
+        history = Objects.requireNonNullElse(
+                spec.history(), longest == 0 ? LONGEST_DEFAULT_HISTORY : Math.min(longest, LONGEST_DEFAULT_HISTORY));
+        grace = inputs().mapToLong(source -> source.spec.grace()).max().orElseThrow();
+        maxLag = inputs().mapToLong(source -> source.spec.maxLag()).max().orElseThrow()
+                + (isFed() ? 4 * Math.max(grace, Gate.LEAST_WAIT) : 0);
     }
 
     /** Its place in {@link Plan#sources}. */
@@ -42,12 +106,36 @@ public final class SourcePlan {
         return spec;
     }
 
+    /** The source whose events these are, without added columns. */
+    public SourcePlan declared() {
+        return declared;
+    }
+
     public EventDecoder decoder() {
         return decoder;
     }
 
     public List<TimelinePlan> timelines() {
         return timelines;
+    }
+
+    /** The sources that a user's function makes from its events. */
+    public List<SourcePlan> children() {
+        return children;
+    }
+
+    /** The trigger that adds this level's columns, if it has any. */
+    public @Nullable Trigger enricher() {
+        return level == 0 ? null : feeders.get(0);
+    }
+
+    public boolean readsTopics() {
+        return origin == null && level == 0;
+    }
+
+    /** Whether its events come from triggers, whose progress has allowed for disorder already. */
+    public boolean isFed() {
+        return parent != null ? parent.isFed() : !readsTopics();
     }
 
     /** How far before the time of a read any of its windows goes. */
@@ -59,9 +147,90 @@ public final class SourcePlan {
         return history;
     }
 
-    /** Whether it feeds a table, for which no event is too old. */
-    public boolean hasTable() {
-        return timelines.stream().anyMatch(timeline -> timeline.layout().keepsLatest());
+    /** The greatest of the sources that it comes from. */
+    public long grace() {
+        return grace;
+    }
+
+    public long maxLag() {
+        return maxLag;
+    }
+
+    /** Whether it feeds a table or a lifetime, for which no event is too old. */
+    public boolean takesAnyAge() {
+        return takesAnyAge;
+    }
+
+    /** Whether it tells a retry however old. */
+    public boolean keepsIdentities() {
+        return keepsIdentities;
+    }
+
+    public boolean isDelete(Cells event) {
+        return deletedColumn >= 0 && Boolean.TRUE.equals(Values.read(event.at(deletedColumn)));
+    }
+
+    /** The partitions whose progress is this source's. */
+    public List<TopicPartition> partitions(SourceTopics topics) {
+        if (feeders.isEmpty()) {
+            return parent != null ? parent.partitions(topics) : topics.partitionsOf(this);
+        }
+        return feeders.stream()
+                .flatMap(feeder -> feeder.partitions(topics).stream().map(feeder::mirror))
+                .toList();
+    }
+
+    /** The place in this source's timelines from which to read for an event of another. */
+    public Position positionOf(SourcePlan scored, long time, byte[] tie) {
+        if (scored.declared.descendsFrom(declared)) {
+            return Position.of(time, tie);
+        }
+        return declared.descendsFrom(scored.declared)
+                ? new Position(time, Ties.afterParts(tie), tie)
+                : Position.after(time);
+    }
+
+    /** What this source's timelines will be given for an event of another. */
+    public List<Part> partsOf(SourcePlan scored, long time, Part event) {
+        if (declared == scored.declared) {
+            return level <= scored.level ? List.of(event) : List.of();
+        }
+        SourcePlan from = parent;
+        return from == null
+                ? List.of()
+                : from.partsOf(scored, time, event).stream()
+                        .flatMap(whole -> madeFrom(time, whole).stream())
+                        .toList();
+    }
+
+    /**
+     * The events that the user's function makes from one of the parent's. It throws a {@link RequestException} if that
+     * fails.
+     */
+    public List<Part> madeFrom(long time, Part whole) {
+        SourcePlan from = requireNonNull(parent);
+        List<Part> parts = new ArrayList<>();
+        if (!from.isDelete(new Cells().moveTo(whole.cells(), 0))) {
+            @Nullable
+            Object[] values = Values.decode(whole.cells(), from.spec.columns().size());
+            for (byte[] json : RequestException.fromUserCode(
+                    "the function of source '" + name() + "'",
+                    () -> ((Origin.Mapped) requireNonNull(origin)).function().apply(values))) {
+                parts.add(new Part(
+                        Ties.ofPart(whole.tie(), parts.size()),
+                        decoder.decode(json, Math.max(1, time), time).cells()));
+            }
+        }
+        return parts;
+    }
+
+    int level() {
+        return level;
+    }
+
+    @Nullable
+    Origin origin() {
+        return origin;
     }
 
     /** All that events between stages depend on. */
@@ -71,6 +240,33 @@ public final class SourcePlan {
         return "source " + name() + ": "
                 + columns.stream().map(ColumnSpec::describe).toList() + ", timed by "
                 + columns.get(spec.timeColumn()).name()
-                + (id == null ? "" : ", identified by " + columns.get(id).name());
+                + (id == null ? "" : ", identified by " + columns.get(id).name())
+                + (deletedColumn < 0 ? "" : ", deletable")
+                + (spec.selector() == null
+                        ? ""
+                        : ", only " + spec.selector().field() + "="
+                                + spec.selector().value())
+                + (origin instanceof Origin.Mapped mapped
+                        ? ", made from " + mapped.parent() + " by version " + mapped.version()
+                        : "");
+    }
+
+    /** The sources that this one waits for. */
+    Stream<SourcePlan> upstream() {
+        return parent != null
+                ? Stream.of(parent)
+                : feeders.stream().flatMap(feeder -> feeder.awaited().stream()).distinct();
+    }
+
+    private Stream<SourcePlan> inputs() {
+        return readsTopics() ? Stream.of(this) : upstream().flatMap(SourcePlan::inputs);
+    }
+
+    private Stream<SourcePlan> withChildren() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(SourcePlan::withChildren));
+    }
+
+    private boolean descendsFrom(SourcePlan other) {
+        return this == other || (parent != null && parent.descendsFrom(other));
     }
 }

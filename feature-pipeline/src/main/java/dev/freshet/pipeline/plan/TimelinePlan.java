@@ -1,81 +1,123 @@
 package dev.freshet.pipeline.plan;
 
 import dev.freshet.pipeline.definition.Expression;
-import dev.freshet.pipeline.definition.KeySpec;
+import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.pipeline.definition.Names;
-import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.ValueType;
+import dev.freshet.store.value.Values;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The timelines that one source keeps for one kind of key: those of its windows, or those of its table. */
+/** The timelines that one source keeps for one kind of key, one filter and one way of pruning. */
 public final class TimelinePlan {
-    /** What tells one plan from another. */
-    record Identity(String source, KeySpec key, boolean table, long resolution) {
-        static Identity of(Expression.Stored value) {
+    /**
+     * What tells one plan from another.
+     *
+     * @param gap of the session that pruning spares
+     */
+    record Identity(Scope scope, int level, Layout.Keeps keeps, long resolution, long gap, boolean replicated) {
+        static Identity of(Expression.Stored value, int level) {
+            if (value.measure() instanceof Measure.Latest latest) {
+                return new Identity(value.scope(), level, Layout.Keeps.LATEST, 0, 0, latest.replicated());
+            }
+            Measure.Windowed windowed = (Measure.Windowed) value.measure();
+            Layout.Keeps keeps = switch (windowed.extent().shape()) {
+                case SLIDING, FIXED -> Layout.Keeps.WINDOWS;
+                case SESSION -> Layout.Keeps.SESSION;
+                case LIFETIME -> windowed.function().canReplaceRows() ? Layout.Keeps.SUMMARY : Layout.Keeps.EVERYTHING;
+            };
             return new Identity(
-                    value.source(),
-                    value.key(),
-                    value instanceof Expression.Latest,
-                    value instanceof Expression.Windowed window ? window.resolution() : 0);
+                    value.scope(),
+                    level,
+                    keeps,
+                    windowed.resolution(),
+                    keeps == Layout.Keeps.SESSION ? windowed.extent().size() : 0,
+                    false);
         }
 
-        String describe(SourceSpec spec) {
-            return (table ? "table " : "windows of ") + source + " by "
-                    + key.parts().stream()
-                            .map(part -> part.entity() + "="
-                                    + spec.columns().get(part.column()).describe())
-                            .collect(Collectors.joining(", "))
+        String describe() {
+            return switch (keeps) {
+                        case WINDOWS -> "windows of ";
+                        case LATEST -> replicated ? "replicated table " : "table ";
+                        case SESSION -> "sessions with a gap of " + Names.duration(gap) + " of ";
+                        case SUMMARY -> "lifetime summary of ";
+                        case EVERYTHING -> "every event of ";
+                    }
+                    + scope.describe()
+                    + (level == 0 ? "" : " at level " + level)
                     + (resolution == 0 ? "" : " in steps of " + Names.duration(resolution));
         }
     }
 
     private final int index;
-    private final int sourceIndex;
-    private final SourceSpec source;
+    private final SourcePlan source;
     private final Identity identity;
-    private final int[] keyColumns;
-    private final List<Integer> storedColumns;
-    private final int[] stored;
+    private final Intake intake;
+    private final List<Expression> inputs;
+    private final Projection cells;
     private final Layout layout;
     private final long reach;
+    private final long longestWindow;
 
-    TimelinePlan(int index, int sourceIndex, SourceSpec source, Identity identity, List<Expression.Stored> values) {
+    /** The triggers that turn its rows into changes. The planner fills them in. */
+    final List<Trigger> watchers = new ArrayList<>();
+
+    TimelinePlan(
+            int index,
+            SourcePlan source,
+            Identity identity,
+            List<Expression.Stored> values,
+            UnaryOperator<Expression> toColumns) {
         this.index = index;
-        this.sourceIndex = sourceIndex;
         this.source = source;
         this.identity = identity;
-        keyColumns =
-                identity.key().parts().stream().mapToInt(KeySpec.Part::column).toArray();
+        intake = new Intake(source, identity.scope(), toColumns, identity.keeps() == Layout.Keeps.LATEST);
         // Sorted, so that the order of the definitions does not change what is stored.
-        storedColumns = values.stream()
-                .map(Expression.Stored::column)
-                .filter(column -> column >= 0)
+        inputs = values.stream()
+                .flatMap(value -> Stream.ofNullable(value.measure().input()))
                 .distinct()
-                .sorted(Comparator.comparing(
-                        column -> source.columns().get(column).name()))
+                .sorted(Comparator.comparing(Expression::describe))
                 .toList();
-        stored = storedColumns.stream().mapToInt(Integer::intValue).toArray();
-        List<Expression.Windowed> windowed = values.stream()
-                .filter(Expression.Windowed.class::isInstance)
-                .map(Expression.Windowed.class::cast)
+        cells = new Projection(inputs.stream().map(toColumns).toList());
+        List<Measure.Windowed> windowed = values.stream()
+                .map(Expression.Stored::measure)
+                .filter(Measure.Windowed.class::isInstance)
+                .map(Measure.Windowed.class::cast)
                 .toList();
-        List<Aggregate> aggregates = windowed.stream()
-                .map(this::aggregateOf)
-                .distinct()
-                .sorted(Comparator.comparingInt(Aggregate::column)
-                        .thenComparing(aggregate -> aggregate.kind().name()))
-                .toList();
-        layout = new Layout(Names.hash(identity.describe(source)), aggregates, identity.table(), identity.resolution());
+        Stream<Aggregate> finder = identity.gap() == 0
+                ? Stream.empty()
+                : Stream.of(new Aggregate(
+                        Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) identity.gap(), null));
+        layout = new Layout(
+                Names.hash(identity.describe()),
+                Stream.concat(
+                                finder,
+                                windowed.stream()
+                                        .map(this::aggregateOf)
+                                        .sorted(Comparator.comparingInt(Aggregate::column)
+                                                .thenComparing(Aggregate::label)))
+                        .distinct()
+                        .toList(),
+                identity.keeps(),
+                identity.resolution());
         reach = windowed.stream()
-                .mapToLong(value -> value.size() + value.delay() + value.resolution())
+                .mapToLong(value -> value.extent().reach() + value.resolution())
                 .max()
                 .orElse(0);
+        longestWindow = isLifetime()
+                ? Long.MAX_VALUE
+                : windowed.stream()
+                        .mapToLong(value -> value.extent().size())
+                        .max()
+                        .orElse(0);
     }
 
     /** Its place in {@link Plan#timelines}. */
@@ -83,71 +125,78 @@ public final class TimelinePlan {
         return index;
     }
 
-    /** Its source's place in {@link Plan#sources}. */
-    public int sourceIndex() {
-        return sourceIndex;
+    public SourcePlan source() {
+        return source;
     }
 
     public Layout layout() {
         return layout;
     }
 
-    /** How far before the time of a read its windows go, in milliseconds. */
+    /** How far before the time of a read it needs single rows, in milliseconds. */
     public long reach() {
         return reach;
     }
 
-    /** The event's key, or null if it lacks a part of it. */
+    /** Whether every partition has every key. */
+    public boolean isReplicated() {
+        return identity.replicated();
+    }
+
+    public List<Trigger> watchers() {
+        return watchers;
+    }
+
+    /** The event's key, or null if this does not take it. */
     public byte @Nullable [] keyOf(Cells event) {
-        return keyFrom(event, keyColumns);
+        return intake.keyOf(event);
     }
 
-    /** The columns of the event that a row holds. */
+    /** What a row holds of the event. That of a delete holds no value. */
     public byte[] cellsOf(Cells event) {
-        return event.select(stored);
+        return source.isDelete(event) ? Values.encode(new Object[inputs.size()]) : cells.of(event);
     }
 
-    static byte @Nullable [] keyFrom(Cells event, int[] columns) {
-        for (int column : columns) {
-            if (event.isNull(column)) {
-                return null;
-            }
-        }
-        return event.select(columns);
+    Intake intake() {
+        return intake;
     }
 
-    Identity identity() {
-        return identity;
+    boolean isLifetime() {
+        return layout.keeps() == Layout.Keeps.SUMMARY || layout.keeps() == Layout.Keeps.EVERYTHING;
     }
 
-    /** The place in a row of one of the source's columns. */
-    int cellOf(int column) {
-        return storedColumns.indexOf(column);
+    long longestWindow() {
+        return longestWindow;
     }
 
-    Aggregate aggregateOf(Expression.Windowed value) {
-        return new Aggregate(value.kind(), cellOf(value.column()), value.input());
+    /** The place of an input in a row, or -1 for none. */
+    int cellOf(@Nullable Expression input) {
+        return input == null ? -1 : inputs.indexOf(input);
+    }
+
+    Aggregate aggregateOf(Measure.Windowed value) {
+        return value.function().of(cellOf(value.input()));
     }
 
     String name() {
-        return identity.describe(source);
+        return identity.describe();
     }
 
     /** All that stored rows depend on. */
     String describe() {
         return name() + ": "
-                + (identity.table()
-                        ? storedColumns.stream()
-                                .map(column -> source.columns().get(column).describe())
-                                .toList()
-                        : layout.aggregates().stream().map(this::describe).toList() + " back " + Names.duration(reach));
+                + (layout.keepsLatest()
+                        ? inputs.stream().map(TimelinePlan::typed).toList()
+                        : layout.aggregates().stream()
+                                        .map(aggregate -> aggregate.label()
+                                                + (aggregate.column() < 0
+                                                        ? ""
+                                                        : " of " + typed(inputs.get(aggregate.column()))))
+                                        .toList()
+                                + (reach == 0 ? "" : " back " + Names.duration(reach)));
     }
 
-    String describe(Aggregate aggregate) {
-        String kind = aggregate.kind().name().toLowerCase(Locale.ROOT);
-        return aggregate.column() < 0
-                ? kind
-                : kind + " of "
-                        + source.columns().get(stored[aggregate.column()]).describe();
+    private static String typed(Expression input) {
+        return input.describe() + " " + input.kind();
     }
 }

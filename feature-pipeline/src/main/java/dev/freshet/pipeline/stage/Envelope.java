@@ -16,6 +16,15 @@ final class Envelope {
     static final int LOOKUP = 5;
     static final int PART = 6;
     static final int TIMEKEEPING = 7;
+    static final int CHANGE = 8;
+    static final int WATCHED = 9;
+
+    // From keep through score to admit, for a source that is fed.
+    static final int DERIVED = 10;
+
+    // What an envelope for admit starts with.
+    static final int FROM_ROUTE = 0;
+    static final int FROM_SCORE = 1;
 
     private Envelope() {}
 

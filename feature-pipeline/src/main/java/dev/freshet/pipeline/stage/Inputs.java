@@ -2,8 +2,8 @@ package dev.freshet.pipeline.stage;
 
 import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.plan.Lookup;
-import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
@@ -24,7 +24,8 @@ final class Inputs {
     @Nullable
     Object id;
 
-    long load;
+    Marks marks = Marks.NONE;
+    long routedAt;
     boolean timedOut;
     Warnings warnings = Warnings.NONE;
 
@@ -40,7 +41,8 @@ final class Inputs {
                 }
             } else if (first == EVENT) {
                 first = 0;
-                load = in.readUnsigned();
+                marks = Marks.read(in);
+                routedAt = in.readSigned();
                 id = Values.read(in);
             }
             for (int i = 0; i < count; i++) {
@@ -49,13 +51,15 @@ final class Inputs {
         }
     }
 
-    static byte[] ofEvent(ScorerPlan scorer, Cells event, Object id, long load) {
+    static byte[] ofEvent(Trigger trigger, Cells event, Arrival arrival) {
         ByteWriter out = new ByteWriter(48)
                 .writeSigned(EVENT)
-                .writeUnsigned(scorer.selection().fields().size())
-                .writeUnsigned(load);
-        Values.write(out, id);
-        return out.writeRaw(scorer.fieldsOf(event)).toBytes();
+                .writeUnsigned(trigger.selection().fields().size());
+        // Only an event that goes round again needs its routing time.
+        Values.write(
+                arrival.marks().writeTo(out).writeSigned(trigger.target() == null ? 0 : arrival.routedAt()),
+                arrival.label());
+        return out.writeRaw(trigger.selection().fieldsOf(event)).toBytes();
     }
 
     static void writeAnswer(ByteWriter out, Lookup lookup, @Nullable Object[] answer) {

@@ -1,15 +1,15 @@
 package dev.freshet.pipeline.stage;
 
-import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.plan.Plan;
-import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
-import dev.freshet.pipeline.time.Gate;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.pipeline.time.ProgressTable;
 import dev.freshet.pipeline.time.Senders;
 import dev.freshet.pipeline.time.Timekeeping;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.ArrayList;
@@ -21,8 +21,6 @@ import java.util.stream.IntStream;
  * waits until every event that belongs before it has arrived, and its answer goes to the score stage.
  */
 public final class KeepStage extends Stage {
-    /** Bounds the work of one transaction. More follows with the next report of progress, which never stop. */
-    private static final int RELEASED_AT_ONCE = 10_000;
 
     /** A partition that is this far behind anyway stores its timelines only this often. */
     private static final long BACKLOG_MILLIS = 2000;
@@ -30,11 +28,11 @@ public final class KeepStage extends Stage {
     private final StageContext context;
     private final Plan plan;
     private final KeptTimelines timelines;
-    private final List<WaitingLookups> waiting;
+    private final List<TriggerState> waiting;
+    private final int partition;
     private final Outbox outbox;
     private final Senders senders;
-    private final AnsweredProgress answered;
-    private final ByteWriter answer = new ByteWriter(256);
+    private final Answers answers;
 
     /** The progress that the stored timelines reflect, once they are committed. */
     private ProgressTable stored;
@@ -43,15 +41,13 @@ public final class KeepStage extends Stage {
     private volatile List<Long> horizons;
     private volatile ProgressTable visible;
     private volatile List<Long> caughtUp;
+    private volatile List<Long> missed;
 
     public KeepStage(StageContext context, int partition, OrderedStore store, Outlet outlet) {
         super(store);
         this.context = context;
         plan = context.plan();
-        waiting = plan.scorers().stream()
-                .map(scorer -> new WaitingLookups(
-                        store, scorer, context.cacheBytes() / 2 / plan.scorers().size()))
-                .toList();
+        this.partition = partition;
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
         Timekeeping last = saved == null ? Timekeeping.start(plan.sources().size()) : Timekeeping.read(saved);
         stored = last.progress();
@@ -61,7 +57,11 @@ public final class KeepStage extends Stage {
         senders = new Senders(
                 context.partitions(), saved == null ? last : new Timekeeping(ProgressTable.read(saved), horizons));
         timelines = new KeptTimelines(context, store, saved);
-        answered = new AnsweredProgress(saved);
+        waiting = plan.triggers().stream()
+                .map(trigger -> new TriggerState(context, trigger, store, saved))
+                .toList();
+        missed = waiting.stream().map(TriggerState::missed).toList();
+        answers = new Answers(context, timelines.records(), outbox);
     }
 
     /**
@@ -82,6 +82,16 @@ public final class KeepStage extends Stage {
         return caughtUp.get(source);
     }
 
+    /** Whether committed reads of every source reflect a token's events. */
+    boolean shows(Token token) {
+        return visible.covers(context.offsetsIn(plan.sources(), token));
+    }
+
+    /** How many events have ever come too late for a trigger's results in this partition. */
+    public long missed(Trigger trigger) {
+        return missed.get(trigger.index());
+    }
+
     /** The timelines for readers on any thread, given the store's view of what is committed. */
     RecordReader over(RecordReader committed) {
         return timelines.over(committed);
@@ -98,7 +108,17 @@ public final class KeepStage extends Stage {
                 case Envelope.ROW -> timelines.add(in);
                 case Envelope.LOOKUP -> {
                     LookupRequest request = LookupRequest.read(in);
-                    waiting.get(request.ticket().scorer()).add(answered.arrived(), request, now);
+                    TriggerState state = waiting.get(request.ticket().trigger());
+                    state.add(request, now, horizons);
+                }
+                case Envelope.WATCHED -> waiting.get(in.readCount()).watch(in.readLong());
+                case Envelope.CHANGE -> {
+                    TriggerState state = waiting.get(in.readCount());
+                    TableChanges.read(in, state.trigger, plan)
+                            .send(
+                                    timelines.records(),
+                                    () -> Ties.ofOffset(partition, state.nextNumber(), 0),
+                                    change -> change.writeTo(outbox.add(partition, Envelope.DERIVED)));
                 }
                 case Envelope.TIMEKEEPING -> {
                     senders.hear(sender, Timekeeping.read(in));
@@ -111,9 +131,7 @@ public final class KeepStage extends Stage {
 
     @Override
     boolean awaitsTime() {
-        return plan.scorers().stream()
-                .anyMatch(scorer -> scorer.spec().longestWait() != null
-                        && !waiting.get(scorer.index()).isEmpty());
+        return waiting.stream().anyMatch(TriggerState::canRunOutOfTime);
     }
 
     @Override
@@ -123,44 +141,9 @@ public final class KeepStage extends Stage {
     }
 
     private void release() {
-        for (ScorerPlan scorer : plan.scorers()) {
-            Gate gate = new Gate(
-                    scorer.awaited(), context.topics(), senders.agreed().progress());
-            Long wait = scorer.spec().longestWait();
-            long overdue = wait == null ? Long.MIN_VALUE : context.clock().getAsLong() - wait;
-            waiting.get(scorer.index()).release(gate, overdue, RELEASED_AT_ONCE, (sequence, request, timedOut) -> {
-                answer(scorer, request, timedOut);
-                answered.left(sequence);
-            });
-        }
-    }
-
-    private void answer(ScorerPlan scorer, LookupRequest request, boolean timedOut) {
-        Ticket ticket = request.ticket();
-        answer.clear().writeRaw(request.carried());
-        if (request.lookup() != LookupRequest.NOTHING) {
-            Lookup lookup = scorer.selection().lookups().get(request.lookup());
-            Inputs.writeAnswer(
-                    answer,
-                    lookup,
-                    lookup.readFor(
-                            timelines.records(), request.key(), scorer.source().index(), ticket.time(), ticket.tie()));
-            if (timedOut) {
-                Inputs.writeTimedOut(answer, lagging(scorer, lookup));
-            }
-        }
-        ticket.writeTo(outbox.add(Partitions.of(ticket.tie(), context.partitions()), Envelope.PART))
-                .writeSized(answer);
-    }
-
-    /** The features that a lookup gives from sources that are further behind than they allow. */
-    private int[] lagging(ScorerPlan scorer, Lookup lookup) {
-        List<Long> arrived = context.caughtUpBySource(senders.agreed().progress());
-        return scorer.awaited().stream()
-                .filter(source -> context.clock().getAsLong() - arrived.get(source.index())
-                        > source.spec().maxLag())
-                .flatMapToInt(source -> scorer.selection().featuresOn(lookup, source))
-                .toArray();
+        ProgressTable arrived = senders.agreed().progress();
+        waiting.forEach(state -> state.release(
+                arrived, (request, timedOut) -> answers.send(state.trigger, request, timedOut ? arrived : null)));
     }
 
     @Override
@@ -176,22 +159,25 @@ public final class KeepStage extends Stage {
             stored = arrived;
             storedAt = now;
         }
-        waiting.forEach(WaitingLookups::flush);
-        outbox.broadcast(Envelope.TIMEKEEPING, new Timekeeping(answered.within(arrived), List.of())::writeTo);
+        if (!waiting.isEmpty()) {
+            outbox.broadcast(
+                    Envelope.TIMEKEEPING,
+                    entry -> waiting.forEach(state -> state.progress(arrived).writeTo(entry)));
+        }
         outbox.flush();
         new Timekeeping(stored, horizons).writeTo(out);
         arrived.writeTo(out);
         timelines.writeTo(out);
-        answered.writeTo(out);
+        waiting.forEach(state -> state.save(out));
     }
 
     private void moveHorizons() {
         List<Long> moved = new ArrayList<>();
         for (SourcePlan source : plan.sources()) {
             long horizon = senders.agreed().horizons().get(source.index());
-            for (ScorerPlan scorer : plan.scorers()) {
-                if (scorer.awaited().contains(source)) {
-                    horizon = Math.min(horizon, waiting.get(scorer.index()).earliestTime());
+            for (TriggerState state : waiting) {
+                if (state.trigger.awaited().contains(source)) {
+                    horizon = Math.min(horizon, state.earliestTime());
                 }
             }
             moved.add(Math.max(horizon, horizonOf(source.index())));
@@ -207,6 +193,7 @@ public final class KeepStage extends Stage {
         caughtUp = IntStream.range(0, now.size())
                 .mapToObj(source -> Math.max(now.get(source), caughtUpAt(source)))
                 .toList();
+        missed = waiting.stream().map(TriggerState::missed).toList();
         visible = stored;
     }
 }

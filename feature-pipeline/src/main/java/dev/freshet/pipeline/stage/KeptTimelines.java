@@ -52,8 +52,7 @@ final class KeptTimelines {
         cache = new WriteBackCache(store, context.cacheBytes());
         writer = new TimelineWriter(cache, () -> nextChunk++);
         for (TimelinePlan timeline : plan.timelines()) {
-            long kept = timeline.reach()
-                    + plan.sources().get(timeline.sourceIndex()).history();
+            long kept = timeline.reach() + timeline.source().history();
             sweepers.add(new Sweeper(store, writer, timeline.layout(), Math.max(kept / 4, Gate.LEAST_WAIT)));
         }
         nextChunk = saved == null ? 0 : saved.readUnsigned();
@@ -116,7 +115,7 @@ final class KeptTimelines {
     void store(List<Long> horizons) {
         for (TimelinePlan timeline : plan.timelines()) {
             // A read at the horizon may stop among that instant's ties, so a table keeps them all, and one row before.
-            long cutoff = horizons.get(timeline.sourceIndex()) - Math.max(1, timeline.reach());
+            long cutoff = horizons.get(timeline.source().index()) - Math.max(1, timeline.reach());
             sweepers.get(timeline.index())
                     .sweep(
                             cutoff,

@@ -86,10 +86,10 @@ public final class LocalStages {
     public List<Integer> covering(Token token) {
         return Stream.concat(
                         keeping.entrySet().stream()
-                                .filter(keep -> keep.getValue().visible().covers(token.nextOffsets()))
+                                .filter(keep -> keep.getValue().stage().shows(token))
                                 .map(Map.Entry::getKey),
                         scoring.entrySet().stream()
-                                .filter(score -> score.getValue().scored().covers(token.nextOffsets()))
+                                .filter(score -> score.getValue().hasFinished(token))
                                 .map(score -> -1 - score.getKey()))
                 .toList();
     }

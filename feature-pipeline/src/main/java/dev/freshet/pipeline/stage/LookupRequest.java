@@ -6,7 +6,7 @@ import dev.freshet.store.value.ByteWriter;
 /**
  * Asks the owner of a key for its features at a scored event's position.
  *
- * @param lookup its index in the scorer's selection, or {@link #NOTHING}
+ * @param lookup its index in the trigger's selection, or {@link #NOTHING}
  * @param carried {@link Inputs} that travel on to the score stage with the answer
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.

@@ -1,13 +1,17 @@
 package dev.freshet.pipeline.stage;
 
 import dev.freshet.pipeline.plan.ScorerPlan;
+import org.jspecify.annotations.Nullable;
 
 /** Where a stage's output goes. All of it joins the transaction of the stage's input. */
 public interface Outlet {
-    /** To a partition of the next stage. */
+    /** To a partition of the next stage, which for the last is admit. */
     void forward(int partition, byte[] envelope);
 
     void publishScore(ScorerPlan scorer, byte[] key, byte[] json);
+
+    /** A null value is a tombstone. */
+    void publish(String publication, byte[] key, byte @Nullable [] json);
 
     void publishDeadLetter(byte[] json);
 }

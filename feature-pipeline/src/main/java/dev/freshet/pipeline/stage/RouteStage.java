@@ -6,6 +6,7 @@ import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.time.Progress;
 import dev.freshet.store.value.ByteWriter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
@@ -28,13 +29,19 @@ public final class RouteStage {
         this.outlet = outlet;
     }
 
-    public void accept(String topic, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
-        inputOf(topic).accept(offset, key, value, headers);
+    public void accept(
+            String topic,
+            long offset,
+            long timestamp,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            Headers headers) {
+        inputOf(topic).accept(offset, timestamp, key, value, headers);
     }
 
     /** Notes how recently each partition was caught up. Call it often, with or without input. */
     public void tick() {
-        for (SourcePlan source : context.plan().sources()) {
+        for (SourcePlan source : context.plan().inputs()) {
             for (TopicPartition candidate : context.topics().partitionsOf(source)) {
                 if (candidate.partition() == partition) {
                     Input input = inputOf(candidate.topic());
@@ -57,7 +64,7 @@ public final class RouteStage {
     /** One source partition. */
     private final class Input {
         final TopicPartition name;
-        final SourcePlan source;
+        final List<SourcePlan> sources;
         final boolean inbox;
         long topicId;
         Outbox outbox;
@@ -69,7 +76,7 @@ public final class RouteStage {
 
         Input(String topic) {
             name = new TopicPartition(topic, partition);
-            source = context.topics().sourceOf(topic);
+            sources = context.topics().sourcesOf(topic);
             inbox = context.topics().isInbox(topic);
             topicId = context.topics().idOf(topic, false);
             outbox = newOutbox();
@@ -77,29 +84,48 @@ public final class RouteStage {
 
         Outbox newOutbox() {
             ByteWriter header = new ByteWriter(64)
-                    .writeUnsigned(source.index())
+                    .writeByte(Envelope.FROM_ROUTE)
                     .writeString(name.topic())
                     .writeUnsigned(partition)
                     .writeLong(topicId);
             return new Outbox(outlet, context.partitions(), header);
         }
 
-        void accept(long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        void accept(long offset, long timestamp, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
             if (offset < nextOffset || (nextOffset == 0 && !inbox)) {
                 // The topic may have been deleted and created again.
                 flush();
                 topicId = context.topics().idOf(name.topic(), true);
                 outbox = newOutbox();
             }
+            for (SourcePlan source : sources) {
+                route(source, offset, timestamp, key, value, headers);
+            }
+            nextOffset = offset + 1;
+        }
+
+        void route(
+                SourcePlan source,
+                long offset,
+                long timestamp,
+                byte @Nullable [] key,
+                byte @Nullable [] value,
+                Headers headers) {
             long now = context.clock().getAsLong();
             Marks marks = Marks.NONE;
             try {
+                if (!inbox && !source.decoder().isSelected(value)) {
+                    return;
+                }
                 marks = inbox ? Marks.of(headers) : marks;
                 Event event = inbox
-                        ? source.decoder().decode(value, now)
-                        : source.decoder().decode(key, value, headers, now);
+                        ? source.decoder().decode(value, timestamp, now)
+                        : source.decoder().decode(key, value, headers, timestamp, now);
                 ByteWriter entry = outbox.add(Partitions.of(event, context.partitions()), Envelope.EVENT);
-                marks.writeTo(entry.writeUnsigned(offset).writeLong(now).writeLong(event.time()))
+                marks.writeTo(entry.writeUnsigned(offset)
+                                .writeUnsigned(source.index())
+                                .writeLong(now)
+                                .writeLong(event.time()))
                         .writeSized(event.cells());
                 eventTime = Math.max(eventTime, Math.min(event.time(), now));
                 routedAt = now;
@@ -116,7 +142,6 @@ public final class RouteStage {
                         .writeUnsigned(offset)
                         .writeSized(letter);
             }
-            nextOffset = offset + 1;
         }
 
         void flush() {

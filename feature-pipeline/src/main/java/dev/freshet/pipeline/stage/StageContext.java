@@ -1,11 +1,17 @@
 package dev.freshet.pipeline.stage;
 
+import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.pipeline.time.ProgressTable;
 import dev.freshet.pipeline.time.SourceTopics;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongSupplier;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * What all stages of an instance share.
@@ -19,10 +25,24 @@ public record StageContext(
     /** For each source, the latest wall time at which all its partitions were caught up. */
     List<Long> caughtUpBySource(ProgressTable progress) {
         return plan.sources().stream()
-                .map(source -> topics.partitionsOf(source).stream()
+                .map(source -> source.partitions(topics).stream()
                         .mapToLong(partition -> progress.of(partition).caughtUpAt())
                         .min()
                         .orElseThrow())
                 .toList();
+    }
+
+    /** The offsets that the progress of some sources must reach for them to have a token's events. */
+    public Map<TopicPartition, Long> offsetsIn(List<SourcePlan> sources, Token token) {
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        for (SourcePlan source : sources) {
+            for (TopicPartition partition : source.partitions(topics)) {
+                Long next = token.nextOffsets().get(Trigger.original(partition));
+                if (next != null) {
+                    offsets.put(partition, next);
+                }
+            }
+        }
+        return offsets;
     }
 }

@@ -4,14 +4,14 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 
 /**
- * Identifies one scoring of one event on its way through the stages.
+ * Identifies what one event has set off on its way through the stages.
  *
- * @param parts how many lookups must be answered before it can be scored
+ * @param parts how many lookups must be answered for it
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record Ticket(int scorer, long time, byte[] tie, int parts, boolean late) {
+record Ticket(int trigger, long time, byte[] tie, int parts, boolean late) {
     ByteWriter writeTo(ByteWriter out) {
-        return out.writeUnsigned(scorer)
+        return out.writeUnsigned(trigger)
                 .writeLong(time)
                 .writeSized(tie)
                 .writeUnsigned(parts)

@@ -1,7 +1,7 @@
 package dev.freshet.pipeline.stage;
 
 import dev.freshet.pipeline.definition.Names;
-import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.pipeline.time.Gate;
 import dev.freshet.store.state.Entry;
 import dev.freshet.store.state.KeySpace;
@@ -12,7 +12,7 @@ import dev.freshet.store.value.ByteWriter;
 import java.util.function.Function;
 
 /**
- * One scorer's lookups that wait in one keep partition.
+ * One trigger's lookups that wait in one keep partition.
  *
  * <p>Most wait in the order of event time, and leave from the front as progress passes them. Late ones and those dated
  * ahead of the clock wait in the order of arrival instead: a steady trickle of late ones would otherwise hold the front
@@ -30,9 +30,9 @@ final class WaitingLookups {
     private final PagedMap byArrival;
     private final PagedMap timesOfByArrival;
 
-    WaitingLookups(OrderedStore store, ScorerPlan scorer, long cacheBytes) {
+    WaitingLookups(OrderedStore store, Trigger trigger, long cacheBytes) {
         Function<KeySpace, PagedMap> open = space -> new PagedMap(
-                store, space.key().writeInt(Names.hash(scorer.name())).toBytes(), cacheBytes);
+                store, space.key().writeInt(Names.hash(trigger.name())).toBytes(), cacheBytes);
         byTime = open.apply(KeySpace.LOOKUPS_BY_TIME);
         byArrival = open.apply(KeySpace.LOOKUPS_BY_ARRIVAL);
         timesOfByArrival = open.apply(KeySpace.LOOKUP_TIMES);
@@ -86,13 +86,18 @@ final class WaitingLookups {
         return Math.min(firstTime(byTime), firstTime(timesOfByArrival));
     }
 
+    /** The same for those that wait in the order of event time. */
+    long earliestInOrder() {
+        return firstTime(byTime);
+    }
+
     void flush() {
         byTime.flush();
         byArrival.flush();
         timesOfByArrival.flush();
     }
 
-    private static long firstTime(PagedMap queue) {
+    static long firstTime(PagedMap queue) {
         Entry first = queue.first();
         return first == null ? Long.MAX_VALUE : new ByteReader(first.key()).readOrderedLong();
     }

@@ -1,8 +1,8 @@
 package dev.freshet.pipeline.time;
 
 import dev.freshet.pipeline.plan.Plan;
-import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.ArrayList;
@@ -15,40 +15,71 @@ import org.jspecify.annotations.Nullable;
 /** One admit partition's view of time: which events are late, and each source's horizon. */
 public final class Deadlines {
     private final Plan plan;
+    private final List<Senders> feeders = new ArrayList<>();
     private final List<Frontier> ofSources = new ArrayList<>();
-    private final List<Frontier> ofScorers = new ArrayList<>();
+    private final List<Frontier> ofTriggers = new ArrayList<>();
     private final long[] horizons;
     private ProgressTable progress;
 
     /** Starts from what {@link #writeTo} wrote, or from nothing. */
-    public Deadlines(Plan plan, SourceTopics topics, @Nullable ByteReader saved) {
+    public Deadlines(Plan plan, SourceTopics topics, int partitions, @Nullable ByteReader saved) {
         this.plan = plan;
         Timekeeping start = saved == null ? Timekeeping.start(plan.sources().size()) : Timekeeping.read(saved);
         progress = start.progress();
         horizons = start.horizons().stream().mapToLong(Long::longValue).toArray();
         for (SourcePlan source : plan.sources()) {
             // The horizon also waits for the sources that have yet to look this one up.
-            Stream<SourcePlan> readers = plan.scorers().stream()
-                    .filter(scorer -> scorer.awaited().contains(source))
-                    .map(ScorerPlan::source);
+            Stream<SourcePlan> readers = plan.triggers().stream()
+                    .filter(trigger -> trigger.awaited().contains(source))
+                    .flatMap(trigger -> trigger.followed().stream());
             List<SourcePlan> awaited =
                     Stream.concat(Stream.of(source), readers).distinct().toList();
-            ofSources.add(new Frontier(source, awaited, topics, Progress.NEVER));
+            ofSources.add(new Frontier(List.of(source), awaited, topics, Progress.NEVER));
         }
-        for (ScorerPlan scorer : plan.scorers()) {
-            ofScorers.add(new Frontier(
-                    scorer.source(), scorer.awaited(), topics, saved == null ? Progress.NEVER : saved.readLong()));
+        for (Trigger trigger : plan.triggers()) {
+            ofTriggers.add(new Frontier(
+                    trigger.followed(), trigger.awaited(), topics, saved == null ? Progress.NEVER : saved.readLong()));
+            feeders.add(new Senders(partitions, Timekeeping.start(1)));
         }
     }
 
+    /** Takes the progress of a topic's partition. */
     public void advance(TopicPartition partition, Progress newer) {
         progress = progress.advancedBy(partition, newer);
+        advance();
+    }
+
+    /**
+     * Takes what one score partition says of a trigger: for which progress it has sent every event, and before which
+     * time.
+     */
+    public void advance(Trigger feeder, int sender, Timekeeping said) {
+        Senders senders = feeders.get(feeder.index());
+        senders.hear(sender, said);
+        long settled = senders.agreed().horizons().get(0);
+        // A timer fires up to two waits after its sources were caught up past its time.
+        long behind = feeder.isTimed() ? 2 * Gate.longestWait(feeder.awaited()) : 0;
+        senders.agreed()
+                .progress()
+                .partitions()
+                .forEach((partition, sent) -> progress = progress.advancedBy(
+                        feeder.mirror(partition),
+                        new Progress(
+                                sent.topicId(),
+                                sent.nextOffset(),
+                                settled,
+                                sent.routedAt(),
+                                sent.caughtUpAt() - behind)));
+        advance();
+    }
+
+    private void advance() {
         for (SourcePlan source : plan.sources()) {
             Frontier frontier = ofSources.get(source.index());
             frontier.advance(progress);
             horizons[source.index()] = Math.max(horizons[source.index()], frontier.time() - 1 - source.history());
         }
-        ofScorers.forEach(frontier -> frontier.advance(progress));
+        ofTriggers.forEach(frontier -> frontier.advance(progress));
     }
 
     public Progress progressOf(TopicPartition partition) {
@@ -59,18 +90,18 @@ public final class Deadlines {
         return horizons[source.index()];
     }
 
-    /** The earliest time for which the scorer's features are still whole. */
-    public long horizonOf(ScorerPlan scorer) {
+    /** The earliest time for which the trigger's features are still whole. */
+    public long horizonOf(Trigger trigger) {
         long latest = Progress.NEVER;
-        for (SourcePlan source : scorer.awaited()) {
+        for (SourcePlan source : trigger.awaited()) {
             latest = Math.max(latest, horizonOf(source));
         }
         return latest;
     }
 
     /** Whether a lookup for this time could already have been released. */
-    public boolean isLate(ScorerPlan scorer, long time) {
-        return time < ofScorers.get(scorer.index()).time();
+    public boolean isLate(Trigger trigger, long time) {
+        return time < ofTriggers.get(trigger.index()).time();
     }
 
     public Timekeeping snapshot() {
@@ -79,6 +110,6 @@ public final class Deadlines {
 
     public void writeTo(ByteWriter out) {
         snapshot().writeTo(out);
-        ofScorers.forEach(frontier -> out.writeLong(frontier.time()));
+        ofTriggers.forEach(frontier -> out.writeLong(frontier.time()));
     }
 }

@@ -7,8 +7,8 @@ import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The event time before which a source is settled: a lookup for any earlier time could have been released. It is the
- * least progress among the partitions that have a backlog, less their grace, or just past the source's greatest if none
+ * The event time before which some sources are settled: a lookup for any earlier time could have been released. It is
+ * the least progress among the partitions that have a backlog, less their grace, or just past their greatest if none
  * has.
  *
  * <p>A partition counts as having no backlog only once it has been caught up a while after some progress was routed. So
@@ -21,16 +21,17 @@ public final class Frontier {
     /** Lookups for times below {@code before} had been routed by the wall time {@code routedAt}. */
     private record Mark(long before, long routedAt) {}
 
-    private final SourcePlan source;
+    private final List<SourcePlan> followed;
     private final List<SourcePlan> awaited;
     private final SourceTopics topics;
     private final long markSpacing;
     private final Deque<Mark> marks = new ArrayDeque<>();
     private long time;
+    private long lastRouted = Progress.NEVER;
 
     /** A frontier that starts at a stored time, and is held back by the partitions of {@code awaited}. */
-    public Frontier(SourcePlan source, List<SourcePlan> awaited, SourceTopics topics, long time) {
-        this.source = source;
+    public Frontier(List<SourcePlan> followed, List<SourcePlan> awaited, SourceTopics topics, long time) {
+        this.followed = followed;
         this.awaited = awaited;
         this.topics = topics;
         this.time = time;
@@ -41,12 +42,19 @@ public final class Frontier {
         return time;
     }
 
+    /** The wall time at which the last of their events was routed. */
+    public long lastRouted() {
+        return lastRouted;
+    }
+
     public void advance(ProgressTable table) {
         long greatest = Progress.NEVER;
-        long lastRouted = Progress.NEVER;
-        for (TopicPartition partition : topics.partitionsOf(source)) {
-            greatest = Math.max(greatest, table.of(partition).eventTime());
-            lastRouted = Math.max(lastRouted, table.of(partition).routedAt());
+        for (SourcePlan source : followed) {
+            for (TopicPartition partition : source.partitions(topics)) {
+                // The progress of a source that is fed is the first time that is not settled.
+                greatest = Math.max(greatest, table.of(partition).eventTime() - (source.isFed() ? 1 : 0));
+                lastRouted = Math.max(lastRouted, table.of(partition).routedAt());
+            }
         }
         Gate gate = new Gate(awaited, topics, table);
         while (!marks.isEmpty() && reaches(marks.getFirst(), gate)) {

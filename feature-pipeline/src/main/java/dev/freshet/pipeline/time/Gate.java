@@ -1,6 +1,7 @@
 package dev.freshet.pipeline.time;
 
 import dev.freshet.pipeline.plan.SourcePlan;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
@@ -20,9 +21,9 @@ public final class Gate {
         LongStream.Builder times = LongStream.builder();
         LongStream.Builder routings = LongStream.builder();
         for (SourcePlan source : sources) {
-            long grace = source.spec().grace();
-            for (TopicPartition partition : topics.partitionsOf(source)) {
-                times.add(table.of(partition).eventTime() - grace);
+            long grace = source.grace();
+            for (TopicPartition partition : source.partitions(topics)) {
+                times.add(table.of(partition).eventTime() - (source.isFed() ? 0 : grace));
                 routings.add(table.of(partition).caughtUpAt() - Math.max(grace, LEAST_WAIT));
             }
         }
@@ -32,7 +33,7 @@ public final class Gate {
 
     /** How long after its routing a lookup waits on these sources at most, once they are caught up. */
     public static long longestWait(List<SourcePlan> sources) {
-        return sources.stream().mapToLong(source -> source.spec().grace()).reduce(LEAST_WAIT, Math::max);
+        return sources.stream().mapToLong(SourcePlan::grace).reduce(LEAST_WAIT, Math::max);
     }
 
     /** Lookups that were routed at this wall time are released if their event time is less than the result. */
@@ -44,5 +45,10 @@ public final class Gate {
             }
         }
         return bound;
+    }
+
+    /** Every partition has been caught up for long enough after this wall time. */
+    public long coversRoutedBefore() {
+        return Arrays.stream(coversRoutedBefore).min().orElseThrow();
     }
 }

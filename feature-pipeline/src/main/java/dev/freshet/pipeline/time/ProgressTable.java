@@ -1,9 +1,12 @@
 package dev.freshet.pipeline.time;
 
+import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
 /** The progress of every source partition, as one stage knows it. */
@@ -27,10 +30,16 @@ public record ProgressTable(Map<TopicPartition, Progress> partitions) {
         return new ProgressTable(least);
     }
 
-    /** The latest wall time at which all its partitions were caught up. */
+    /** The part that is about some partitions. */
+    public ProgressTable only(List<TopicPartition> chosen) {
+        return new ProgressTable(chosen.stream().collect(Collectors.toMap(partition -> partition, this::of)));
+    }
+
+    /** The latest wall time at which all the topics' partitions were caught up. */
     public long caughtUpAt() {
-        return partitions.values().stream()
-                .mapToLong(Progress::caughtUpAt)
+        return partitions.keySet().stream()
+                .filter(partition -> partition.equals(Trigger.original(partition)))
+                .mapToLong(partition -> of(partition).caughtUpAt())
                 .min()
                 .orElse(Progress.NEVER);
     }

@@ -9,7 +9,8 @@ public interface SourceTopics {
     /** Every partition of the source's inbox and of its user's topics. */
     List<TopicPartition> partitionsOf(SourcePlan source);
 
-    SourcePlan sourceOf(String topic);
+    /** Several, if the topic has several types of event. */
+    List<SourcePlan> sourcesOf(String topic);
 
     boolean isInbox(String topic);
 

@@ -10,7 +10,8 @@ import java.util.stream.IntStream;
 /**
  * What a stage tells the next about time.
  *
- * @param horizons for each source, the earliest instant that can be read
+ * @param horizons for each source, the earliest instant that can be read; or for one trigger, the time before which it
+ *     is done
  */
 public record Timekeeping(ProgressTable progress, List<Long> horizons) {
     public static Timekeeping start(int sources) {

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a stage's output goes. It stands as the record's key inside a task, since that is all that a partitioner sees.
  *
- * @param topic null for a partition of the next stage
+ * @param topic null for the next stage
+ * @param partition -1 to go by the key
  * @param key the key that Kafka gets
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -22,7 +23,7 @@ record Address(@Nullable String topic, int partition, byte @Nullable [] key) {
         @Override
         @SuppressWarnings("removal") // Still the interface's one abstract method.
         public Optional<Set<Integer>> partitions(String topic, Address address, byte[] value, int count) {
-            return Optional.of(Set.of(address.partition()));
+            return address.partition() < 0 ? Optional.empty() : Optional.of(Set.of(address.partition()));
         }
     }
 

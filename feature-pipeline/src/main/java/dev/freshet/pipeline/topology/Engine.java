@@ -89,7 +89,11 @@ public final class Engine implements AutoCloseable {
         config.putAll(memory.streamsSettings());
         KafkaStreams created = new KafkaStreams(
                 FeatureTopology.build(
-                        context, settings, local, settings.tuning().atLeastOnce() ? inboxes : null),
+                        context,
+                        deployment,
+                        settings.tuning().inMemory(),
+                        local,
+                        settings.tuning().atLeastOnce() ? inboxes : null),
                 new StreamsConfig(config));
         streams = created;
         closers.push(() -> {
@@ -103,6 +107,15 @@ public final class Engine implements AutoCloseable {
         streams.setGlobalStateRestoreListener(restores);
         membership = new Membership(streams, deployment);
         streams.start();
+        for (String source : plan.feeds().keySet()) {
+            KafkaStreams feed = new KafkaStreams(
+                    Feeds.topologyOf(plan, source, deployment),
+                    new StreamsConfig(settings.forFeed(source, state.folder(), replication)));
+            closers.push(() -> feed.close(CloseOptions.timeout(CLOSE_PATIENCE)
+                    .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
+            feed.setUncaughtExceptionHandler(failures);
+            feed.start();
+        }
     }
 
     public StageContext context() {

@@ -87,4 +87,21 @@ public record EngineSettings(
         settings.put("metrics.jmx.exclude", "kafka.streams:type=" + STORE_METRICS + ",.*");
         return deployment.kafka().overStreams(settings);
     }
+
+    /** Kafka Streams' own defaults, but for exactly-once, for a user's topology that feeds a source. */
+    Map<String, Object> forFeed(String source, Path stateDirectory, Replication replication) {
+        return deployment
+                .kafka()
+                .overStreams(Map.of(
+                        StreamsConfig.BOOTSTRAP_SERVERS_CONFIG,
+                        deployment.bootstrapServers(),
+                        StreamsConfig.APPLICATION_ID_CONFIG,
+                        deployment.name() + "-feed-" + source,
+                        StreamsConfig.STATE_DIR_CONFIG,
+                        stateDirectory.toString(),
+                        StreamsConfig.REPLICATION_FACTOR_CONFIG,
+                        (int) replication.factor(),
+                        StreamsConfig.PROCESSING_GUARANTEE_CONFIG,
+                        StreamsConfig.EXACTLY_ONCE_V2));
+    }
 }

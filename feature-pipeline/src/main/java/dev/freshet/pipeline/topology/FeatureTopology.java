@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.AdmitStage;
 import dev.freshet.pipeline.stage.KeepStage;
 import dev.freshet.pipeline.stage.LocalStages;
@@ -11,7 +12,11 @@ import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.stage.ScoreStage;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.state.StageStores;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -21,16 +26,16 @@ import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
-import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The topology: route, admit, keep and score, joined by repartition topics. Its shape and its names are the same for
- * every pipeline, so task ids never change.
+ * every pipeline, so task ids never change. The events of a source that is fed go from score back to admit.
  */
-final class FeatureTopology {
+public final class FeatureTopology {
     private static final String KEEP = "keep";
+    private static final String SCORE = "score";
 
     /**
      * Compaction spares the segment being written, so a small one keeps restoring short. It spares what standbys need.
@@ -50,17 +55,26 @@ final class FeatureTopology {
     private final @Nullable Appender direct;
 
     private FeatureTopology(
-            StageContext context, EngineSettings settings, LocalStages local, @Nullable Appender direct) {
+            StageContext context,
+            Deployment deployment,
+            boolean inMemory,
+            LocalStages local,
+            @Nullable Appender direct) {
         this.context = context;
         this.direct = direct;
-        deployment = settings.deployment();
-        inMemory = settings.tuning().inMemory();
+        this.deployment = deployment;
+        this.inMemory = inMemory;
         this.local = local;
     }
 
     /** A topology that publishes its results through {@code direct} if there is one, and else in its transactions. */
-    static Topology build(StageContext context, EngineSettings settings, LocalStages local, @Nullable Appender direct) {
-        FeatureTopology topology = new FeatureTopology(context, settings, local, direct);
+    public static Topology build(
+            StageContext context,
+            Deployment deployment,
+            boolean inMemory,
+            LocalStages local,
+            @Nullable Appender direct) {
+        FeatureTopology topology = new FeatureTopology(context, deployment, inMemory, local, direct);
         var admitted = topology.stage(
                 "admit",
                 topology.route(),
@@ -72,19 +86,30 @@ final class FeatureTopology {
                 (partition, store, outlet) -> new KeepStage(context, partition, store, outlet));
         publish(
                 "scores",
-                topology.stage("score", answers, (partition, store, outlet) -> new ScoreStage(context, store, outlet)));
+                topology.stage(
+                        SCORE,
+                        answers,
+                        (partition, store, outlet) -> new ScoreStage(context, partition, store, outlet)));
         return topology.builder.build();
     }
 
     private KStream<Address, byte[]> route() {
         builder.addStateStore(StageStores.empty(RouteProcessor.NAME));
-        // Event time is in the payload. A record's own timestamp may be anything, and must not stop the task.
+        Map<String, List<SourcePlan>> topics = deployment.sourceTopics(context.plan());
+        Set<String> stamped = topics.keySet().stream()
+                .filter(topic -> requireNonNull(topics.get(topic)).stream()
+                        .map(SourcePlan::spec)
+                        .anyMatch(source -> source.deletes() != null
+                                || !source.columns().get(source.timeColumn()).required()))
+                .collect(Collectors.toSet());
+        // A record's own timestamp may be anything, and must not stop the task. Most sources never use it.
         Consumed<byte[], byte[]> consumed = Consumed.with(Serdes.ByteArray(), Serdes.ByteArray())
-                .withTimestampExtractor(new WallclockTimestampExtractor())
+                .withTimestampExtractor((record, before) ->
+                        stamped.contains(record.topic()) ? Math.max(0, record.timestamp()) : System.currentTimeMillis())
                 .withName("sources");
-        return builder.stream(deployment.sourceTopics(context.plan()).keySet(), consumed)
+        return builder.stream(topics.keySet(), consumed)
                 .process(
-                        () -> new RouteProcessor(context, this::outletOf),
+                        () -> new RouteProcessor(context, outletTo(null)),
                         Named.as(RouteProcessor.NAME),
                         RouteProcessor.NAME);
     }
@@ -102,16 +127,26 @@ final class FeatureTopology {
                 .withNumberOfPartitions(context.partitions())
                 .withStreamPartitioner(new Address.Partitioner());
         return input.repartition(hop)
-                .process(() -> new StageProcessor(name, ticking, factory, this::outletOf, local), Named.as(name), name);
+                .process(
+                        () -> new StageProcessor(
+                                name,
+                                ticking,
+                                factory,
+                                outletTo(name.equals(SCORE) ? deployment.inputOf("admit") : null),
+                                local),
+                        Named.as(name),
+                        name);
     }
 
-    private StreamsOutlet outletOf(ProcessorContext<Address, byte[]> task) {
-        return new StreamsOutlet(task, deployment, direct);
+    private Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outletTo(@Nullable String next) {
+        return task -> new StreamsOutlet(task, deployment, next, direct);
     }
 
     private static void publish(String name, KStream<Address, byte[]> records) {
         records.to(
                 (address, value, record) -> requireNonNull(address.topic()),
-                Produced.with(Address.serde(), Serdes.ByteArray()).withName(name));
+                Produced.with(Address.serde(), Serdes.ByteArray())
+                        .withName(name)
+                        .withStreamPartitioner(new Address.Partitioner()));
     }
 }

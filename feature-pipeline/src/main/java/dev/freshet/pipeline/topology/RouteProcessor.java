@@ -47,7 +47,8 @@ final class RouteProcessor implements Processor<byte[], byte[], Address, byte[]>
     @Override
     public void process(Record<byte[], byte[]> record) {
         RecordMetadata origin = context.recordMetadata().orElseThrow();
-        stage.accept(origin.topic(), origin.offset(), record.key(), record.value(), record.headers());
+        stage.accept(
+                origin.topic(), origin.offset(), record.timestamp(), record.key(), record.value(), record.headers());
     }
 
     @Override

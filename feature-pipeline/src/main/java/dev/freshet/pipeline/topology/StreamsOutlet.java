@@ -14,29 +14,44 @@ import org.jspecify.annotations.Nullable;
 final class StreamsOutlet implements Outlet {
     private final ProcessorContext<Address, byte[]> context;
     private final Deployment deployment;
+    private final @Nullable String next;
     private final @Nullable Appender direct;
     private final List<Runnable> unacknowledged = new ArrayList<>();
 
-    /** An outlet whose results go through {@code direct}, outside the transaction, if there is one. */
-    StreamsOutlet(ProcessorContext<Address, byte[]> context, Deployment deployment, @Nullable Appender direct) {
+    /**
+     * An outlet whose results go through {@code direct}, outside the transaction, if there is one.
+     *
+     * @param next the topic for envelopes, if not that of the next stage in the topology
+     */
+    StreamsOutlet(
+            ProcessorContext<Address, byte[]> context,
+            Deployment deployment,
+            @Nullable String next,
+            @Nullable Appender direct) {
         this.context = context;
         this.deployment = deployment;
         this.direct = direct;
+        this.next = next;
     }
 
     @Override
     public void forward(int partition, byte[] envelope) {
-        send(new Address(null, partition, null), envelope);
+        send(new Address(next, partition, null), envelope);
     }
 
     @Override
     public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
-        publish(deployment.scores(scorer), key, json);
+        write(deployment.scores(scorer), key, json);
     }
 
     @Override
     public void publishDeadLetter(byte[] json) {
-        publish(deployment.deadLetters(), null, json);
+        write(deployment.deadLetters(), null, json);
+    }
+
+    @Override
+    public void publish(String publication, byte[] key, byte @Nullable [] json) {
+        write(deployment.published(publication), key, json);
     }
 
     /** Waits until Kafka has every result, so that no commit passes one that is lost. */
@@ -45,7 +60,7 @@ final class StreamsOutlet implements Outlet {
         unacknowledged.clear();
     }
 
-    private void publish(String topic, byte @Nullable [] key, byte[] json) {
+    private void write(String topic, byte @Nullable [] key, byte @Nullable [] json) {
         if (direct == null) {
             send(new Address(topic, -1, key), json);
         } else {
@@ -53,7 +68,7 @@ final class StreamsOutlet implements Outlet {
         }
     }
 
-    private void send(Address address, byte[] value) {
+    private void send(Address address, byte @Nullable [] value) {
         // Retention goes by this, so it is never an event's time. A task that has not run yet has no time of its own.
         context.forward(new Record<>(address, value, System.currentTimeMillis()));
     }

@@ -9,17 +9,17 @@ import org.jspecify.annotations.Nullable;
  * The running state of one aggregate. Rows and partials reach it in timeline order.
  *
  * <p>The law: for any split of a run of rows, merging the partials written for the parts finishes with the same value
- * as adding the rows one by one.
+ * as adding the rows one by one. A partial is never empty.
  */
 public interface Accumulator {
-    void add(Cells row);
+    void add(Cells row, Place place);
 
     /** Takes in what {@link #writePartial} wrote for the rows that come next. */
     void merge(ByteReader partial);
 
     void writePartial(ByteWriter out);
 
-    /** The aggregate's value, or null if it has none. */
+    /** The aggregate's value for a read at some time, or null if it has none. */
     @Nullable
-    Object finish();
+    Object finish(long now);
 }

@@ -1,31 +1,102 @@
 package dev.freshet.store.aggregate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.store.value.ValueType;
+import dev.freshet.store.value.Values;
+import java.math.BigDecimal;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A function of one column over a run of rows. Null inputs are skipped.
  *
- * @param column the index of the input in a row; a count ignores it
+ * @param column the index of the input in a row, or -1 for none
+ * @param parameter what the kind says: a length, a fraction, or a duration in milliseconds
  */
-public record Aggregate(Kind kind, int column, ValueType input) {
+public record Aggregate(
+        Kind kind,
+        int column,
+        ValueType input,
+        double parameter,
+        @Nullable Custom custom) {
+    /** The most values that a bounded list holds. */
+    public static final int LONGEST_LIST = 1000;
+
+    public static final Aggregate COUNT = new Aggregate(Kind.COUNT, -1, ValueType.INT64);
+
     /** The functions on offer. */
     public enum Kind {
         COUNT,
         SUM,
         MEAN,
         MIN,
-        MAX;
+        MAX,
+        VARIANCE,
+        FIRST,
+        LAST,
+        /** The newest values, up to the parameter. */
+        LAST_N,
+        LAST_DISTINCT,
+        DISTINCT,
+        APPROXIMATE_DISTINCT,
+        /** The parameter is the fraction. */
+        PERCENTILE,
+        /** The commonest values, up to the parameter. */
+        TOP,
+        COUNTS,
+        /** The parameter is the half-life. Without a column, each row is a 1. */
+        DECAYED_SUM,
+        DECAYED_MEAN,
+        /** The parameter is the half-life, or 0 for no decay. */
+        VECTOR_MEAN,
+        /** In milliseconds. */
+        SINCE_LAST,
+        /** For these four the parameter is the gap, and results are in milliseconds. */
+        SESSIONS,
+        MEAN_SESSION,
+        LONGEST_SESSION,
+        SESSION_START,
+        CUSTOM;
 
-        public ValueType resultFor(ValueType input) {
-            return switch (this) {
-                case COUNT -> ValueType.INT64;
-                case MEAN -> ValueType.DOUBLE;
-                case SUM, MIN, MAX -> input;
-            };
+        public boolean isOfSessions() {
+            return this == SESSIONS || this == MEAN_SESSION || this == LONGEST_SESSION || this == SESSION_START;
         }
     }
 
-    public static final Aggregate COUNT = new Aggregate(Kind.COUNT, -1, ValueType.INT64);
+    public Aggregate(Kind kind, int column, ValueType input) {
+        this(kind, column, input, 0, null);
+    }
+
+    /** The same function of another column. */
+    public Aggregate of(int otherColumn) {
+        return new Aggregate(kind, otherColumn, input, parameter, custom);
+    }
+
+    public ValueType result() {
+        return switch (kind) {
+            case COUNT, DISTINCT, APPROXIMATE_DISTINCT, SINCE_LAST, SESSIONS, LONGEST_SESSION, SESSION_START ->
+                ValueType.INT64;
+            case MEAN, VARIANCE, PERCENTILE, DECAYED_SUM, DECAYED_MEAN, MEAN_SESSION -> ValueType.DOUBLE;
+            case SUM, MIN, MAX, FIRST, LAST, VECTOR_MEAN -> input;
+            case LAST_N, LAST_DISTINCT, TOP -> ValueType.LIST;
+            case COUNTS -> ValueType.COUNTS;
+            case CUSTOM -> requireNonNull(custom).result();
+        };
+    }
+
+    /** Whether one partial can stand for rows for good: it stays small, and takes more rows in any order. */
+    public boolean canReplaceRows() {
+        return !grows() && !kind.isOfSessions();
+    }
+
+    /** The bytes past which a chunk is better opened than summarized, since heads hold the summaries. */
+    public int largestPartial() {
+        return switch (kind) {
+            case COUNT, SUM, MEAN, MIN, MAX -> Integer.MAX_VALUE;
+            default -> grows() ? 1024 : 8192;
+        };
+    }
 
     /** An accumulator that has seen nothing. */
     public Accumulator start() {
@@ -39,6 +110,28 @@ public record Aggregate(Kind kind, int column, ValueType input) {
                     case DECIMAL -> new DecimalTotal(this);
                     default -> throw new IllegalStateException("cannot add up values of type " + input.label());
                 };
+            case VARIANCE -> new Variance(column);
+            case FIRST, LAST, LAST_N, LAST_DISTINCT -> new Ends(this);
+            case DISTINCT, TOP, COUNTS -> new Frequencies(this);
+            case APPROXIMATE_DISTINCT -> new DistinctSketch(column);
+            case PERCENTILE -> new PercentileSketch(column, parameter);
+            case DECAYED_SUM, DECAYED_MEAN, VECTOR_MEAN -> new Decayed(this);
+            case SINCE_LAST -> new SinceLast();
+            case SESSIONS, MEAN_SESSION, LONGEST_SESSION, SESSION_START -> new Sessions(kind, (long) parameter);
+            case CUSTOM -> new CustomState(column, requireNonNull(custom));
         };
+    }
+
+    /** The function, without its input. */
+    public String label() {
+        String name = custom != null ? custom.name() : kind.name().toLowerCase(Locale.ROOT);
+        return parameter == 0 ? name : name + "[" + Values.text(BigDecimal.valueOf(parameter)) + "]";
+    }
+
+    private boolean grows() {
+        return kind == Kind.DISTINCT
+                || kind == Kind.TOP
+                || kind == Kind.COUNTS
+                || (kind == Kind.LAST_N && parameter > LONGEST_LIST);
     }
 }

@@ -9,7 +9,7 @@ public final class Count implements Accumulator {
     private long rows;
 
     @Override
-    public void add(Cells row) {
+    public void add(Cells row, Place place) {
         rows++;
     }
 
@@ -24,7 +24,7 @@ public final class Count implements Accumulator {
     }
 
     @Override
-    public Object finish() {
+    public Object finish(long now) {
         return rows;
     }
 }

@@ -19,7 +19,7 @@ final class Extreme implements Accumulator {
     }
 
     @Override
-    public void add(Cells row) {
+    public void add(Cells row, Place place) {
         merge(row.at(column));
     }
 
@@ -37,7 +37,7 @@ final class Extreme implements Accumulator {
     }
 
     @Override
-    public @Nullable Object finish() {
+    public @Nullable Object finish(long now) {
         return best;
     }
 }

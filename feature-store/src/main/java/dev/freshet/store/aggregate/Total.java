@@ -27,7 +27,7 @@ abstract class Total implements Accumulator {
     abstract @Nullable Number sum();
 
     @Override
-    public final void add(Cells row) {
+    public final void add(Cells row, Place place) {
         count += addValue(row.at(column)) ? 1 : 0;
     }
 
@@ -43,7 +43,7 @@ abstract class Total implements Accumulator {
     }
 
     @Override
-    public final @Nullable Object finish() {
+    public final @Nullable Object finish(long now) {
         Number sum = sum();
         return mean && sum != null ? Numbers.finite(sum.doubleValue() / (double) count) : sum;
     }

@@ -65,6 +65,10 @@ public final class PagedMap {
         return null;
     }
 
+    public boolean contains(byte[] key) {
+        return pageFor(key).find(key) >= 0;
+    }
+
     /** Removes the key and returns the value that it had. */
     public byte @Nullable [] remove(byte[] key) {
         Page page = pageFor(key);

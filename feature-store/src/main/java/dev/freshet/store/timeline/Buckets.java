@@ -1,7 +1,6 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
-import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
 import java.util.List;
@@ -20,7 +19,7 @@ final class Buckets {
         Accumulator[] accumulators = layout.start();
         Cells cells = new Cells().moveTo(row.cells(), 0);
         for (Accumulator accumulator : accumulators) {
-            accumulator.add(cells);
+            accumulator.add(cells, row);
         }
         return bucket(lastCompleteAt(layout, row.time()) + layout.resolution(), accumulators);
     }
@@ -42,9 +41,6 @@ final class Buckets {
     }
 
     private static Row bucket(long time, Accumulator[] accumulators) {
-        return new Row(
-                time,
-                NO_TIE,
-                Item.writePartials(new ByteWriter(64), accumulators).toBytes());
+        return new Row(time, NO_TIE, Item.partialsOf(accumulators));
     }
 }

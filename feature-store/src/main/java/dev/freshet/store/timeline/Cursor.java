@@ -2,6 +2,7 @@ package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
 import dev.freshet.store.aggregate.Count;
+import dev.freshet.store.aggregate.Place;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Format;
@@ -17,9 +18,9 @@ import java.util.Arrays;
  * link = size, time and tie of the chunk's last row, time since its first row, level, chunk id, partials
  * </pre>
  *
- * A link stands for a chunk: a node of rows at level 0, and of links above that. Only a head has both.
+ * A link stands for a chunk: a node of rows at level 0, and of links above that. Only a head has both. A partial that is too large is left empty, and a reader opens the chunk instead.
  */
-final class Cursor {
+final class Cursor implements Place {
     private final byte[] node;
     private final ByteReader in;
     private final int linksStart;
@@ -90,14 +91,29 @@ final class Cursor {
 
     /** Feeds the item to the accumulator of the layout's aggregate at that index. */
     void feed(Layout layout, Accumulator accumulator, int aggregate, Cells cells) {
-        if (isLink() || layout.hasBuckets()) {
+        if (isLink() || layout.hasBuckets() || time == Base.TIME) {
             accumulator.merge(Values.enterGroup(cells.at(aggregate)));
         } else if (accumulator instanceof Count count) {
             // Taking out the commonest kind leaves a call that the JIT can usually inline.
-            count.add(cells);
+            count.add(cells, this);
         } else {
-            accumulator.add(cells);
+            accumulator.add(cells, this);
         }
+    }
+
+    /** Whether this is a link without the partial of the aggregate at that index. */
+    boolean lacks(int aggregate, Cells cells) {
+        return isLink() && Values.isEmptyGroup(cells.at(aggregate));
+    }
+
+    /** Whether the row is an event's own, or one of its parts, given that event's place. */
+    boolean belongsTo(long eventTime, byte[] eventTie) {
+        return time == eventTime && Ties.belongsTo(tie(), eventTie);
+    }
+
+    /** A copy of the row. */
+    Row row() {
+        return new Row(time, tie(), Arrays.copyOfRange(node, cellsStart, end));
     }
 
     /** Where the item starts in the node, or the node's size after the last. */
@@ -119,7 +135,13 @@ final class Cursor {
         return new Item(Arrays.copyOfRange(node, start, end), isLink() ? level : Item.ROW, firstTime, time, chunk);
     }
 
-    byte[] tie() {
+    @Override
+    public long time() {
+        return time;
+    }
+
+    @Override
+    public byte[] tie() {
         return Arrays.copyOfRange(node, tieStart, tieEnd);
     }
 }

@@ -24,27 +24,42 @@ record Item(byte[] bytes, int level, long firstTime, long lastTime, long chunk) 
     static Item linkTo(long chunk, int level, byte[] node, Layout layout) {
         Accumulator[] accumulators = layout.start();
         Cells cells = new Cells();
+        boolean[] omitted = new boolean[accumulators.length];
         long firstTime = Long.MAX_VALUE;
         Cursor cursor = new Cursor(node);
         while (cursor.next()) {
             firstTime = Math.min(firstTime, cursor.firstTime);
             cursor.cells(cells);
             for (int i = 0; i < accumulators.length; i++) {
-                cursor.feed(layout, accumulators[i], i, cells);
+                omitted[i] |= cursor.lacks(i, cells);
+                if (!omitted[i]) {
+                    cursor.feed(layout, accumulators[i], i, cells);
+                }
             }
         }
         ByteWriter body = new ByteWriter(64).writeLong(cursor.time).writeSized(cursor.tie());
         body.writeUnsigned(cursor.time - firstTime).writeByte(level).writeUnsigned(chunk);
-        return new Item(sized(writePartials(body, accumulators)), level, firstTime, cursor.time, chunk);
+        ByteWriter partial = new ByteWriter(32);
+        for (int i = 0; i < accumulators.length; i++) {
+            accumulators[i].writePartial(partial.clear());
+            Values.writeGroup(
+                    body,
+                    omitted[i] || partial.size() > layout.aggregates().get(i).largestPartial()
+                            ? partial.clear()
+                            : partial);
+        }
+        return new Item(sized(body), level, firstTime, cursor.time, chunk);
     }
 
-    static ByteWriter writePartials(ByteWriter out, Accumulator[] accumulators) {
+    /** The cells of a row that stands for many. */
+    static byte[] partialsOf(Accumulator[] accumulators) {
+        ByteWriter out = new ByteWriter(64);
         ByteWriter partial = new ByteWriter(32);
         for (Accumulator accumulator : accumulators) {
             accumulator.writePartial(partial.clear());
             Values.writeGroup(out, partial);
         }
-        return out;
+        return out.toBytes();
     }
 
     static List<Item> allOf(byte[] node) {

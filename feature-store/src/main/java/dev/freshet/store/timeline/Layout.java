@@ -11,13 +11,25 @@ import java.util.List;
  *
  * @param id the prefix of their keys in a store
  * @param aggregates those whose partials each chunk carries
- * @param keepsLatest whether pruning spares the last row before its cutoff, as a table needs
  * @param resolution 0 to keep each row, or the milliseconds of the {@link Buckets} that stand in for them
  */
-public record Layout(int id, List<Aggregate> aggregates, boolean keepsLatest, long resolution) {
-    /** A layout that keeps each row. */
-    public Layout(int id, List<Aggregate> aggregates, boolean keepsLatest) {
-        this(id, aggregates, keepsLatest, 0);
+public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution) {
+    /** What pruning spares of the rows before its cutoff. */
+    public enum Keeps {
+        /** Nothing. */
+        WINDOWS,
+        /** The last, as a table needs. */
+        LATEST,
+        /** Those of the session that is open at the cutoff. The layout's first aggregate finds it. */
+        SESSION,
+        /** Their partial aggregates. */
+        SUMMARY,
+        /** All. */
+        EVERYTHING
+    }
+
+    public boolean keepsLatest() {
+        return keeps == Keeps.LATEST;
     }
 
     /** An accumulator for each aggregate. */

@@ -3,20 +3,23 @@ package dev.freshet.store.timeline;
 import java.util.List;
 
 /**
- * What to read from a timeline. The answer has the values of each window's aggregates in order, then the columns of
- * the latest row.
+ * What to read from a timeline. The answer has the values of each window's aggregates in order, then the columns of the
+ * latest row.
  */
-public record Query(Layout layout, List<Window> windows, List<Integer> latestColumns) {
+public record Query(Layout layout, List<Window> windows, List<Latest> latest) {
+    /** Some of the layout's aggregates, by index, over one window. */
+    public record Window(Extent extent, List<Integer> aggregates) {}
+
     /**
-     * The rows with {@code t - delay - size < time <= t - delay}, in milliseconds.
+     * A cell of the latest row.
      *
-     * @param aggregates indexes into the layout's aggregates
+     * @param timeToLive the age in milliseconds at which it expires, or 0 for never
      */
-    public record Window(long size, long delay, List<Integer> aggregates) {}
+    public record Latest(int cell, long timeToLive) {}
 
     /** The number of values in the answer. */
     public int width() {
-        int width = latestColumns.size();
+        int width = latest.size();
         for (Window window : windows) {
             width += window.aggregates().size();
         }

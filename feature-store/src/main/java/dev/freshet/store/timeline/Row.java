@@ -1,5 +1,7 @@
 package dev.freshet.store.timeline;
 
+import dev.freshet.store.aggregate.Place;
+
 /**
  * One event as a timeline holds it.
  *
@@ -7,4 +9,4 @@ package dev.freshet.store.timeline;
  * @param cells the columns in use, encoded
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed, and a copy would cost on every event.
-public record Row(long time, byte[] tie, byte[] cells) {}
+public record Row(long time, byte[] tie, byte[] cells) implements Place {}

@@ -32,7 +32,7 @@ public final class Sweeper {
     /** Looks at up to {@code budget} timelines, and removes their rows at or before the cutoff. */
     public void sweep(long cutoff, int budget) {
         if (resumeAt == null) {
-            if (cutoff < nextPassAt) {
+            if (cutoff < nextPassAt || layout.keeps() == Layout.Keeps.EVERYTHING) {
                 return;
             }
             nextPassAt = cutoff + stride;

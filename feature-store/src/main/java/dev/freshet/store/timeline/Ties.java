@@ -3,6 +3,7 @@ package dev.freshet.store.timeline;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.store.value.ByteWriter;
+import java.util.Arrays;
 
 /** Tie-breakers: bytes whose unsigned order is the order of events that have the same time. */
 public final class Ties {
@@ -25,6 +26,26 @@ public final class Ties {
      */
     public static byte[] ofOffset(int partition, long offset, int topic) {
         return write(write(write(new ByteWriter(16), partition), offset), topic).toBytes();
+    }
+
+    /** For one of the events that were made from another. They follow it, before any other event. */
+    public static byte[] ofPart(byte[] whole, int index) {
+        return write(new ByteWriter(whole.length + 4).writeRaw(whole).writeByte(0), index)
+                .toBytes();
+    }
+
+    /** After an event and all its parts. */
+    public static byte[] afterParts(byte[] whole) {
+        return new ByteWriter(whole.length + 2)
+                .writeRaw(whole)
+                .writeByte(0)
+                .writeByte(0xFF)
+                .toBytes();
+    }
+
+    static boolean belongsTo(byte[] tie, byte[] whole) {
+        int difference = Arrays.mismatch(tie, whole);
+        return difference < 0 || (difference == whole.length && tie[difference] == 0);
     }
 
     /** A byte for the sign and the length, then only the bytes that the number needs. */

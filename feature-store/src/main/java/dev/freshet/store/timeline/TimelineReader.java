@@ -2,6 +2,7 @@ package dev.freshet.store.timeline;
 
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Problem;
 import dev.freshet.store.value.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,14 +13,19 @@ public final class TimelineReader {
 
     private TimelineReader() {}
 
+    /** Answers a query as of an event's place, or with {@link Ties#last}, as of a time. */
+    public static @Nullable Object[] read(
+            RecordReader store, Query query, byte[] entityKey, List<Row> inHand, long time, byte[] tie) {
+        return read(store, query, entityKey, inHand, Position.of(time, tie));
+    }
+
     /**
      * Answers a query as of a position. It is safe beside a writer whose commits are atomic.
      *
      * @param inHand rows to count as if they were stored, unless they are
-     * @param tie rows at {@code time} count up to and including this one; {@link Ties#last} takes them all
      */
     public static @Nullable Object[] read(
-            RecordReader store, Query query, byte[] entityKey, List<Row> inHand, long time, byte[] tie) {
+            RecordReader store, Query query, byte[] entityKey, List<Row> inHand, Position at) {
         byte[] headKey = query.layout().headKey(entityKey);
         for (int attempt = 1; ; attempt++) {
             try {
@@ -29,11 +35,10 @@ public final class TimelineReader {
                             store,
                             query,
                             store.get(headKey),
-                            Buckets.lastCompleteAt(query.layout(), time),
-                            Ties.last());
+                            Position.after(Buckets.lastCompleteAt(query.layout(), at.time())));
                 }
                 RecordReader view = inHand.isEmpty() ? store : Draft.with(store, query.layout(), headKey, inHand);
-                return answer(view, query, view.get(headKey), time, tie);
+                return answer(view, query, view.get(headKey), at);
             } catch (ChunkGoneException replaced) {
                 if (attempt == ATTEMPTS) {
                     throw replaced;
@@ -42,38 +47,62 @@ public final class TimelineReader {
         }
     }
 
-    private static @Nullable Object[] answer(
-            RecordReader store, Query query, byte @Nullable [] head, long time, byte[] tie) {
+    /** The last row at or before a position. It is for the writer's thread. */
+    public static @Nullable Row rowThrough(RecordReader store, byte[] headKey, Position at) {
+        byte[] head = store.get(headKey);
+        return head == null ? null : through(store, head, at);
+    }
+
+    /** The first row after a position. It is for the writer's thread. */
+    public static @Nullable Row rowAfter(RecordReader store, byte[] headKey, Position at) {
+        byte[] head = store.get(headKey);
+        return head == null ? null : after(store, head, at);
+    }
+
+    private static @Nullable Object[] answer(RecordReader store, Query query, byte @Nullable [] head, Position at) {
         @Nullable Object[] values = new Object[query.width()];
-        int filled = WindowScan.read(store, query, head, time, tie, values);
-        if (head != null && !query.latestColumns().isEmpty()) {
-            Cells latest = latest(store, head, time, tie);
-            for (int column : query.latestColumns()) {
-                values[filled++] = latest == null ? null : Values.read(latest.at(column));
+        int filled = WindowScan.read(store, query, head, at, values);
+        Row latest = head == null || query.latest().isEmpty() ? null : through(store, head, at);
+        if (latest != null) {
+            Cells cells = new Cells().moveTo(latest.cells(), 0);
+            for (Query.Latest wanted : query.latest()) {
+                Object value = Values.read(cells.at(wanted.cell()));
+                boolean expired = wanted.timeToLive() > 0 && at.time() - latest.time() >= wanted.timeToLive();
+                values[filled++] = value != null && expired ? Problem.EXPIRED : value;
             }
         }
         return values;
     }
 
-    /** The last row at or before the position. */
-    private static @Nullable Cells latest(RecordReader store, byte[] node, long time, byte[] tie) {
-        Cells row = null;
-        Cells reused = new Cells();
-        Long chunkBefore = null;
-        for (Cursor cursor = new Cursor(node); cursor.next(); ) {
-            if (cursor.compareTo(time, tie) > 0) {
-                if (cursor.isLink() && cursor.firstTime <= time) {
-                    row = latest(store, ChunkGoneException.open(store, cursor.chunk), time, tie);
+    private static @Nullable Row through(RecordReader store, byte[] node, Position at) {
+        int before = 0;
+        Cursor cursor = new Cursor(node);
+        for (; cursor.next(); before++) {
+            if (cursor.compareTo(at.time(), at.tie()) > 0) {
+                Row inside = cursor.isLink() && cursor.firstTime <= at.time()
+                        ? through(store, ChunkGoneException.open(store, cursor.chunk), at)
+                        : null;
+                if (inside != null) {
+                    return inside;
                 }
                 break;
-            } else if (cursor.isLink()) {
-                chunkBefore = cursor.chunk;
-            } else {
-                row = cursor.cells(reused);
             }
         }
-        return row != null || chunkBefore == null
-                ? row
-                : latest(store, ChunkGoneException.open(store, chunkBefore), time, tie);
+        if (before == 0) {
+            return null;
+        }
+        for (cursor = new Cursor(node); before > 0; before--) {
+            cursor.next();
+        }
+        return cursor.isLink() ? through(store, ChunkGoneException.open(store, cursor.chunk), at) : cursor.row();
+    }
+
+    private static @Nullable Row after(RecordReader store, byte[] node, Position at) {
+        for (Cursor cursor = new Cursor(node); cursor.next(); ) {
+            if (cursor.compareTo(at.time(), at.tie()) > 0) {
+                return cursor.isLink() ? after(store, ChunkGoneException.open(store, cursor.chunk), at) : cursor.row();
+            }
+        }
+        return null;
     }
 }

@@ -66,13 +66,38 @@ public final class TimelineWriter {
     /** Whether a stored head has rows at or before the cutoff. */
     public static boolean reachesBackTo(byte[] head, long cutoff) {
         Cursor cursor = new Cursor(head);
-        return cursor.next() && cursor.firstTime <= cutoff;
+        return cursor.next() && (cursor.time != Base.TIME || cursor.next()) && cursor.firstTime <= cutoff;
     }
 
-    /** Removes the rows at or before the cutoff, and the timeline if nothing is left. */
+    /**
+     * Lets go of the rows at or before the cutoff, as far as the layout allows, and of the timeline if nothing is left.
+     */
     public void prune(Layout layout, byte[] headKey, long cutoff) {
         byte[] head = store.get(headKey);
-        List<Item> items = head == null ? null : pruned(layout, head, cutoff);
+        if (head == null) {
+            return;
+        }
+        switch (layout.keeps()) {
+            case WINDOWS, LATEST -> remove(layout, headKey, head, cutoff);
+            case SESSION ->
+                remove(
+                        layout,
+                        headKey,
+                        head,
+                        Math.min(cutoff, WindowScan.beforeSession(store, layout, head, cutoff, Ties.last())));
+            case SUMMARY -> {
+                Row base = WindowScan.fold(store, layout, head, cutoff);
+                if (base != null) {
+                    remove(layout, headKey, head, cutoff);
+                    add(layout, headKey, base);
+                }
+            }
+            case EVERYTHING -> {}
+        }
+    }
+
+    private void remove(Layout layout, byte[] headKey, byte[] head, long cutoff) {
+        List<Item> items = pruned(layout, head, cutoff);
         if (items == null) {
             return;
         }

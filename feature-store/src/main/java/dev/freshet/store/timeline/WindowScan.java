@@ -1,33 +1,63 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
+import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.aggregate.Sessions;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.Cells;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a timeline for all of a query's windows. It opens a chunk only where a window's edge falls in it. */
+/**
+ * One pass over a timeline for all of a query's windows. It opens a chunk only where a window's edge falls in it, or
+ * where its link lacks a partial.
+ */
 final class WindowScan {
     private static final byte[] ALL_TIES = Ties.last();
 
     /** One window, placed at the time of the read. */
     private static final class Span {
-        final long after;
         final long through;
         final byte[] throughTie;
         final int[] aggregates;
         final Accumulator[] accumulators;
-        boolean complete;
+        /** The event to leave out, if any. */
+        final @Nullable Position skipped;
 
-        Span(Layout layout, Query.Window window, long time, byte[] tie) {
-            through = time - window.delay();
-            after = through - window.size();
-            throughTie = window.delay() == 0 ? tie : ALL_TIES;
-            aggregates = new int[window.aggregates().size()];
+        long after;
+        /** Whether links and rows within its edges need a second look. */
+        boolean wary;
+
+        boolean complete;
+        boolean tookEvents;
+
+        Span(Layout layout, Extent extent, List<Integer> wanted, Position at) {
+            through = extent.through(at.time());
+            after = extent.after(through);
+            throughTie = through == at.time() ? at.tie() : ALL_TIES;
+            skipped = extent.withoutOwn() ? at : null;
+            wary = skipped != null;
+            aggregates = new int[wanted.size()];
             accumulators = new Accumulator[aggregates.length];
             for (int i = 0; i < aggregates.length; i++) {
-                aggregates[i] = window.aggregates().get(i);
-                accumulators[i] = layout.aggregates().get(aggregates[i]).start();
+                aggregates[i] = wanted.get(i);
+                Aggregate aggregate = layout.aggregates().get(aggregates[i]);
+                accumulators[i] = aggregate.start();
+                wary |= aggregate.largestPartial() < Integer.MAX_VALUE;
             }
+        }
+
+        boolean canTakeWhole(Cursor cursor, Cells cells) {
+            for (int aggregate : aggregates) {
+                if (cursor.lacks(aggregate, cells)) {
+                    return false;
+                }
+            }
+            return skipped == null
+                    || (cursor.isLink()
+                            ? cursor.time < skipped.time()
+                            : !cursor.belongsTo(skipped.time(), skipped.own()));
         }
     }
 
@@ -41,11 +71,14 @@ final class WindowScan {
     }
 
     /** Puts the windows' values at the start of {@code values}, and returns how many there are. */
-    static int read(
-            RecordReader store, Query query, byte @Nullable [] head, long time, byte[] tie, @Nullable Object[] values) {
+    static int read(RecordReader store, Query query, byte @Nullable [] head, Position at, @Nullable Object[] values) {
         Span[] spans = new Span[query.windows().size()];
         for (int i = 0; i < spans.length; i++) {
-            spans[i] = new Span(query.layout(), query.windows().get(i), time, tie);
+            Query.Window window = query.windows().get(i);
+            spans[i] = new Span(query.layout(), window.extent(), window.aggregates(), at);
+            if (head != null && window.extent().shape() == Extent.Shape.SESSION) {
+                spans[i].after = beforeSession(store, query.layout(), head, at.time(), at.tie());
+            }
         }
         if (head != null && spans.length > 0) {
             new WindowScan(store, query.layout()).scan(head, spans, spans.length);
@@ -53,10 +86,33 @@ final class WindowScan {
         int filled = 0;
         for (Span span : spans) {
             for (Accumulator accumulator : span.accumulators) {
-                values[filled++] = accumulator.finish();
+                values[filled++] = accumulator.finish(at.time());
             }
         }
         return filled;
+    }
+
+    /** The time before the first row of the session that is open at a place, or that place's time if none is. */
+    static long beforeSession(RecordReader store, Layout layout, byte[] head, long time, byte[] tie) {
+        return ((Sessions) upTo(store, layout, head, List.of(0), Position.of(time, tie)).accumulators[0])
+                .beforeOpenAt(time);
+    }
+
+    /** The base for all rows up to a cutoff, or null if the timeline has that already. */
+    static @Nullable Row fold(RecordReader store, Layout layout, byte[] head, long cutoff) {
+        Span span = upTo(
+                store,
+                layout,
+                head,
+                IntStream.range(0, layout.aggregates().size()).boxed().toList(),
+                Position.after(cutoff));
+        return span.tookEvents ? Base.of(span.accumulators) : null;
+    }
+
+    private static Span upTo(RecordReader store, Layout layout, byte[] head, List<Integer> aggregates, Position at) {
+        Span span = new Span(layout, Extent.LIFETIME, aggregates, at);
+        new WindowScan(store, layout).scan(head, new Span[] {span}, 1);
+        return span;
     }
 
     private void scan(byte[] node, Span[] spans, int count) {
@@ -78,14 +134,16 @@ final class WindowScan {
                 if (cursor.time <= span.after || cursor.firstTime > span.through || span.complete) {
                     continue;
                 }
-                if (cursor.firstTime > span.after && cursor.compareTo(span.through, span.throughTie) <= 0) {
+                boolean within = cursor.firstTime > span.after && cursor.compareTo(span.through, span.throughTie) <= 0;
+                if (within && (!span.wary || span.canTakeWhole(cursor, cells))) {
                     for (int i = 0; i < span.aggregates.length; i++) {
                         cursor.feed(layout, span.accumulators[i], span.aggregates[i], cells);
                     }
+                    span.tookEvents = cursor.time != Base.TIME;
                 } else if (cursor.isLink()) {
                     cut[cutCount++] = span;
                 } else {
-                    span.complete = true;
+                    span.complete = !within;
                 }
             }
             if (cutCount > 0) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link ByteWriter} wrote. */
 public final class ByteReader {
@@ -103,7 +104,7 @@ public final class ByteReader {
     }
 
     /** A count, and that many items. */
-    public <T> List<T> readList(Supplier<T> item) {
+    public <T extends @Nullable Object> List<T> readList(Supplier<T> item) {
         List<T> items = new ArrayList<>();
         for (int left = readCount(); left > 0; left--) {
             items.add(item.get());

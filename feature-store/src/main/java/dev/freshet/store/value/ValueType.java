@@ -17,10 +17,19 @@ public enum ValueType {
     /** An {@link Instant}, to the millisecond. */
     TIME,
     /** A {@code float[]}. */
-    VECTOR;
+    VECTOR,
+    /** A {@link List} of values. */
+    LIST,
+    /** A {@link Map} from text to counts. */
+    COUNTS;
 
     public boolean isNumber() {
         return this == INT64 || this == DOUBLE || this == DECIMAL;
+    }
+
+    /** Whether it is one value, which can be compared with others and counted. */
+    public boolean isScalar() {
+        return this != VECTOR && this != LIST && this != COUNTS;
     }
 
     /** The name that messages and descriptions use. */

@@ -3,6 +3,9 @@ package dev.freshet.store.value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +23,9 @@ public final class Values {
     private static final int TIME = 7;
     private static final int VECTOR = 8;
     private static final int GROUP = 9;
+    private static final int LIST = 10;
+    private static final int COUNTS = 11;
+    private static final int PROBLEM = 12;
 
     private Values() {}
 
@@ -62,6 +68,14 @@ public final class Values {
             for (float element : vector) {
                 out.writeInt(Float.floatToRawIntBits(element));
             }
+        } else if (value instanceof List<?> items) {
+            out.writeByte(LIST).writeUnsigned(items.size());
+            items.forEach(item -> write(out, item));
+        } else if (value instanceof Map<?, ?> counts) {
+            out.writeByte(COUNTS).writeUnsigned(counts.size());
+            counts.forEach((name, count) -> out.writeString((String) name).writeUnsigned((Long) count));
+        } else if (value instanceof Problem problem) {
+            out.writeByte(PROBLEM).writeString(problem.failure());
         } else {
             throw new IllegalArgumentException("not a value: " + value.getClass());
         }
@@ -77,6 +91,53 @@ public final class Values {
         in.skip(1);
         in.readCount();
         return in;
+    }
+
+    /** Whether the group that the reader is at has no content. */
+    public static boolean isEmptyGroup(ByteReader in) {
+        in.skip(1);
+        return in.readCount() == 0;
+    }
+
+    /** About how many bytes a value takes. */
+    public static long roughSize(@Nullable Object value) {
+        if (value instanceof Number || value == null) {
+            return Long.BYTES;
+        } else if (value instanceof String text) {
+            return text.length();
+        } else if (value instanceof float[] vector) {
+            return (long) vector.length * Float.BYTES;
+        } else if (value instanceof Map<?, ?> counts) {
+            return counts.keySet().stream()
+                    .mapToLong(name -> Long.BYTES + roughSize(name))
+                    .sum();
+        }
+        return value instanceof List<?> items
+                ? items.stream().mapToLong(Values::roughSize).sum()
+                : Long.BYTES;
+    }
+
+    /** The one form of a value that can be written in several, so that equal values are equal objects. */
+    public static Object canonical(Object value) {
+        if (value instanceof Double number) {
+            return number + 0.0;
+        }
+        return value instanceof BigDecimal number ? number.stripTrailingZeros() : value;
+    }
+
+    /** The order of two scalars of one type. */
+    @SuppressWarnings("unchecked") // Every scalar's class is comparable with itself.
+    public static int compare(Object left, Object right) {
+        return left instanceof Number a && right instanceof Number b
+                ? Numbers.compare(a, b)
+                : ((Comparable<Object>) left).compareTo(right);
+    }
+
+    /** A scalar as the name of a category. */
+    public static String text(Object value) {
+        return value instanceof BigDecimal number
+                ? number.stripTrailingZeros().toPlainString()
+                : canonical(value).toString();
     }
 
     /** Moves past the tag, and tells whether content follows. It lets a caller read a number without boxing it. */
@@ -105,6 +166,15 @@ public final class Values {
                 }
                 yield vector;
             }
+            case LIST -> in.<@Nullable Object>readList(() -> read(in));
+            case COUNTS -> {
+                Map<String, Long> counts = new LinkedHashMap<>();
+                for (int left = in.readCount(); left > 0; left--) {
+                    counts.put(in.readString(), in.readUnsigned());
+                }
+                yield counts;
+            }
+            case PROBLEM -> new Problem(in.readString());
             default -> throw unknown(tag);
         };
     }
@@ -119,8 +189,19 @@ public final class Values {
                 in.readUnsigned();
                 in.skip(in.readCount());
             }
-            case STRING, GROUP -> in.skip(in.readCount());
+            case STRING, GROUP, PROBLEM -> in.skip(in.readCount());
             case VECTOR -> in.skip(in.readCount() * Float.BYTES);
+            case LIST -> {
+                for (int left = in.readCount(); left > 0; left--) {
+                    skip(in);
+                }
+            }
+            case COUNTS -> {
+                for (int left = in.readCount(); left > 0; left--) {
+                    in.skip(in.readCount());
+                    in.readUnsigned();
+                }
+            }
             default -> throw unknown(tag);
         }
     }

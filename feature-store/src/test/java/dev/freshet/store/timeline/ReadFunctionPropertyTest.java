@@ -22,6 +22,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -50,7 +51,7 @@ class ReadFunctionPropertyTest {
     void equalsBruteForce(long seed) {
         Random random = new Random(seed);
         boolean table = seed % 3 == 0;
-        Layout layout = new Layout(1, AGGREGATES, table);
+        Layout layout = new Layout(1, AGGREGATES, table ? Layout.Keeps.LATEST : Layout.Keeps.WINDOWS, 0);
         MemoryStore store = new MemoryStore();
         var shape = seed % 5 == 0
                 ? TimelineWriter.Shape.DEFAULT
@@ -90,9 +91,9 @@ class ReadFunctionPropertyTest {
         long id = random.nextBoolean() ? Long.MAX_VALUE : id(random);
         List<Query.Window> windows = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
-            var window =
-                    new Query.Window(1 + random.nextInt(random.nextBoolean() ? 5 : 120), random.nextInt(3) * 2L, ALL);
-            if (time - window.delay() - window.size() >= cutoff) {
+            var window = new Query.Window(
+                    Extent.sliding(1 + random.nextInt(random.nextBoolean() ? 5 : 120), random.nextInt(3) * 2L), ALL);
+            if (time - window.extent().delay() - window.extent().size() >= cutoff) {
                 windows.add(window);
             }
         }
@@ -109,9 +110,9 @@ class ReadFunctionPropertyTest {
                 .toList();
         List<Object> expected = new ArrayList<>();
         for (Query.Window window : windows) {
-            long end = time - window.delay();
+            long end = time - window.extent().delay();
             List<Sample> rows = known.stream()
-                    .filter(s -> end - window.size() < s.time && s.time <= end)
+                    .filter(s -> end - window.extent().size() < s.time && s.time <= end)
                     .toList();
             AGGREGATES.forEach(aggregate -> expected.add(bruteForce(aggregate, rows)));
         }
@@ -119,7 +120,14 @@ class ReadFunctionPropertyTest {
             expected.addAll(known.isEmpty() ? Collections.nCopies(3, null) : known.get(known.size() - 1).values);
         }
 
-        Query query = new Query(layout, windows, layout.keepsLatest() ? List.of(0, 1, 2) : List.of());
+        Query query = new Query(
+                layout,
+                windows,
+                layout.keepsLatest()
+                        ? Stream.of(0, 1, 2)
+                                .map(cell -> new Query.Latest(cell, 0))
+                                .toList()
+                        : List.of());
         Object[] actual = TimelineReader.read(
                 store, query, KEY, inHand, time, id == Long.MAX_VALUE ? Ties.last() : Ties.ofId(id));
 

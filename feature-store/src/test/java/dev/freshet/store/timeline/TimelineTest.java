@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class TimelineTest {
-    private static final Layout LAYOUT = new Layout(1, List.of(Aggregate.COUNT), false);
+    private static final Layout LAYOUT = new Layout(1, List.of(Aggregate.COUNT), Layout.Keeps.WINDOWS, 0);
     private static final byte[] KEY = Values.encode(new Object[] {"card"});
 
     private final MemoryStore store = new MemoryStore();
@@ -40,14 +40,14 @@ class TimelineTest {
 
     @Test
     void aCoarseTimelineGrowsWithItsStepsAndNotWithItsEvents() {
-        Layout coarse = new Layout(2, List.of(Aggregate.COUNT), false, 100);
+        Layout coarse = new Layout(2, List.of(Aggregate.COUNT), Layout.Keeps.WINDOWS, 100);
         Random random = new Random(1);
         long[] times = random.longs(60_000, -20_000, 20_000).toArray();
         for (long time : times) {
             writer.add(coarse, coarse.headKey(KEY), new Row(time, Ties.ofId(time), new byte[0]));
         }
 
-        Query query = new Query(coarse, List.of(new Query.Window(7000, 300, List.of(0))), List.of());
+        Query query = new Query(coarse, List.of(new Query.Window(Extent.sliding(7000, 300), List.of(0))), List.of());
         random.longs(300, -21_000, 28_000).forEach(time -> {
             long end = Math.floorDiv(time, 100) * 100 - 300;
             assertThat(TimelineReader.read(
@@ -120,7 +120,7 @@ class TimelineTest {
     }
 
     private static long count(RecordReader from, long size, long time) {
-        Query query = new Query(LAYOUT, List.of(new Query.Window(size, 0, List.of(0))), List.of());
+        Query query = new Query(LAYOUT, List.of(new Query.Window(Extent.sliding(size, 0), List.of(0))), List.of());
         return (Long) TimelineReader.read(from, query, KEY, List.of(), time, Ties.last())[0];
     }
 }

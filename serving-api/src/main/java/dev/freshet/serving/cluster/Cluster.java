@@ -4,6 +4,7 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.LocalReplicas;
 import dev.freshet.pipeline.online.Terms;
+import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.time.Progress;
 import dev.freshet.pipeline.topology.Engine;
@@ -167,9 +168,14 @@ public final class Cluster implements AutoCloseable {
 
     private ClusterStatus.Copy copyOf(int partition, String role) {
         Replica replica = replicas.replicaOf(partition);
+        Plan plan = engine.context().plan();
+        // A source that is fed trails by its waits, which is no sign of trouble, but it cannot answer before it has
+        // begun.
         long caughtUpAt = replica == null
+                        || plan.sources().stream()
+                                .anyMatch(source -> replica.caughtUpAt(source.index()) == Progress.NEVER)
                 ? Progress.NEVER
-                : engine.context().plan().sources().stream()
+                : plan.inputs().stream()
                         .mapToLong(source -> replica.caughtUpAt(source.index()))
                         .min()
                         .orElseThrow();

@@ -1,15 +1,13 @@
 package dev.freshet.serving.cluster;
 
 import dev.freshet.pipeline.definition.ColumnSpec;
-import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.Selection;
 import dev.freshet.store.value.ValueType;
 import dev.freshet.v1.GetRoutingResponse;
 import dev.freshet.v1.RoutingKey;
 import java.util.List;
-import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** The part of a client's routing that the definitions fix. */
 final class RoutingKeys {
@@ -17,39 +15,41 @@ final class RoutingKeys {
 
     static GetRoutingResponse of(Plan plan) {
         GetRoutingResponse.Builder routing = GetRoutingResponse.newBuilder();
-        Function<Lookup, Stream<ColumnSpec>> entities =
-                lookup -> lookup.entities().stream().map(plan::entity);
         plan.services()
-                .forEach(service ->
-                        add(routing, "service " + service.name(), plan.select(service.features()), entities));
+                .forEach(service -> add(routing, "service " + service.name(), plan, plan.select(service.features())));
         plan.features()
-                .forEach(feature -> add(routing, "feature " + feature.name(), plan.select(List.of(feature)), entities));
-        plan.scorers()
-                .forEach(scorer -> add(
-                        routing,
-                        "scorer " + scorer.name(),
-                        scorer.selection(),
-                        lookup -> lookup.eventColumns().stream()
-                                .map(scorer.source().spec().columns()::get)));
-        plan.sources().stream()
-                .filter(source -> source.spec().idColumn() != null)
+                .forEach(feature -> add(routing, "feature " + feature.name(), plan, plan.select(List.of(feature))));
+        plan.scorers().forEach(scorer -> add(routing, "scorer " + scorer.name(), plan, scorer.selection()));
+        plan.inputs().stream()
+                .filter(source -> source.spec().idColumn() != null
+                        && source.spec()
+                                .columns()
+                                .get(source.spec().timeColumn())
+                                .required())
                 .forEach(source -> routing.addSourcesWithIds(source.name()));
         return routing.build();
     }
 
-    /** A call that has several keys goes to the owner of the first. */
-    private static void add(
-            GetRoutingResponse.Builder routing,
-            String subject,
-            Selection selection,
-            Function<Lookup, Stream<ColumnSpec>> columns) {
-        selection.lookups().stream().findFirst().ifPresent(lookup -> {
-            RoutingKey.Builder key = RoutingKey.newBuilder();
-            columns.apply(lookup)
-                    .forEach(column -> key.addPartsBuilder()
-                            .setField(column.label())
-                            .setInteger(column.type() == ValueType.INT64));
-            routing.putKeys(subject, key.build());
-        });
+    /** A call that has several keys goes to the owner of the first that the caller's own fields give. */
+    private static void add(GetRoutingResponse.Builder routing, String subject, Plan plan, Selection selection) {
+        selection.lookups().stream()
+                .filter(lookup -> !lookup.isEverywhere()
+                        && lookup.computed().values().stream().allMatch(part -> isGiven(plan, part)))
+                .findFirst()
+                .ifPresent(lookup -> {
+                    RoutingKey.Builder key = RoutingKey.newBuilder();
+                    for (String entity : lookup.entities()) {
+                        ColumnSpec column = lookup.computed().get(entity) instanceof Expression.Field field
+                                ? plan.columnOf(field)
+                                : plan.entity(entity);
+                        key.addPartsBuilder().setField(column.label()).setInteger(column.type() == ValueType.INT64);
+                    }
+                    routing.putKeys(subject, key.build());
+                });
+    }
+
+    private static boolean isGiven(Plan plan, Expression part) {
+        return part instanceof Expression.Field field
+                && field.column() < plan.source(field.source()).spec().columns().size();
     }
 }

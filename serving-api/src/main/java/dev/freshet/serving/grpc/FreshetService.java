@@ -4,6 +4,7 @@ import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.online.FeatureRow;
+import dev.freshet.pipeline.online.OnlineScorer;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Patience;
 import dev.freshet.serving.ReadRequest;
@@ -15,9 +16,10 @@ import dev.freshet.v1.GetRoutingRequest;
 import dev.freshet.v1.GetRoutingResponse;
 import dev.freshet.v1.GetStatusRequest;
 import dev.freshet.v1.GetStatusResponse;
+import dev.freshet.v1.RankRequest;
+import dev.freshet.v1.RankResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ReadFeaturesResponse;
-import dev.freshet.v1.Row;
 import dev.freshet.v1.ScoreRequest;
 import dev.freshet.v1.ScoreResponse;
 import io.grpc.Context;
@@ -75,11 +77,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
             ReadFeaturesResponse.Builder response =
                     ReadFeaturesResponse.newBuilder().addAllNames(table.names());
             for (FeatureRow row : table.rows()) {
-                response.addRows(Row.newBuilder()
-                        .addAllValues(Translation.toValues(row.values()))
-                        .putAllStatuses(Translation.statuses(table.names(), row))
-                        .setStale(row.stale())
-                        .setLagMs(row.lagMillis()));
+                response.addRows(Translation.toRow(table.names(), row));
             }
             return response.build();
         });
@@ -122,6 +120,31 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                     .putAllStatuses(Translation.statuses(score.names(), scored.features()))
                     .setToken(Objects.requireNonNullElse(scored.token(), ""))
                     .build();
+        });
+    }
+
+    @Override
+    public void rank(RankRequest request, StreamObserver<RankResponse> caller) {
+        answer(false, caller, mayWait -> {
+            OnlineScorer.Ranking ranking = calls.get()
+                    .rank(
+                            request.getScorer(),
+                            Translation.toJson(request.getContext()),
+                            Translation.toJson(request.getCandidatesList()),
+                            request.hasTop() ? request.getTop() : Integer.MAX_VALUE,
+                            request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
+                            patience(
+                                    request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait));
+            RankResponse.Builder response = RankResponse.newBuilder()
+                    .setModel(ranking.model())
+                    .addAllNames(ranking.names())
+                    .putAllUnscored(ranking.unscored());
+            ranking.best()
+                    .forEach(ranked -> response.addRankedBuilder()
+                            .setIndex(ranked.index())
+                            .setScore(ranked.score())
+                            .setFeatures(Translation.toRow(ranking.names(), ranked.features())));
+            return response.build();
         });
     }
 

@@ -12,8 +12,10 @@ import dev.freshet.v1.Fields;
 import dev.freshet.v1.GetStatusResponse;
 import dev.freshet.v1.InstanceStatus;
 import dev.freshet.v1.ReplicaStatus;
+import dev.freshet.v1.Row;
 import dev.freshet.v1.Status;
 import dev.freshet.v1.Value;
+import dev.freshet.v1.Values;
 import dev.freshet.v1.Vector;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -65,6 +67,9 @@ final class Translation {
                     out.writeEndArray();
                 }
                 case OBJECT -> write(out, value.getObject());
+                case LIST ->
+                    throw RequestException.badInput("field " + Messages.quote(field.getKey())
+                            + ": a list cannot be sent; an embedding is a vector");
                 case KIND_NOT_SET -> out.writeNull();
             }
         }
@@ -113,8 +118,23 @@ final class Translation {
             for (float element : elements) {
                 vector.addElements(element);
             }
+        } else if (value instanceof List<?> items) {
+            Values.Builder list = out.getListBuilder();
+            items.forEach(item -> list.addValues(toValue(item)));
+        } else if (value instanceof Map<?, ?> counts) {
+            Fields.Builder fields = out.getObjectBuilder();
+            counts.forEach((name, count) -> fields.putFields(String.valueOf(name), toValue(count)));
         }
         return out.build();
+    }
+
+    static Row toRow(List<String> names, FeatureRow row) {
+        return Row.newBuilder()
+                .addAllValues(toValues(row.values()))
+                .putAllStatuses(statuses(names, row))
+                .setStale(row.stale())
+                .setLagMs(row.lagMillis())
+                .build();
     }
 
     static Map<String, Status> statuses(List<String> names, FeatureRow row) {

@@ -138,6 +138,10 @@ final class Body {
         return asObject(name, required(name), "an object");
     }
 
+    byte[] objectOrEmpty(String name) {
+        return fields.containsKey(name) ? object(name) : new byte[] {'{', '}'};
+    }
+
     List<byte[]> objects(String name) {
         return asList(name, required(name)).stream()
                 .map(item -> asObject(name, item, "an array of objects"))

@@ -11,13 +11,15 @@ import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
-/** Appending events, reading features and scoring. */
+/** Appending events, reading features, scoring and ranking. */
 record DataRoutes(Calls calls) {
     void addTo(RoutesConfig routes) {
         routes.post("/v1/events/{source}", this::append);
         routes.post("/v1/features", this::read);
         routes.post("/v1/score/{scorer}", this::score);
+        routes.post("/v1/rank/{scorer}", this::rank);
     }
 
     private void append(Context http) {
@@ -69,9 +71,7 @@ record DataRoutes(Calls calls) {
             out.writeArrayFieldStart("rows");
             for (FeatureRow row : table.rows()) {
                 out.writeStartObject();
-                Json.writeValues(out, "values", table.names(), row.values());
-                Json.writeStatuses(out, table.names(), row.values(), row.warnings());
-                Calls.writeFreshness(out, row);
+                row.write(out, "values", table.names());
                 out.writeEndObject();
             }
             out.writeEndArray();
@@ -84,6 +84,21 @@ record DataRoutes(Calls calls) {
         Calls.Scored scored =
                 calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), patienceOf(body));
         send(http, scored.toJson());
+    }
+
+    private void rank(Context http) {
+        Body body = new Body(http, "context", "candidates", "top", "as_of", "after", "max_lag_ms");
+        List<byte[]> candidates = body.objects("candidates");
+        send(
+                http,
+                calls.rank(
+                                http.pathParam("scorer"),
+                                body.objectOrEmpty("context"),
+                                candidates,
+                                Objects.requireNonNullElse(body.integer("top"), Long.MAX_VALUE),
+                                body.time("as_of"),
+                                patienceOf(body))
+                        .toJson(candidates));
     }
 
     private static Patience patienceOf(Body body) {

@@ -10,7 +10,10 @@ import java.util.List;
 import org.apache.kafka.common.KafkaException;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 
-/** The scores, the decisions and the dead letters, streamed as JSON Lines from the start of their topics. */
+/**
+ * The scores, the decisions, the publications and the dead letters, streamed as JSON Lines from the start of their
+ * topics.
+ */
 final class TopicRoutes {
     /** The response header that names the topic of the dead letters. */
     private static final String TOPIC_HEADER = "Freshet-Topic";
@@ -24,6 +27,7 @@ final class TopicRoutes {
 
     void addTo(RoutesConfig routes) {
         routes.get("/v1/scores/{scorer}", http -> stream(http, calls.scores(http.pathParam("scorer"))));
+        routes.get("/v1/published/{name}", http -> stream(http, calls.published(http.pathParam("name"))));
         routes.get("/v1/decisions/{scorer}", http -> stream(http, calls.decisions(http.pathParam("scorer"))));
         routes.get(
                 "/v1/dead-letters",

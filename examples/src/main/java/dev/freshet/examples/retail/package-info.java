@@ -1,0 +1,5 @@
+/** An online shop's customers. */
+@NullMarked
+package dev.freshet.examples.retail;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,73 @@
+package dev.freshet.api;
+
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.store.aggregate.Aggregate;
+import java.time.Duration;
+
+/** One number of each of a key's events, to aggregate. */
+public final class KeyedNumbers extends KeyedValues {
+    KeyedNumbers(Keyed<?> events, Expression input) {
+        super(events, input);
+    }
+
+    /** The sum. That of integers or decimals is exact, however large. */
+    public NumberFeature sum(String name, Window window) {
+        return named(name, Aggregate.Kind.SUM, 0, window).asNumber();
+    }
+
+    /** The mean, as a double. */
+    public NumberFeature mean(String name, Window window) {
+        return named(name, Aggregate.Kind.MEAN, 0, window).asNumber();
+    }
+
+    /** The least value. */
+    public NumberFeature min(String name, Window window) {
+        return named(name, Aggregate.Kind.MIN, 0, window).asNumber();
+    }
+
+    /** The greatest value. */
+    public NumberFeature max(String name, Window window) {
+        return named(name, Aggregate.Kind.MAX, 0, window).asNumber();
+    }
+
+    @Override
+    public NumberFeature first(String name, Window window) {
+        return super.first(name, window).asNumber();
+    }
+
+    @Override
+    public NumberFeature last(String name, Window window) {
+        return super.last(name, window).asNumber();
+    }
+
+    /** The sample variance, which needs two values. */
+    public NumberFeature variance(String name, Window window) {
+        return named(name, Aggregate.Kind.VARIANCE, 0, window).asNumber();
+    }
+
+    /** The sample standard deviation, which needs two values. */
+    public NumberFeature standardDeviation(String name, Window window) {
+        return unnamed(name, Aggregate.Kind.VARIANCE, 0, window)
+                .asNumber()
+                .sqrt()
+                .named(window.naming(name));
+    }
+
+    /** A percentile from 0 to 100, within 1% of its value. Between two values, it is the lower. */
+    public NumberFeature percentile(String name, double percent, Window window) {
+        require(percent >= 0 && percent <= 100, name, "a percentile is from 0 to 100, not " + percent);
+        return named(name, Aggregate.Kind.PERCENTILE, percent / 100, window).asNumber();
+    }
+
+    /** A sum in which an event's weight halves with each half-life of its age. */
+    public NumberFeature decayedSum(String name, Duration halfLife, Window window) {
+        return named(name, Aggregate.Kind.DECAYED_SUM, Keyed.halfLifeOf(name, halfLife), window)
+                .asNumber();
+    }
+
+    /** A mean with those weights. */
+    public NumberFeature decayedMean(String name, Duration halfLife, Window window) {
+        return named(name, Aggregate.Kind.DECAYED_MEAN, Keyed.halfLifeOf(name, halfLife), window)
+                .asNumber();
+    }
+}

@@ -1,0 +1,107 @@
+package dev.freshet.api;
+
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.aggregate.Custom;
+import dev.freshet.store.value.ValueType;
+import java.time.Duration;
+
+/** One value of each of a key's events, to aggregate. {@link Keyed} says how aggregates are named. */
+public sealed class KeyedValues permits KeyedNumbers {
+    private final Keyed<?> events;
+    private final Expression input;
+
+    KeyedValues(Keyed<?> events, Expression input) {
+        this.events = events;
+        this.input = input;
+    }
+
+    /** The first value in the window. */
+    public Feature first(String name, Window window) {
+        return named(name, Aggregate.Kind.FIRST, 0, window);
+    }
+
+    /** The last value in the window. */
+    public Feature last(String name, Window window) {
+        return named(name, Aggregate.Kind.LAST, 0, window);
+    }
+
+    /** A list of the last values, up to 1,000, newest first. */
+    public Feature last(String name, int most, Window window) {
+        return named(name, Aggregate.Kind.LAST_N, length(name, most), window);
+    }
+
+    /** A list of the last distinct values, up to 1,000, newest first. */
+    public Feature lastDistinct(String name, int most, Window window) {
+        return ofScalars(name, Aggregate.Kind.LAST_DISTINCT, length(name, most), window);
+    }
+
+    /** The exact number of distinct values. With many of them, a read costs as much as the window has events. */
+    public NumberFeature distinct(String name, Window window) {
+        return ofScalars(name, Aggregate.Kind.DISTINCT, 0, window).asNumber();
+    }
+
+    /** The number of distinct values, with a standard error of 1.2%, at a cost that does not grow with them. */
+    public NumberFeature approximateDistinct(String name, Window window) {
+        return ofScalars(name, Aggregate.Kind.APPROXIMATE_DISTINCT, 0, window).asNumber();
+    }
+
+    /** A list of the commonest values, up to 1,000, exactly. Of two as common, the lesser comes first. */
+    public Feature top(String name, int most, Window window) {
+        return ofScalars(name, Aggregate.Kind.TOP, length(name, most), window);
+    }
+
+    /** How often each value occurs. {@link Feature#countOf} picks one for a model. */
+    public Feature countsByValue(String name, Window window) {
+        return ofScalars(name, Aggregate.Kind.COUNTS, 0, window);
+    }
+
+    /** The mean of embeddings. */
+    public Feature meanEmbedding(String name, Window window) {
+        return ofVectors(name, 0, window);
+    }
+
+    /** A mean of embeddings in which an event's weight halves with each half-life of its age. */
+    public Feature decayedMeanEmbedding(String name, Duration halfLife, Window window) {
+        return ofVectors(name, Keyed.halfLifeOf(name, halfLife), window);
+    }
+
+    /** An aggregate of your own. */
+    public Feature aggregate(String name, Aggregator<?, ?, ?> aggregator, Window window) {
+        Custom custom = CustomAggregate.of("feature '" + name + "'", aggregator, input.type());
+        return events.read(name, new Aggregate(Aggregate.Kind.CUSTOM, -1, input.type(), 0, custom), input, window)
+                .named(window.naming(name));
+    }
+
+    Feature unnamed(String name, Aggregate.Kind kind, double parameter, Window window) {
+        return events.read(name, kind, parameter, input, window);
+    }
+
+    Feature named(String name, Aggregate.Kind kind, double parameter, Window window) {
+        return unnamed(name, kind, parameter, window).named(window.naming(name));
+    }
+
+    private Feature ofScalars(String name, Aggregate.Kind kind, double parameter, Window window) {
+        require(input.type().isScalar(), name, "it needs single values, but its input is a " + input.kind());
+        return named(name, kind, parameter, window);
+    }
+
+    private Feature ofVectors(String name, double halfLife, Window window) {
+        require(input.type() == ValueType.VECTOR, name, "it needs embeddings, but its input is a " + input.kind());
+        return named(name, Aggregate.Kind.VECTOR_MEAN, halfLife, window);
+    }
+
+    private static int length(String name, int most) {
+        require(
+                most >= 1 && most <= Aggregate.LONGEST_LIST,
+                name,
+                "a list holds from 1 to " + Aggregate.LONGEST_LIST + " values, not " + most);
+        return most;
+    }
+
+    static void require(boolean condition, String name, String objection) {
+        if (!condition) {
+            throw new DefinitionException("feature '" + name + "'", objection);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+package dev.freshet.pipeline.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.api.DefinitionException;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Measure;
+import dev.freshet.pipeline.definition.Operations;
+import dev.freshet.pipeline.definition.Origin;
+import dev.freshet.pipeline.definition.PipelineSpec;
+import dev.freshet.pipeline.definition.PublicationSpec;
+import dev.freshet.pipeline.definition.ScorerSpec;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Turns a pipeline's definitions into sources, timelines and triggers. */
+final class Planner {
+    final Streams streams;
+    final List<ScorerPlan> scorers = new ArrayList<>();
+    final List<Trigger> triggers = new ArrayList<>();
+
+    private final Map<String, ServiceSpec> services = new HashMap<>();
+
+    Planner(PipelineSpec pipeline) {
+        pipeline.services().forEach(service -> services.put(service.name(), service));
+        List<PublicationSpec> publications = pipeline.publications().stream()
+                .sorted(Comparator.comparing(PublicationSpec::name))
+                .toList();
+        List<KeyPublication> ofKeys = publications.stream()
+                .filter(spec -> spec.service() == null)
+                .map(KeyPublication::of)
+                .toList();
+        Map<String, Origin> origins = new TreeMap<>(pipeline.origins());
+        List<JoinSide> joins = origins.entrySet().stream()
+                .flatMap(origin -> origin.getValue() instanceof Origin.Joined join
+                        ? JoinSide.of(origin.getKey(), join)
+                        : Stream.empty())
+                .toList();
+
+        Enrichment enrichment = new Enrichment(
+                pipeline,
+                Stream.of(
+                                Stream.of(
+                                                pipeline.features().stream(),
+                                                ofKeys.stream().flatMap(keyed -> keyed.features().stream()),
+                                                joins.stream().flatMap(side -> side.lookups().features().stream()))
+                                        .flatMap(features -> features)
+                                        .map(FeatureSpec::expression),
+                                joins.stream().flatMap(JoinSide::perEvent),
+                                origins.values().stream()
+                                        .filter(Origin.Changes.class::isInstance)
+                                        .<Expression>map(changes -> rowOf((Origin.Changes) changes)))
+                        .flatMap(expressions -> expressions));
+        joins.forEach(side -> side.perEvent()
+                .forEach(value -> enrichment.require(side.lookups().source(), value)));
+        pipeline.services().stream()
+                .filter(service -> service.source() != null)
+                .forEach(service -> check(service, enrichment));
+        Stream.concat(
+                        pipeline.scorers().stream().map(ScorerSpec::service),
+                        publications.stream().flatMap(spec -> Stream.ofNullable(spec.service())))
+                .map(this::service)
+                .filter(service -> service.source() != null)
+                .forEach(service -> EventLookups.of(service).prepare(enrichment));
+        streams = new Streams(pipeline, enrichment);
+
+        pipeline.scorers().stream()
+                .sorted(Comparator.comparing(ScorerSpec::name))
+                .forEach(this::addScorer);
+        publications.stream()
+                .filter(spec -> spec.service() != null)
+                .forEach(spec -> addForEvents(
+                        "publication " + spec.name(),
+                        new Purpose.PublishEvent(spec.name()),
+                        EventLookups.of(service(requireNonNull(spec.service())))));
+        ofKeys.forEach(keyed -> add(
+                (keyed.closing() == null ? "updates " : "finals ")
+                        + keyed.spec().name(),
+                keyed.purpose(),
+                keyed.inlets(streams),
+                new Selection(streams, keyed.features(), null)));
+        joins.forEach(side -> add(
+                side.name(),
+                side.purpose(streams),
+                side.inlets(streams),
+                side.lookups().selection(streams)));
+        for (SourcePlan source : streams.sources) {
+            if (source.level() > 0) {
+                addEnricher(source);
+            } else if (source.origin() instanceof Origin.Changes changes) {
+                addWatcher(source, changes);
+            }
+        }
+        streams.sources.forEach(SourcePlan::finish);
+    }
+
+    private static void check(ServiceSpec service, Enrichment enrichment) {
+        EventLookups lookups = EventLookups.of(service);
+        service.features().stream()
+                .flatMap(feature -> enrichment
+                        .bind(lookups.source(), feature.expression(), service.joins(), lookups.subject())
+                        .deepLeaves())
+                .forEach(leaf -> {
+                    if (leaf instanceof Expression.Field field
+                            && !field.source().equals(service.source())) {
+                        throw new DefinitionException(
+                                lookups.subject(),
+                                "it describes '" + service.source() + "', but uses the field '" + field.name()
+                                        + "' of '" + field.source() + "'; take that from a table");
+                    }
+                });
+    }
+
+    private void addScorer(ScorerSpec spec) {
+        ServiceSpec service = service(spec.service());
+        if (service.source() == null) {
+            scorers.add(new ScorerPlan(spec, null, new Selection(streams, service.features(), null)));
+            return;
+        }
+        EventLookups lookups = EventLookups.of(service);
+        ScorerPlan scorer = new ScorerPlan(spec, lookups.events(streams), lookups.selection(streams));
+        scorers.add(scorer);
+        add("scorer " + spec.name(), new Purpose.Score(scorer), inletOf(scorer.source()), scorer.selection());
+    }
+
+    private void addForEvents(String name, Purpose purpose, EventLookups lookups) {
+        add(name, purpose, inletOf(lookups.events(streams)), lookups.selection(streams));
+    }
+
+    private void addEnricher(SourcePlan target) {
+        String name = target.declared().name();
+        SourcePlan below = streams.source(name, target.level() - 1);
+        List<ColumnSpec> columns = below.spec().columns();
+        Stream<Expression> known = IntStream.range(0, columns.size())
+                .mapToObj(index -> Expression.Field.of(name, index, columns.get(index)));
+        List<FeatureSpec> features = Stream.concat(
+                        known,
+                        streams.enrichment.columnsOf(name).stream()
+                                .filter(value -> streams.enrichment.levelOf(value) == target.level()))
+                .map(value -> new FeatureSpec(value.describe(), value))
+                .toList();
+        add(
+                "lookups for " + target.name(),
+                new Purpose.Enrich(target),
+                inletOf(below),
+                new EventLookups(name, features, Map.of(), "source '" + name + "'").selection(streams));
+    }
+
+    private void addWatcher(SourcePlan target, Origin.Changes changes) {
+        Expression.Stored row = rowOf(changes);
+        TimelinePlan table = streams.timelineOf(row);
+        table.watchers.add(add(
+                target.name(),
+                new Purpose.Changes(target, table.cellOf(row.measure().input()), changes.timeToLive()),
+                inletOf(table.source()),
+                new Selection(streams, List.of(), null)));
+    }
+
+    private Trigger add(String name, Purpose purpose, List<Trigger.Inlet> inlets, Selection selection) {
+        Trigger trigger = new Trigger(triggers.size(), name, purpose, inlets, selection);
+        triggers.add(trigger);
+        Optional.ofNullable(trigger.target()).ifPresent(target -> target.feeders.add(trigger));
+        return trigger;
+    }
+
+    private ServiceSpec service(String name) {
+        return requireNonNull(services.get(name));
+    }
+
+    private static List<Trigger.Inlet> inletOf(SourcePlan source) {
+        return List.of(new Trigger.Inlet(source, List.of(), false));
+    }
+
+    private static Expression.Stored rowOf(Origin.Changes changes) {
+        return new Expression.Stored(changes.table(), new Measure.Latest(Operations.row(changes.columns()), 0, false));
+    }
+}

@@ -1,0 +1,93 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Values;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event at the admit stage.
+ *
+ * @param late whether it is known to be, from the event that it was made from
+ * @param from null if it was made from another, which {@code id} then names
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+record Arrival(
+        SourcePlan source,
+        long routedAt,
+        long time,
+        byte[] tie,
+        @Nullable Object id,
+        Marks marks,
+        boolean late,
+        byte[] cells,
+        @Nullable TopicPartition from,
+        long offset) {
+    /** One that was made from another. */
+    static Arrival derived(
+            SourcePlan source,
+            long routedAt,
+            long time,
+            byte[] tie,
+            @Nullable Object id,
+            Marks marks,
+            boolean late,
+            byte[] cells) {
+        return new Arrival(source, routedAt, time, tie, id, marks, late, cells, null, 0);
+    }
+
+    /** What results call it. */
+    @Nullable
+    Object label() {
+        return id != null || from == null ? id : from + "@" + offset;
+    }
+
+    /** The label of one of the events that are made from another. */
+    static @Nullable Object labelOfPart(@Nullable Object whole, int index, int parts) {
+        return parts == 1 ? whole : whole + "#" + index;
+    }
+
+    /** Writes one that was made from another. */
+    void writeTo(ByteWriter out) {
+        Values.write(
+                out.writeUnsigned(source.index())
+                        .writeLong(routedAt)
+                        .writeLong(time)
+                        .writeSized(tie),
+                id);
+        marks.writeTo(out).writeBoolean(late).writeSized(cells);
+    }
+
+    static Arrival read(Plan plan, ByteReader in) {
+        return derived(
+                plan.sources().get(in.readCount()),
+                in.readLong(),
+                in.readLong(),
+                in.readSized(),
+                Values.read(in),
+                Marks.read(in),
+                in.readBoolean(),
+                in.readSized());
+    }
+
+    /** The dead letter about it. */
+    byte[] report(DeadLetter.Reason reason, String detail, long now) {
+        List<ColumnSpec> columns = source.declared().spec().columns();
+        return new DeadLetter(source.declared().name(), reason, detail, marks.load()).toJson(now, out -> {
+            if (from != null) {
+                DeadLetter.writeOrigin(out, from, offset);
+            }
+            Json.writeValues(
+                    out,
+                    "event",
+                    columns.stream().map(ColumnSpec::label).toList(),
+                    Values.decode(cells, columns.size()));
+        });
+    }
+}

@@ -1,0 +1,217 @@
+package dev.freshet.pipeline.stage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.Warnings;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.model.Candidate;
+import dev.freshet.pipeline.model.Outcome;
+import dev.freshet.pipeline.plan.Purpose;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.pipeline.plan.Trigger;
+import dev.freshet.store.timeline.Ties;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Values;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Does what a trigger is for, once its lookups are answered. Models are run on batches. */
+final class Results {
+    private static final int BATCH = 256;
+    private static final int LARGEST = Deployment.LARGEST_RECORD / 8 * 7;
+
+    private record Ready(Trigger trigger, Candidate event, Marks marks) {}
+
+    private final StageContext context;
+    private final Outlet outlet;
+    private final Consumer<Arrival> feed;
+    private final List<List<Ready>> batches = new ArrayList<>();
+
+    Results(StageContext context, Outlet outlet, Consumer<Arrival> feed) {
+        this.context = context;
+        this.outlet = outlet;
+        this.feed = feed;
+        context.plan().triggers().forEach(trigger -> batches.add(new ArrayList<>()));
+    }
+
+    void take(Trigger trigger, Ticket ticket, Inputs inputs) {
+        Selection selection = trigger.selection();
+        @Nullable Object[] values;
+        try {
+            values = selection.evaluate(inputs.values);
+        } catch (RequestException failure) {
+            Object id = trigger.purpose() instanceof Purpose.PublishKey publish
+                    ? new String(Publications.keyOf(publish, ticket), UTF_8)
+                    : inputs.id;
+            report(
+                    new Ready(
+                            trigger,
+                            new Candidate(id, ticket.time(), false, false, new Object[0], Warnings.NONE),
+                            inputs.marks),
+                    failure.getMessage(),
+                    false);
+            return;
+        }
+        Ready ready = new Ready(
+                trigger,
+                new Candidate(
+                        inputs.id,
+                        ticket.time(),
+                        ticket.late(),
+                        inputs.timedOut,
+                        values,
+                        selection.withExpiries(inputs.warnings, inputs.values, values)),
+                inputs.marks);
+        if (trigger.purpose() instanceof Purpose.Score) {
+            List<Ready> batch = batches.get(trigger.index());
+            batch.add(ready);
+            if (batch.size() == BATCH) {
+                score(batch);
+            }
+        } else if (trigger.purpose() instanceof Purpose.Enrich enrich) {
+            feed(
+                    ready,
+                    Arrival.derived(
+                            enrich.target(),
+                            inputs.routedAt,
+                            ticket.time(),
+                            ticket.tie(),
+                            inputs.id,
+                            inputs.marks,
+                            ticket.late(),
+                            Values.encode(values)));
+        } else if (trigger.purpose() instanceof Purpose.Join join) {
+            pair(join, ticket, ready);
+        } else if (trigger.purpose() instanceof Purpose.PublishEvent publish) {
+            publish(
+                    ready,
+                    publish.publication(),
+                    String.valueOf(inputs.id).getBytes(UTF_8),
+                    Publications.ofEvent(selection, ready.event()));
+        } else if (trigger.purpose() instanceof Purpose.PublishKey publish && Publications.isDue(publish, values)) {
+            boolean deleted = publish.ofTables() && Arrays.stream(inputs.values).allMatch(Objects::isNull);
+            publish(
+                    ready,
+                    publish.publication(),
+                    Publications.keyOf(publish, ticket),
+                    deleted ? null : Publications.ofKey(publish, selection, ticket, ready.event()));
+        }
+    }
+
+    /** Scores what is held. */
+    void flush() {
+        batches.forEach(this::score);
+    }
+
+    private void pair(Purpose.Join join, Ticket ticket, Ready ready) {
+        @Nullable Object[] values = ready.event().features();
+        List<@Nullable Object> own = Arrays.asList(values).subList(0, values.length - 1);
+        List<?> nobody = Collections.nCopies(join.target().spec().columns().size() - 1 - own.size(), null);
+        Object found = values[values.length - 1];
+        boolean unmatched = found == null || found.equals(0L) || found.equals(List.of());
+        List<?> partners = unmatched
+                ? (join.keepsUnmatched() ? List.of(nobody) : List.of())
+                : found instanceof List<?> rows ? rows : List.of();
+        // The two sides' ids may be alike.
+        byte[] tie = new ByteWriter(ticket.tie().length + 1)
+                .writeBoolean(!join.left())
+                .writeRaw(ticket.tie())
+                .toBytes();
+        for (int i = 0; i < partners.size(); i++) {
+            List<?> other = (List<?>) partners.get(partners.size() - 1 - i);
+            Object[] columns = Stream.of(
+                            join.left() ? own : other,
+                            join.left() ? other : own,
+                            List.of(Instant.ofEpochMilli(ticket.time())))
+                    .flatMap(List::stream)
+                    .toArray();
+            // Its own lookups must wait for the pairs that other partitions are making now.
+            feed(
+                    ready,
+                    Arrival.derived(
+                            join.target(),
+                            context.clock().getAsLong(),
+                            ticket.time(),
+                            Ties.ofPart(tie, i),
+                            Arrival.labelOfPart(ready.event().id(), i, partners.size()),
+                            ready.marks(),
+                            ticket.late(),
+                            Values.encode(columns)));
+        }
+    }
+
+    private void score(List<Ready> batch) {
+        if (batch.isEmpty()) {
+            return;
+        }
+        ScorerPlan scorer = ((Purpose.Score) batch.get(0).trigger().purpose()).scorer();
+        List<Outcome> outcomes =
+                context.models().score(scorer, batch.stream().map(Ready::event).toList());
+        for (int i = 0; i < outcomes.size(); i++) {
+            Ready ready = batch.get(i);
+            if (outcomes.get(i) instanceof Outcome.Score score) {
+                byte[] json = score.toJson(out -> {});
+                if (fits(ready, json.length)) {
+                    outlet.publishScore(
+                            scorer, String.valueOf(ready.event().id()).getBytes(UTF_8), json);
+                }
+            } else {
+                report(ready, ((Outcome.Unscored) outcomes.get(i)).reason(), true);
+            }
+        }
+        batch.clear();
+    }
+
+    private void feed(Ready ready, Arrival event) {
+        if (fits(ready, 2 * event.cells().length)) {
+            feed.accept(event);
+        }
+    }
+
+    private void publish(Ready ready, String publication, byte[] key, byte @Nullable [] json) {
+        if (json == null || fits(ready, key.length + json.length)) {
+            outlet.publish(publication, key, json);
+        }
+    }
+
+    private boolean fits(Ready ready, int bytes) {
+        if (bytes > LARGEST) {
+            report(ready, "its features take " + bytes + " bytes, more than a record can hold", false);
+        }
+        return bytes <= LARGEST;
+    }
+
+    private void report(Ready ready, String reason, boolean withFeatures) {
+        Trigger trigger = ready.trigger();
+        byte[] letter = new DeadLetter(
+                        trigger.source().declared().name(),
+                        DeadLetter.Reason.UNSCORED,
+                        "it counts, but '" + trigger.name() + "' has no result for it: " + reason,
+                        ready.marks().load())
+                .toJson(context.clock().getAsLong(), out -> {
+                    Publications.writeEvent(out, ready.event());
+                    if (withFeatures) {
+                        Json.writeValues(
+                                out,
+                                "features",
+                                trigger.selection().names(),
+                                ready.event().features());
+                    }
+                });
+        if (letter.length > LARGEST && withFeatures) {
+            report(ready, reason, false);
+        } else {
+            outlet.publishDeadLetter(letter);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.Purpose;
+import dev.freshet.pipeline.plan.TimelinePlan;
+import dev.freshet.pipeline.plan.Trigger;
+import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Position;
+import dev.freshet.store.timeline.Row;
+import dev.freshet.store.timeline.TimelineReader;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * What a row that is about to be added does to the groups of its table.
+ *
+ * <p>A row is in its group from its own time until the next row's, or until it expires. So it is added at the one and
+ * taken away at the other, and the row before it now leaves sooner. Summed up to any instant, that gives the table of
+ * that instant, in whatever order the rows came.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+record TableChanges(Trigger watcher, TimelinePlan table, byte[] key, Row row, long routedAt, Marks marks) {
+    private static final long NEVER = Long.MAX_VALUE;
+
+    /** Starts with the watcher's index, which the reader takes first. */
+    void writeTo(ByteWriter out) {
+        marks.writeTo(out.writeUnsigned(watcher.index())
+                .writeUnsigned(table.index())
+                .writeSized(key)
+                .writeLong(row.time())
+                .writeSized(row.tie())
+                .writeSized(row.cells())
+                .writeLong(routedAt));
+    }
+
+    static TableChanges read(ByteReader in, Trigger watcher, Plan plan) {
+        return new TableChanges(
+                watcher,
+                plan.timelines().get(in.readCount()),
+                in.readSized(),
+                new Row(in.readLong(), in.readSized(), in.readSized()),
+                in.readLong(),
+                Marks.read(in));
+    }
+
+    /** Gives the signed rows to a receiver. {@code ties} never repeat. */
+    void send(RecordReader timelines, Supplier<byte[]> ties, Consumer<Arrival> receiver) {
+        byte[] headKey = table.layout().headKey(key);
+        Position at = Position.of(row.time(), row.tie());
+        Row before = TimelineReader.rowThrough(timelines, headKey, at);
+        if (before != null && before.time() == row.time() && Arrays.equals(before.tie(), row.tie())) {
+            return;
+        }
+        Row after = TimelineReader.rowAfter(timelines, headKey, at);
+        long next = after == null ? NEVER : after.time();
+        if (before != null) {
+            span(before, endOf(before, row.time()), endOf(before, next), -1, ties, receiver);
+        }
+        span(row, row.time(), endOf(row, next), 1, ties, receiver);
+    }
+
+    /** Counts a row once more, or once less, from one time up to another. */
+    private void span(Row counted, long from, long to, long sign, Supplier<byte[]> ties, Consumer<Arrival> receiver) {
+        if (from < to
+                && Values.read(new Cells()
+                                .moveTo(counted.cells(), 0)
+                                .at(purpose().cell()))
+                        instanceof List<?> columns) {
+            receiver.accept(change(columns, from, sign, ties.get()));
+            if (to != NEVER) {
+                receiver.accept(change(columns, to, -sign, ties.get()));
+            }
+        }
+    }
+
+    private Arrival change(List<?> columns, long time, long sign, byte[] tie) {
+        return Arrival.derived(
+                purpose().target(),
+                routedAt,
+                time,
+                tie,
+                null,
+                marks,
+                false,
+                Values.encode(Stream.concat(columns.stream(), Stream.of(sign, Instant.ofEpochMilli(time)))
+                        .toArray()));
+    }
+
+    private long endOf(Row counted, long next) {
+        return purpose().timeToLive() == 0
+                ? next
+                : Math.min(next, counted.time() + purpose().timeToLive());
+    }
+
+    private Purpose.Changes purpose() {
+        return (Purpose.Changes) watcher.purpose();
+    }
+}

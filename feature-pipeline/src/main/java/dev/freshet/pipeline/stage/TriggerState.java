@@ -1,0 +1,119 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.plan.Trigger;
+import dev.freshet.pipeline.time.Frontier;
+import dev.freshet.pipeline.time.Gate;
+import dev.freshet.pipeline.time.Progress;
+import dev.freshet.pipeline.time.ProgressTable;
+import dev.freshet.pipeline.time.Timekeeping;
+import dev.freshet.store.state.OrderedStore;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one keep partition holds for one trigger: the lookups that wait, and how far it has come. */
+final class TriggerState {
+    /** Bounds the work of one transaction. More follows with the next report of progress, which never stop. */
+    private static final int RELEASED_AT_ONCE = 10_000;
+
+    /** Takes a released lookup. */
+    interface Receiver {
+        void release(LookupRequest request, boolean timedOut);
+    }
+
+    final Trigger trigger;
+    private final StageContext context;
+    private final AnsweredProgress answered;
+    private final Frontier frontier;
+    private final WaitingLookups lookups;
+    private final Timers timers;
+
+    TriggerState(StageContext context, Trigger trigger, OrderedStore store, @Nullable ByteReader saved) {
+        this.context = context;
+        this.trigger = trigger;
+        long cacheBytes = context.cacheBytes() / 2 / context.plan().triggers().size();
+        answered = new AnsweredProgress(saved);
+        frontier = new Frontier(
+                trigger.followed(),
+                trigger.awaited(),
+                context.topics(),
+                saved == null ? Progress.NEVER : saved.readLong());
+        lookups = new WaitingLookups(store, trigger, cacheBytes);
+        timers = new Timers(store, trigger, answered, cacheBytes, saved);
+    }
+
+    /** Adds a lookup, given each source's horizon here. */
+    void add(LookupRequest request, long now, List<Long> horizons) {
+        if (trigger.isTimed()) {
+            timers.add(
+                    request,
+                    trigger.awaited().stream()
+                            .mapToLong(source -> horizons.get(source.index()))
+                            .max()
+                            .orElseThrow());
+        } else {
+            lookups.add(answered.arrived(), request, now);
+        }
+    }
+
+    /** Notes an event that results up to some time should have had. */
+    void watch(long time) {
+        timers.watch(time);
+    }
+
+    /** A number that this partition never gives again. */
+    long nextNumber() {
+        long number = answered.arrived();
+        answered.left(number);
+        return number;
+    }
+
+    void release(ProgressTable arrived, Receiver receiver) {
+        Gate gate = new Gate(trigger.awaited(), context.topics(), arrived);
+        if (trigger.isTimed() || trigger.target() != null) {
+            frontier.advance(arrived);
+        }
+        if (trigger.isTimed()) {
+            timers.release(frontier, gate, RELEASED_AT_ONCE, request -> receiver.release(request, false));
+            return;
+        }
+        Long wait = trigger.longestWait();
+        lookups.release(
+                gate,
+                wait == null ? Long.MIN_VALUE : context.clock().getAsLong() - wait,
+                RELEASED_AT_ONCE,
+                (sequence, request, timedOut) -> {
+                    receiver.release(request, timedOut);
+                    answered.left(sequence);
+                });
+    }
+
+    boolean canRunOutOfTime() {
+        return trigger.longestWait() != null && !lookups.isEmpty();
+    }
+
+    /** The least time that it may still read at, or the greatest long. */
+    long earliestTime() {
+        return trigger.isTimed() ? timers.earliestTime() : lookups.earliestTime();
+    }
+
+    long missed() {
+        return timers.missed();
+    }
+
+    /** For which progress it has answered everything, and before which time, late events aside. */
+    Timekeeping progress(ProgressTable arrived) {
+        long settled = trigger.target() == null
+                ? Progress.NEVER
+                : Math.min(frontier.time(), trigger.isTimed() ? timers.earliestTime() : lookups.earliestInOrder());
+        return new Timekeeping(answered.within(arrived.only(trigger.partitions(context.topics()))), List.of(settled));
+    }
+
+    void save(ByteWriter out) {
+        lookups.flush();
+        answered.writeTo(out);
+        out.writeLong(frontier.time());
+        timers.save(out);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.freshet.store.aggregate;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values at one end of a run: the first, the last, or the last few, newest first. Each keeps its place, so rows may
+ * come in any order.
+ */
+final class Ends implements Accumulator {
+    @SuppressWarnings("ArrayRecordComponent") // Compared only through the order below.
+    private record Placed(long time, byte[] tie, Object value) {}
+
+    private static final Comparator<Placed> OLDEST_FIRST =
+            Comparator.comparingLong(Placed::time).thenComparing(Placed::tie, Arrays::compareUnsigned);
+
+    private final Aggregate aggregate;
+    private final int most;
+    private final NavigableSet<Placed> kept;
+    private final Map<Object, Placed> byValue = new HashMap<>();
+
+    Ends(Aggregate aggregate) {
+        this.aggregate = aggregate;
+        most = (int) Math.max(1, aggregate.parameter());
+        kept = new TreeSet<>(aggregate.kind() == Aggregate.Kind.FIRST ? OLDEST_FIRST : OLDEST_FIRST.reversed());
+    }
+
+    @Override
+    public void add(Cells row, Place place) {
+        Object value = Values.read(row.at(aggregate.column()));
+        if (value != null) {
+            take(new Placed(place.time(), place.tie(), Values.canonical(value)));
+        }
+    }
+
+    @Override
+    public void merge(ByteReader partial) {
+        for (int left = partial.readCount(); left > 0; left--) {
+            take(new Placed(partial.readSigned(), partial.readSized(), requireNonNull(Values.read(partial))));
+        }
+    }
+
+    private void take(Placed next) {
+        if (aggregate.kind() == Aggregate.Kind.LAST_DISTINCT) {
+            Placed same = byValue.get(next.value());
+            if (same != null && OLDEST_FIRST.compare(same, next) > 0) {
+                return;
+            } else if (same != null) {
+                kept.remove(same);
+            }
+            byValue.put(next.value(), next);
+        }
+        kept.add(next);
+        if (kept.size() > most) {
+            byValue.remove(requireNonNull(kept.pollLast()).value());
+        }
+    }
+
+    @Override
+    public void writePartial(ByteWriter out) {
+        out.writeUnsigned(kept.size());
+        kept.forEach(placed -> Values.write(out.writeSigned(placed.time()).writeSized(placed.tie()), placed.value()));
+    }
+
+    @Override
+    public @Nullable Object finish(long now) {
+        if (aggregate.kind() == Aggregate.Kind.FIRST || aggregate.kind() == Aggregate.Kind.LAST) {
+            return kept.isEmpty() ? null : kept.first().value();
+        }
+        return kept.stream().map(Placed::value).toList();
+    }
+}

@@ -1,0 +1,128 @@
+package dev.freshet.store.timeline;
+
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which rows a window holds at the time of a read. Durations are in milliseconds.
+ *
+ * @param size for a session, its gap
+ * @param hop between the ends of fixed windows
+ * @param zone whose midnights are those ends; null to count from 1970 in UTC
+ * @param completed whether to take the last fixed window that has ended, and not the one that ends next
+ * @param withoutOwn whether to leave out the event that is being scored
+ */
+public record Extent(
+        Shape shape,
+        long size,
+        long delay,
+        long hop,
+        @Nullable ZoneId zone,
+        boolean completed,
+        boolean withoutOwn) {
+    public static final long DAY = Duration.ofDays(1).toMillis();
+    public static final Extent LIFETIME = new Extent(Shape.LIFETIME, 0, 0, 0, null, false, false);
+
+    /** Calendar windows count from a Monday, so that those of seven days are weeks. */
+    private static final long FIRST_MONDAY = LocalDate.of(1970, 1, 5).toEpochDay();
+
+    /** The kinds of window. */
+    public enum Shape {
+        SLIDING,
+        FIXED,
+        SESSION,
+        LIFETIME
+    }
+
+    /** The rows with {@code t - delay - size < time <= t - delay}. */
+    public static Extent sliding(long size, long delay) {
+        return new Extent(Shape.SLIDING, size, delay, 0, null, false, false);
+    }
+
+    /** The time of the last rows that a read at some time takes. */
+    long through(long time) {
+        return completed ? earlier(endAfter(time), hop) - 1 : time - delay;
+    }
+
+    /** The time before the first rows of the window that goes through some time. A session's depends on its rows. */
+    public long after(long through) {
+        return switch (shape) {
+            case SLIDING -> through - size;
+            case FIXED -> earlier(endAfter(through), size) - 1;
+            case SESSION, LIFETIME -> Long.MIN_VALUE;
+        };
+    }
+
+    /** Whether the window at a later time still holds an event. */
+    public boolean holds(long event, long later) {
+        return shape == Shape.SESSION ? later - event < size : event > after(later);
+    }
+
+    /**
+     * The last millisecond of each fixed window that holds an event, or of its session unless another event follows.
+     */
+    public LongStream closings(long event) {
+        return shape == Shape.SESSION
+                ? LongStream.of(event + size - 1)
+                : LongStream.iterate(endAfter(event), end -> earlier(end, size) <= event, this::endAfter)
+                        .map(end -> end - 1);
+    }
+
+    /** How far before the time of a read it needs single rows. */
+    public long reach() {
+        return size + delay + (completed ? hop : 0) + (zone == null ? 0 : DAY);
+    }
+
+    private long endAfter(long time) {
+        if (zone == null) {
+            return time - Math.floorMod(time, hop) + hop;
+        }
+        long day = dateOf(time, zone).toEpochDay();
+        long end = midnight(day - Math.floorMod(day - FIRST_MONDAY, hop / DAY) + hop / DAY, zone);
+        // Where clocks go back across midnight, a time can lie past the first start of the next day.
+        return end > time ? end : earlier(end, -hop);
+    }
+
+    private long earlier(long end, long by) {
+        return zone == null ? end - by : midnight(dateOf(end, zone).toEpochDay() - by / DAY, zone);
+    }
+
+    private static LocalDate dateOf(long time, ZoneId zone) {
+        return LocalDate.ofInstant(Instant.ofEpochMilli(time), zone);
+    }
+
+    private static long midnight(long epochDay, ZoneId zone) {
+        return LocalDate.ofEpochDay(epochDay).atStartOfDay(zone).toInstant().toEpochMilli();
+    }
+
+    public ByteWriter writeTo(ByteWriter out) {
+        return out.writeString(shape.name())
+                .writeUnsigned(size)
+                .writeUnsigned(delay)
+                .writeUnsigned(hop)
+                .writeString(zone == null ? "" : zone.getId())
+                .writeBoolean(completed)
+                .writeBoolean(withoutOwn);
+    }
+
+    public static Extent read(ByteReader in) {
+        return new Extent(
+                Shape.valueOf(in.readString()),
+                in.readUnsigned(),
+                in.readUnsigned(),
+                in.readUnsigned(),
+                zoneOf(in.readString()),
+                in.readBoolean(),
+                in.readBoolean());
+    }
+
+    private static @Nullable ZoneId zoneOf(String id) {
+        return id.isEmpty() ? null : ZoneId.of(id);
+    }
+}
