@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An aggregate of your own. Each value becomes a state, and states are merged. The methods must depend on nothing but
- * their arguments, and an implementation must be a class, not a generic one. If one throws, the windows that hold those
- * events have no value: a call fails, and an event is reported.
+ * their arguments, and an implementation must not be generic. One that has parameters must be a record of them. If one
+ * throws, the windows that hold those events have no value: a call fails, and an event is reported.
  *
  * @param <V> the input, of a type that a column may have
  * @param <S> the state, a small record with components of such types

@@ -17,6 +17,13 @@ record CustomAggregate<V, S extends Record, R>(
         Aggregator<V, S, R> aggregator, Class<V> input, Class<S> state, ValueType result) implements Custom {
     @SuppressWarnings("unchecked") // They are the types of its own methods.
     static <V, S extends Record, R> Custom of(String subject, Aggregator<V, S, R> aggregator, ValueType given) {
+        if (!(aggregator instanceof Record)
+                && Stream.of(aggregator.getClass().getDeclaredFields())
+                        .anyMatch(field -> !java.lang.reflect.Modifier.isStatic(field.getModifiers())
+                                && !field.getName().startsWith("this$"))) {
+            throw new DefinitionException(
+                    subject, "its aggregator has fields; make it a record, so that Freshet can tell one from another");
+        }
         Method lift = method(subject, aggregator, "lift");
         if (JavaTypes.valueType(lift.getParameterTypes()[0]) != given) {
             throw new DefinitionException(
@@ -43,7 +50,9 @@ record CustomAggregate<V, S extends Record, R>(
 
     @Override
     public String name() {
-        return aggregator.getClass().getName() + "@" + aggregator.version();
+        return aggregator.getClass().getName()
+                + (aggregator instanceof Record ? Records.flatten(aggregator.getClass(), aggregator) : "") + "@"
+                + aggregator.version();
     }
 
     @Override

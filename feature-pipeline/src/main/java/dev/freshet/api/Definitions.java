@@ -4,7 +4,6 @@ import dev.freshet.pipeline.decoding.Records;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
-import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.Operations;
 import dev.freshet.pipeline.definition.Origin;
@@ -167,8 +166,8 @@ public final class Definitions {
     public <R> Feature function(
             String name, int version, Class<R> result, Function<Arguments, @Nullable R> code, Feature... arguments) {
         String subject = "function '" + checked("function", name) + "'";
-        if (!functions.computeIfAbsent(name, any -> code.getClass()).equals(code.getClass())) {
-            throw new DefinitionException(subject, "it is defined twice");
+        if (!functions.computeIfAbsent(name, any -> code).equals(code)) {
+            throw new DefinitionException(subject, "it is defined twice; give other code another name");
         }
         return new Feature(
                 this,
@@ -210,8 +209,9 @@ public final class Definitions {
         return source;
     }
 
-    boolean isDerived(String source) {
-        return origins.containsKey(source);
+    @Nullable
+    Origin originOf(String source) {
+        return origins.get(source);
     }
 
     void feed(Source<?> source, Function<StreamsBuilder, KStream<?, ?>> topology) {
@@ -223,14 +223,12 @@ public final class Definitions {
     /** Refuses a comparison of an enum's column with a text that is none of its constants, which would never hold. */
     void requirePossible(String subject, Expression compared, Object value) {
         Expression column =
-                compared instanceof Expression.Stored stored && stored.measure() instanceof Measure.Latest latest
-                        ? latest.input()
-                        : compared;
+                compared instanceof Expression.Stored stored ? stored.measure().input() : compared;
         for (Source<?> source : sources) {
             if (column instanceof Expression.Field field && field.source().equals(source.name)) {
                 List<String> choices =
                         source.columns.get(field.column()).limits().choices();
-                if (!choices.isEmpty() && !choices.contains(value.toString())) {
+                if (value instanceof String text && !choices.isEmpty() && !choices.contains(text)) {
                     throw new DefinitionException(subject, "it is one of " + choices + ", and never '" + value + "'");
                 }
             }

@@ -154,15 +154,18 @@ public sealed class Feature implements Features permits NumberFeature, Condition
                     "its type is " + type.label() + ", so it cannot be compared with a "
                             + right.type().label());
         }
-        if (right instanceof Expression.Constant constant) {
-            definitions.requirePossible(subject(), expression, constant.value());
-        }
+
         return derived(Operations.compare(sign, expression, right, order)).asCondition();
     }
 
     /** Another feature, or a constant. */
     Expression operand(Object value) {
-        return value instanceof Feature feature ? feature.expression : JavaTypes.constant(subject(), value);
+        if (value instanceof Feature feature) {
+            return feature.expression;
+        }
+        Expression.Constant constant = JavaTypes.constant(subject(), value);
+        definitions.requirePossible(subject(), expression, constant.value());
+        return constant;
     }
 
     /** This and another, as expressions of one type. */

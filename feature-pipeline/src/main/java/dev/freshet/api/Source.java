@@ -76,6 +76,7 @@ public final class Source<E> implements Events<E> {
     final Class<E> type;
     private final Set<List<Integer>> tableKeys = new LinkedHashSet<>();
     private @Nullable Integer deletedColumn;
+    private boolean derivesTableKey;
     private SourceSpec.@Nullable Selector selector;
     private int timeColumn = -1;
     private @Nullable Integer idColumn;
@@ -167,6 +168,9 @@ public final class Source<E> implements Events<E> {
      * event with the key, the time and {@code "deleted": true}. Windows and scorers skip deletes.
      */
     public Source<E> deletable() {
+        if (definitions.originOf(name) instanceof Origin.Joined) {
+            requireTopics("deletes");
+        }
         int own = columns.find("deleted");
         if (own >= 0 && columns.get(own).type() != ValueType.BOOLEAN) {
             throw new DefinitionException(subject(), "its column 'deleted' must be a boolean, to tell deletes");
@@ -299,6 +303,8 @@ public final class Source<E> implements Events<E> {
             tableKeys.add(key.parts().stream()
                     .map(part -> ((Expression.Field) part.value()).column())
                     .toList());
+        } else {
+            derivesTableKey = true;
         }
     }
 
@@ -308,7 +314,7 @@ public final class Source<E> implements Events<E> {
     }
 
     private void requireTopics(String option) {
-        if (definitions.isDerived(name)) {
+        if (definitions.originOf(name) != null) {
             throw new DefinitionException(
                     subject(), "it is made from other sources, so it has no " + option + " of its own");
         }
@@ -343,9 +349,9 @@ public final class Source<E> implements Events<E> {
         if (timeColumn < 0) {
             throw new DefinitionException(subject(), "it has no event time; name the column with at(...)");
         }
-        if (deletedColumn != null && tableKeys.isEmpty()) {
+        if (deletedColumn != null && (tableKeys.isEmpty() || derivesTableKey)) {
             throw new DefinitionException(
-                    subject(), "it is deletable, but has no table keyed by its own columns; make one with latest()");
+                    subject(), "it is deletable, but has no table, or one that is not keyed by its own columns");
         }
         return new SourceSpec(
                 name,

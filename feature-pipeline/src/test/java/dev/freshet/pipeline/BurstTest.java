@@ -3,6 +3,7 @@ package dev.freshet.pipeline;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.api.Windows;
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.plan.ScorerPlan;
@@ -61,6 +62,50 @@ class BurstTest {
         cluster.now += 600_000;
 
         assertThat(score(2, start + 1, true)).containsEntry("count_1h", 2L);
+    }
+
+    @Test
+    void aNewOwnerSaysThatItMayLackWhatTheOldOneRecorded() {
+        cluster.settle();
+        cluster.tasks.forEach(Simulation.Task::crash);
+        ScorerPlan scorer = cluster.plan.scorer("shop");
+        Event event = scorer.source()
+                .decoder()
+                .decode(
+                        new ShopHistory.Fact("payments", 1, cluster.now, 1, "m", 10L)
+                                .json()
+                                .getBytes(UTF_8),
+                        cluster.now);
+
+        assertThat(cluster.reader.read(scorer, event, Token.NOTHING).stale()).isTrue();
+        cluster.settle();
+        assertThat(cluster.reader.read(scorer, event, Token.NOTHING).stale()).isFalse();
+    }
+
+    @Test
+    void anotherScorerOfTheKeyCountsARecordedEventToo() {
+        Simulation two = new Simulation(
+                define -> {
+                    var payments = define.source("payments", Shop.Payment.class)
+                            .at(Shop.Payment::at)
+                            .id(Shop.Payment::id);
+                    var perCard = payments.by(define.entity("card", Long.class), Shop.Payment::card);
+                    define.scorer(
+                            "day", define.service("day", payments, perCard.count("n", Windows.last(Windows.days(1)))));
+                    define.scorer("ever", define.service("ever", payments, perCard.count("ever", Windows.lifetime())));
+                },
+                2);
+        two.settle();
+
+        for (long id = 1; id <= 2; id++) {
+            String json = new ShopHistory.Fact("payments", id, two.now, 1, "m", 10L).json();
+            two.send("payments", 0, json);
+            ScorerPlan scorer = two.plan.scorer(id == 1 ? "day" : "ever");
+            assertThat(two.reader
+                            .read(scorer, scorer.source().decoder().decode(json.getBytes(UTF_8), two.now), two.token())
+                            .values())
+                    .containsExactly(id);
+        }
     }
 
     private Map<String, Object> score(long id, long time, boolean record) {

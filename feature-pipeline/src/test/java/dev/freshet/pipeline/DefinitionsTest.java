@@ -163,6 +163,17 @@ class DefinitionsTest {
                     var perShop = perShop(define);
                     define.join("pairs", Card.class, perShop, perShop);
                 }),
+                wrong("its deletes cannot reach the table of a source that is mapped from it", define -> {
+                    var sales = sales(define).deletable();
+                    var shop = define.entity("shop", Long.class);
+                    define.service(
+                            "s",
+                            sales.by(shop, Sale::shop).latest().get(Sale::optional),
+                            sales.filter("some", 1, sale -> true)
+                                    .by(shop, Sale::shop)
+                                    .latest()
+                                    .get(Sale::amount));
+                }),
                 wrong(
                         "its define method threw java.lang.NumberFormatException",
                         define -> sales(define).grace(days(Long.parseLong("x")))));
@@ -263,6 +274,30 @@ class DefinitionsTest {
                         .fingerprint())
                 .isNotEqualTo(Plan.of(define -> define.source("s", Typed.class).at(Typed::at))
                         .fingerprint());
+    }
+
+    @Test
+    void aScoreCallThatCouldNotEqualTheStreamIsRefused() {
+        Plan plan = Plan.of(define -> {
+            var sales = sales(define);
+            var shop = define.entity("shop", Long.class);
+            var some = sales.filter("some", 1, sale -> true);
+            define.scorer("mapped", define.service("mapped", some, some.field(Sale::amount)));
+            define.scorer(
+                    "groups",
+                    define.service(
+                            "groups",
+                            sales,
+                            sales.by(shop, Sale::shop)
+                                    .latest()
+                                    .by(shop, Sale::optional)
+                                    .count("rows")));
+        });
+
+        assertThat(plan.scorers())
+                .hasSize(2)
+                .allSatisfy(scorer ->
+                        assertThatThrownBy(scorer::requireCalls).hasMessageContaining("scores only in the stream"));
     }
 
     @Test

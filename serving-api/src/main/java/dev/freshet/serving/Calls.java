@@ -134,6 +134,7 @@ public final class Calls {
     public Scored score(String name, byte[] json, boolean record, Patience patience) {
         ScorerPlan scorer = plan.scorer(name);
         models.require(scorer);
+        scorer.requireCalls();
         SourcePlan source = scorer.source().declared();
         long now = System.currentTimeMillis();
         Event event = source.decoder().decode(json, now);
@@ -145,6 +146,9 @@ public final class Calls {
         } else if (id == null) {
             throw RequestException.badInput("recording needs an id, so that a retry counts once, but the source '"
                     + source.name() + "' has none");
+        } else if (source.decoder().decode(json, now - 1, now).time() != event.time()) {
+            throw RequestException.badInput(
+                    "recording needs the event's own 'event_time', so that a retry counts once");
         }
         Token token = appender.append(List.of(appender.recordOf(source, json, Marks.NONE, now)));
         OnlineScorer.Scored read;

@@ -174,6 +174,7 @@ public final class TestPipeline implements AutoCloseable {
     public JsonNode score(String scorer, Object event) {
         ScorerPlan scoring = plan.scorer(scorer);
         models.require(scoring);
+        scoring.requireCalls();
         return parse(online.score(
                         scoring,
                         scoring.source().declared().decoder().decode(toJson(event), now),

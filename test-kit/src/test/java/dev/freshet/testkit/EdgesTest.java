@@ -5,15 +5,18 @@ import static dev.freshet.api.Windows.last;
 import static dev.freshet.api.Windows.lifetime;
 import static dev.freshet.api.Windows.minutes;
 import static dev.freshet.api.Windows.seconds;
+import static dev.freshet.api.Windows.session;
 import static dev.freshet.api.Windows.tumbling;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.api.Aggregator;
+import dev.freshet.api.Column;
 import dev.freshet.api.Definitions;
 import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -34,6 +37,23 @@ class EdgesTest {
         @Override
         public Count lift(Long value, Instant time) {
             return new Count(Long.signum(10 / value));
+        }
+
+        @Override
+        public Count merge(Count one, Count other) {
+            return new Count(one.events() + other.events());
+        }
+
+        @Override
+        public Long finish(Count count) {
+            return count.events();
+        }
+    }
+
+    record Above(long limit) implements Aggregator<Long, Count, Long> {
+        @Override
+        public Count lift(Long value, Instant time) {
+            return new Count(value > limit ? 1 : 0);
         }
 
         @Override
@@ -180,6 +200,126 @@ class EdgesTest {
             assertThat(kit.read("s", KEY))
                     .isEqualTo(new FeatureRead(Collections.singletonMap("value", null), Map.of("value", "EXPIRED")));
             assertThat(kit.deadLetters()).singleElement().asString().contains("deletable()");
+        }
+    }
+
+    @Test
+    void aFilteredEventIsLeftOutOfItsParentsAndItsSiblingsWindows() {
+        try (var kit = start((define, ticks, perKey) -> {
+            var key = define.entity("same", Long.class);
+            var odd = ticks.filter("odd", 1, tick -> tick.value() % 2 == 1);
+            var all = ticks.filter("all", 1, tick -> true);
+            define.publish(
+                    "p",
+                    define.service(
+                            "p",
+                            odd.joining(key, Tick::key),
+                            perKey.count("parent", lifetime().withoutScoredEvent()),
+                            all.by(key, Tick::key).count("sibling", lifetime().withoutScoredEvent())));
+        })) {
+            kit.send("ticks", new Tick(1, NOON, 1, 1), new Tick(2, NOON, 1, 2), new Tick(3, NOON, 1, 3));
+            kit.advance(seconds(2));
+
+            assertThat(kit.published("p"))
+                    .extracting(event -> event.get("features").toString())
+                    .containsExactly("{\"parent\":0,\"sibling\":0}", "{\"parent\":2,\"sibling\":2}");
+        }
+    }
+
+    @Test
+    void definitionsThatLookAlikeKeepTheirOwnValues() {
+        try (var kit = start((define, ticks, perKey) -> {
+            var value = ticks.field(Tick::value);
+            var tenth = define.function("tenth", 1, Long.class, given -> 10 / given.get(0, Long.class), value)
+                    .asNumber();
+            var table = perKey.latest();
+            define.service(
+                    "s",
+                    perKey.of(Tick::value).aggregate("over1", new Above(1), lifetime()),
+                    perKey.of(Tick::value).aggregate("over9", new Above(9), lifetime()),
+                    perKey.of(value.times(value)).sum("squares", lifetime()),
+                    perKey.of(value.dividedBy(1))
+                            .countsByValue("counts", lifetime())
+                            .countOf(5)
+                            .named("fives"),
+                    perKey.where(value.moreThan(0)).where(tenth.moreThan(1)).count("guarded", lifetime()),
+                    perKey.of(table.get(Tick::id)).sum("plain", lifetime()),
+                    perKey.of(table.replicated().get(Tick::id)).sum("copied", lifetime()));
+        })) {
+            kit.send("ticks", new Tick(1, NOON, 1, 0), new Tick(2, NOON, 1, 5), new Tick(3, NOON, 1, 4_000_000_000L));
+            kit.advance(seconds(2));
+
+            assertThat(kit.read("s", KEY).values())
+                    .isEqualTo(Map.of(
+                            "over1",
+                            2L,
+                            "over9",
+                            1L,
+                            "squares",
+                            new BigDecimal("16000000000000000025"),
+                            "fives",
+                            1L,
+                            "guarded",
+                            1L,
+                            "plain",
+                            6L,
+                            "copied",
+                            6L));
+        }
+    }
+
+    @Test
+    void pairsOfEventsThatComeBehindTheClockAreWaitedFor() {
+        record Pair(Tick left, Tick right) {}
+        try (var kit = start((define, ticks, perKey) -> {
+            var pairs = define.join(
+                            "pairs",
+                            Pair.class,
+                            perKey.where(perKey.count("ever", lifetime()).atLeast(1)),
+                            perKey)
+                    .within(seconds(100))
+                    .inner();
+            var key = define.entity("same", Long.class);
+            var count = pairs.by(key, Column.of(Pair::left).then(Tick::key)).count("pairs", lifetime());
+            // This looks up what is made from a lookup of its own source.
+            perKey.where(count.forKey(key, ticks.field(Tick::key)).atLeast(1)).count("after", lifetime());
+            var probes = define.source("probes", Tick.class).at(Tick::at);
+            define.publish("p", define.service("p", probes.joining(key, Tick::key), count));
+        })) {
+            for (int second = 0; second < 140; second++) {
+                kit.send("ticks", new Tick(second, kit.now().minusSeconds(60), second == 0 ? 1 : 1000 + second, 0));
+                if (second == 50) {
+                    kit.send("probes", new Tick(0, kit.now(), 1, 0));
+                }
+                kit.advance(seconds(1));
+            }
+
+            assertThat(kit.published("p"))
+                    .singleElement()
+                    .extracting(probe -> probe.at("/features/pairs").asInt())
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aRowOfNullsIsNoDeleteAndAProlongedSessionIsMarked() {
+        record Note(Instant at, long key, Long value) {}
+        Pipeline pipeline = define -> {
+            var perKey =
+                    define.source("notes", Note.class).at(Note::at).by(define.entity("key", Long.class), Note::key);
+            define.publishUpdates("rows", perKey.latest().get(Note::value));
+            define.publishFinals("sessions", perKey.count("n", session(minutes(1))));
+        };
+        try (var kit = TestPipeline.of(pipeline).startAt(NOON)) {
+            kit.send("notes", new Note(NOON, 1, null));
+            kit.advance(seconds(65));
+            kit.send("notes", new Note(NOON.plusSeconds(50), 1, null));
+            kit.advance(minutes(1));
+
+            assertThat(kit.published("rows")).hasSize(2).noneMatch(row -> row.has("deleted"));
+            assertThat(kit.published("sessions"))
+                    .extracting(result -> result.at("/features/n") + " " + result.get("late"))
+                    .containsExactly("1 false", "2 true");
         }
     }
 

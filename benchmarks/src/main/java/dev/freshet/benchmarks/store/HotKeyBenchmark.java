@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.benchmarks.Ratio;
 import dev.freshet.benchmarks.Scratch;
+import dev.freshet.pipeline.topology.Tuning;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.state.RecordStore;
+import dev.freshet.store.state.RocksMemory;
 import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Query;
@@ -42,6 +44,9 @@ import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.CompressionType;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -70,6 +75,7 @@ public class HotKeyBenchmark implements RecordStore {
     private final SplittableRandom random = new SplittableRandom(1);
     private Scratch folder;
     private RocksDB database;
+    private RocksMemory memory;
     private WriteOptions unlogged;
     private TimelineWriter writer;
     private Query query;
@@ -103,7 +109,13 @@ public class HotKeyBenchmark implements RecordStore {
     public void fill() throws IOException, RocksDBException {
         RocksDB.loadLibrary();
         folder = new Scratch();
-        try (Options options = new Options().setCreateIfMissing(true)) {
+        // As in a deployment: Kafka Streams' filter and lack of compression, and Freshet's memory.
+        memory = new RocksMemory(Tuning.DEFAULT_MEMORY);
+        try (Options options = new Options()
+                .setCreateIfMissing(true)
+                .setCompressionType(CompressionType.NO_COMPRESSION)
+                .setTableFormatConfig(new BlockBasedTableConfig().setFilterPolicy(new BloomFilter()))) {
+            new RocksMemory.Setter().setConfig("keep", options, memory.streamsSettings());
             database = RocksDB.open(options, folder.resolve("db").toString());
         }
         unlogged = new WriteOptions().setDisableWAL(true);
@@ -142,6 +154,7 @@ public class HotKeyBenchmark implements RecordStore {
             }
         }
         database.close();
+        memory.close();
         folder.close();
     }
 

@@ -212,8 +212,9 @@ public final class EventDecoder {
         boolean deleting = deletes != null && Boolean.TRUE.equals(values[deletes.column()]);
         if (deleting
                 && requireNonNull(deletes).keys().stream()
-                        .noneMatch(key -> key.stream().allMatch(column -> values[column] != null))) {
-            throw RequestException.badInput("a delete needs the key of its row, but this has none");
+                        .flatMap(List::stream)
+                        .anyMatch(column -> values[column] == null)) {
+            throw RequestException.badInput("a delete needs the key of each of its source's tables");
         }
         for (int index = 0; index < values.length; index++) {
             if (values[index] == null && columns.get(index).required() && (!deleting || index == source.timeColumn())) {

@@ -9,7 +9,6 @@ import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -44,7 +43,7 @@ public final class Records {
         } else if (object instanceof Float || object instanceof Double) {
             return Numbers.finite(Double.parseDouble(object.toString()));
         } else if (object instanceof Instant time) {
-            return time.truncatedTo(ChronoUnit.MILLIS);
+            return Instant.ofEpochMilli(time.toEpochMilli());
         }
         return object instanceof Enum<?> constant
                 ? constant.name()

@@ -70,7 +70,8 @@ public sealed interface Measure {
 
         @Override
         public String describe() {
-            return "latest " + input.describe() + (timeToLive == 0 ? "" : " within " + Names.duration(timeToLive));
+            return (replicated ? "replicated " : "") + "latest " + input.describe()
+                    + (timeToLive == 0 ? "" : " within " + Names.duration(timeToLive));
         }
     }
 }

@@ -8,7 +8,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param takesMissing whether it is called with missing arguments; if not, the result is missing too
  */
-public record Operation(String name, ValueType type, boolean takesMissing, Body body) {
+public record Operation(String name, ValueType type, boolean takesMissing, Guard guard, Body body) {
+    /** Tells from the first argument whether a later one is needed, so that a condition can keep code from running. */
+    public interface Guard {
+        Guard NONE = (first, index) -> true;
+
+        boolean needs(@Nullable Object first, int index);
+    }
+
     /** Its code. */
     public interface Body {
         @Nullable

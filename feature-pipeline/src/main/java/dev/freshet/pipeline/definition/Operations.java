@@ -45,6 +45,7 @@ public final class Operations {
         return lenient(
                 decisive ? "||" : "&&",
                 ValueType.BOOLEAN,
+                (first, index) -> !Objects.equals(first, decisive),
                 of -> Arrays.asList(of).contains(decisive) ? (Object) decisive : of[0] == null ? null : of[1],
                 left,
                 right);
@@ -54,6 +55,7 @@ public final class Operations {
         return lenient(
                 "choose",
                 ifTrue.type(),
+                (first, index) -> Objects.equals(first, index == 1),
                 of -> of[0] == null ? null : of[(Boolean) of[0] ? 1 : 2],
                 condition,
                 ifTrue,
@@ -61,12 +63,12 @@ public final class Operations {
     }
 
     public static Expression isMissing(Expression value) {
-        return lenient("missing", ValueType.BOOLEAN, of -> of[0] == null, value);
+        return lenient("missing", ValueType.BOOLEAN, Operation.Guard.NONE, of -> of[0] == null, value);
     }
 
     /** Some values as one list. */
     public static Expression row(List<Expression> values) {
-        return lenient("row", ValueType.LIST, Arrays::asList, values.toArray(Expression[]::new));
+        return lenient("row", ValueType.LIST, Operation.Guard.NONE, Arrays::asList, values.toArray(Expression[]::new));
     }
 
     public static Expression indicator(Expression condition) {
@@ -111,7 +113,18 @@ public final class Operations {
         return of(
                 "count_of",
                 ValueType.INT64,
-                of -> Objects.requireNonNullElse(((Map<?, ?>) of[0]).get(Values.text(of[1])), 0L),
+                of -> {
+                    Map<?, ?> byName = (Map<?, ?>) of[0];
+                    // A double and an integer of one value are spelled differently.
+                    Stream<Object> spellings = of[1] instanceof Number number
+                            ? Stream.of(Numbers.decimal(number), number.doubleValue())
+                            : Stream.of(of[1]);
+                    return spellings
+                            .<Object>map(spelling -> byName.get(Values.text(spelling)))
+                            .filter(Objects::nonNull)
+                            .findFirst()
+                            .orElse(0L);
+                },
                 counts,
                 value);
     }
@@ -189,10 +202,11 @@ public final class Operations {
     }
 
     private static Expression of(String name, ValueType type, Operation.Body body, Expression... operands) {
-        return new Expression.Apply(new Operation(name, type, false, body), List.of(operands));
+        return new Expression.Apply(new Operation(name, type, false, Operation.Guard.NONE, body), List.of(operands));
     }
 
-    private static Expression lenient(String name, ValueType type, Operation.Body body, Expression... operands) {
-        return new Expression.Apply(new Operation(name, type, true, body), List.of(operands));
+    private static Expression lenient(
+            String name, ValueType type, Operation.Guard guard, Operation.Body body, Expression... operands) {
+        return new Expression.Apply(new Operation(name, type, true, guard, body), List.of(operands));
     }
 }

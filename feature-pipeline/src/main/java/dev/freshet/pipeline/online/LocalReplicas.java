@@ -104,6 +104,20 @@ public final class LocalReplicas {
                 return Answer.ABSENT;
             }
         }
+        // The owner before may have recorded events that its successor has still to get through the pipeline.
+        if (ask.event() != null
+                && replica instanceof LocalStages.Owned owned
+                && Arrays.stream(caughtUpAt)
+                        .anyMatch(time -> time < owned.stage().startedAt())) {
+            if (terms.maxLagMillis() == 0) {
+                return Answer.ABSENT;
+            }
+            return answer(replica, ask, Answer.Kind.STALE, caughtUpAt);
+        }
+        return answer(replica, ask, stale ? Answer.Kind.STALE : Answer.Kind.FRESH, caughtUpAt);
+    }
+
+    private Answer answer(Replica replica, Ask ask, Answer.Kind kind, long[] caughtUpAt) {
         try {
             @Nullable Object[] values = read(replica, ask);
             long horizon = Progress.NEVER;
@@ -113,12 +127,12 @@ public final class LocalReplicas {
             }
             return ask.time() < horizon
                     ? new Answer(Answer.Kind.TOO_EARLY, new Object[0], new long[] {horizon})
-                    : new Answer(stale ? Answer.Kind.STALE : Answer.Kind.FRESH, values, caughtUpAt);
+                    : new Answer(kind, values, caughtUpAt);
         } catch (StoreClosedException moved) {
             return Answer.ABSENT;
         } catch (ChunkGoneException halfApplied) {
             // A standby applies a transaction in pieces.
-            if (stale) {
+            if (!(replica instanceof LocalStages.Owned)) {
                 return Answer.ABSENT;
             }
             throw halfApplied;

@@ -43,6 +43,9 @@ final class Overlay {
 
     private static final int LOCKS = 256;
     private static final int MOST_ROWS = 500_000;
+    /** Each call for a key goes through those that its store lacks. */
+    private static final int MOST_UNSTORED = 5000;
+
     private static final Comparator<Row> ORDER =
             Comparator.comparingLong(Row::time).thenComparing(Row::tie, Arrays::compareUnsigned);
 
@@ -54,6 +57,10 @@ final class Overlay {
     private static final class Recent {
         final NavigableSet<Row> rows = new TreeSet<>(ORDER);
         final List<Recorded> unstored = new ArrayList<>();
+
+        void forget(ProgressTable stored) {
+            unstored.removeIf(recorded -> stored.covers(recorded.offsets()));
+        }
     }
 
     private final StageContext context;
@@ -70,32 +77,31 @@ final class Overlay {
     Object[] read(Replica replica, Ask ask, Ask.InHand event, long now) {
         SourcePlan scored = context.plan().sources().get(event.source());
         synchronized (lockOf(ByteBuffer.wrap(ask.key()))) {
+            if (!event.recorded().isEmpty()) {
+                // Another scorer may read other timelines of this key.
+                for (TimelinePlan timeline : context.plan().timelines()) {
+                    for (Row row : rowsOf(timeline, scored, ask, event)) {
+                        add(
+                                new Recorded(
+                                        new Key(timeline.index(), ByteBuffer.wrap(ask.key())),
+                                        ask.partition(),
+                                        row,
+                                        context.offsetsIn(List.of(timeline.source()), event.recorded()),
+                                        now),
+                                replica.visible());
+                    }
+                }
+            }
             return Lookup.join(ask.reads(), read -> {
                 TimelinePlan timeline = read.timeline();
                 Position at = timeline.source().positionOf(scored, ask.time(), event.tie());
                 Key key = new Key(timeline.index(), ByteBuffer.wrap(ask.key()));
-                List<Row> inHand = new ArrayList<>();
-                for (SourcePlan.Part part : timeline.source()
-                        .partsOf(scored, ask.time(), new SourcePlan.Part(event.tie(), event.cells()))) {
-                    Cells cells = new Cells().moveTo(part.cells(), 0);
-                    if (Arrays.equals(timeline.keyOf(cells), ask.key())) {
-                        inHand.add(new Row(ask.time(), part.tie(), timeline.cellsOf(cells)));
-                    }
-                }
-                if (!event.recorded().isEmpty()) {
-                    inHand.forEach(row -> add(new Recorded(
-                            key,
-                            ask.partition(),
-                            row,
-                            context.offsetsIn(List.of(timeline.source()), event.recorded()),
-                            now)));
-                }
+                List<Row> inHand = rowsOf(timeline, scored, ask, event);
                 Recent known = recent.get(key);
                 if (known == null) {
                     return TimelineReader.read(replica.committed(), read.query(), ask.key(), inHand, at);
                 }
-                ProgressTable visible = replica.visible();
-                known.unstored.removeIf(recorded -> visible.covers(recorded.offsets()));
+                known.forget(replica.visible());
                 // Of two rows with one id the first stands, so these go before the event in hand.
                 inHand.addAll(0, known.unstored.stream().map(Recorded::row).toList());
                 boolean table = timeline.layout().keepsLatest();
@@ -108,6 +114,19 @@ final class Overlay {
                         table ? at : new Position(ask.time(), Ties.afterParts(Ties.last()), at.own()));
             });
         }
+    }
+
+    /** What an event gives one timeline of the key that is asked about. */
+    private static List<Row> rowsOf(TimelinePlan timeline, SourcePlan scored, Ask ask, Ask.InHand event) {
+        List<Row> rows = new ArrayList<>();
+        for (SourcePlan.Part part :
+                timeline.source().partsOf(scored, ask.time(), new SourcePlan.Part(event.tie(), event.cells()))) {
+            Cells cells = new Cells().moveTo(part.cells(), 0);
+            if (Arrays.equals(timeline.keyOf(cells), ask.key())) {
+                rows.add(new Row(ask.time(), part.tie(), timeline.cellsOf(cells)));
+            }
+        }
+        return rows;
     }
 
     /** A recorded event dated after the scored one counts in each window that would hold both, as a tie. */
@@ -140,9 +159,13 @@ final class Overlay {
                 .toArray();
     }
 
-    private void add(Recorded recorded) {
+    private void add(Recorded recorded, ProgressTable stored) {
+        Recent before = recent.get(recorded.key());
+        if (before != null && before.unstored.size() >= MOST_UNSTORED) {
+            before.forget(stored);
+        }
         synchronized (byAge) {
-            if (byAge.size() >= MOST_ROWS) {
+            if (byAge.size() >= MOST_ROWS || (before != null && before.unstored.size() >= MOST_UNSTORED)) {
                 throw RequestException.tryAgain("too many recorded events are waiting for the pipeline; try again");
             }
             Recent known = recent.computeIfAbsent(recorded.key(), key -> new Recent());

@@ -7,7 +7,9 @@ import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.KeySpec;
 import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.Origin;
 import dev.freshet.pipeline.definition.PipelineSpec;
+import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.pipeline.definition.SourceSpec;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -33,6 +36,7 @@ final class Enrichment {
 
     private final Map<String, SourceSpec> sources = new HashMap<>();
     private final List<ColumnSpec> entities;
+    private final Map<String, Origin> origins;
     private final List<Expression.Stored> stored;
     private final Map<String, NavigableSet<Expression.Stored>> lookedUp = new HashMap<>();
     private final Map<Expression.Stored, Integer> levels = new HashMap<>();
@@ -42,6 +46,7 @@ final class Enrichment {
     Enrichment(PipelineSpec pipeline, Stream<Expression> features) {
         pipeline.sources().forEach(source -> sources.put(source.name(), source));
         entities = pipeline.entities();
+        origins = pipeline.origins();
         stored = features.flatMap(Enrichment::closure).distinct().toList();
         stored.forEach(
                 value -> value.perEvent().forEach(part -> require(value.scope().source(), part)));
@@ -78,7 +83,7 @@ final class Enrichment {
                         ? new Expression.Field(
                                 source,
                                 specOf(source).columns().size()
-                                        + columnsOf(source).indexOf(value),
+                                        + Objects.checkIndex(columnsOf(source).indexOf(value), Integer.MAX_VALUE),
                                 "(" + value.describe() + ")",
                                 value.type(),
                                 value.width())
@@ -107,7 +112,9 @@ final class Enrichment {
                     + deeper(
                             bound,
                             () -> Math.max(
-                                    timelineLevel(bound),
+                                    Math.max(
+                                            timelineLevel(bound),
+                                            upstreamLevel(bound.scope().source())),
                                     Expression.stored(bound.keys().values().stream()
                                                     .flatMap(Expression::leaves))
                                             .mapToInt(this::levelOf)
@@ -116,6 +123,21 @@ final class Enrichment {
             levels.put(bound, known);
         }
         return known;
+    }
+
+    /** The highest level of the events that a source is made from. What reads it must come after those. */
+    private int upstreamLevel(String source) {
+        Origin origin = origins.get(source);
+        if (origin instanceof Origin.Mapped mapped) {
+            return upstreamLevel(mapped.parent());
+        }
+        Stream<Scope> scopes = origin instanceof Origin.Joined join
+                ? Stream.of(join.left().scope(), join.right().scope())
+                : origin instanceof Origin.Changes changes ? Stream.of(changes.table()) : Stream.empty();
+        return scopes.mapToInt(
+                        scope -> Math.max(levelFor(scope.source(), scope.perEvent()), upstreamLevel(scope.source())))
+                .max()
+                .orElse(0);
     }
 
     private Expression bind(String source, Expression expression) {

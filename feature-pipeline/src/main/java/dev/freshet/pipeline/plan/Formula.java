@@ -26,7 +26,7 @@ interface Formula {
             return inputs -> {
                 @Nullable Object[] arguments = new Object[operands.length];
                 for (int i = 0; i < arguments.length; i++) {
-                    arguments[i] = operands[i].on(inputs);
+                    arguments[i] = i == 0 || operation.guard().needs(arguments[0], i) ? operands[i].on(inputs) : null;
                     if (arguments[i] == null && !operation.takesMissing()) {
                         return null;
                     }

@@ -14,9 +14,11 @@ public final class Intake {
     private final Projection key;
     private final @Nullable Projection filter;
     private final boolean takesDeletes;
+    private final Scope scope;
 
     Intake(SourcePlan source, Scope scope, UnaryOperator<Expression> toColumns, boolean takesDeletes) {
         this.source = source;
+        this.scope = scope;
         this.takesDeletes = takesDeletes;
         key = new Projection(scope.key().parts().stream()
                 .map(KeySpec.Part::value)
@@ -33,5 +35,9 @@ public final class Intake {
     /** The event's key, or null if it lacks a part of it or does not pass. */
     public byte @Nullable [] keyOf(Cells event) {
         return admits(event) ? key.whole(event) : null;
+    }
+
+    String describe() {
+        return scope.describe();
     }
 }

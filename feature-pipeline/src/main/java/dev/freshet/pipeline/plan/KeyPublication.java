@@ -8,6 +8,7 @@ import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.timeline.Extent;
+import dev.freshet.store.value.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Features that are published for a key, on every update or when a window closes.
  *
  * @param closing that window, if they wait for one
- * @param features the user's, then any that tell where a session lies
+ * @param features the user's, then any that tell where a session lies, or whether a row is there
  */
 record KeyPublication(PublicationSpec spec, @Nullable Extent closing, List<FeatureSpec> features) {
     static KeyPublication of(PublicationSpec spec) {
@@ -36,7 +37,21 @@ record KeyPublication(PublicationSpec spec, @Nullable Extent closing, List<Featu
                     "its features must all be of one key, and use no field of an event and no other key; publish a service for those");
         }
         if (spec.when() == PublicationSpec.When.EVERY_UPDATE) {
-            return new KeyPublication(spec, null, spec.features());
+            // A row whose columns are all null is still a row, and no delete.
+            Stream<FeatureSpec> present = stored.stream()
+                    .flatMap(value -> value.measure() instanceof Measure.Latest latest
+                            ? Stream.of(new FeatureSpec(
+                                    "present",
+                                    new Expression.Stored(
+                                            value.scope(),
+                                            new Measure.Latest(
+                                                    new Expression.Constant(true, ValueType.BOOLEAN),
+                                                    0,
+                                                    latest.replicated()))))
+                            : Stream.empty())
+                    .distinct();
+            return new KeyPublication(
+                    spec, null, Stream.concat(spec.features().stream(), present).toList());
         }
         List<Extent> windows = stored.stream()
                 .flatMap(value -> Stream.ofNullable(closingOf(value)))

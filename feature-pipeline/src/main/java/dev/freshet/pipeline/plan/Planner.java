@@ -102,6 +102,7 @@ final class Planner {
             }
         }
         streams.sources.forEach(SourcePlan::finish);
+        scorers.forEach(ScorerPlan::finish);
     }
 
     private static void check(ServiceSpec service, Enrichment enrichment) {

@@ -11,11 +11,27 @@ public final class ScorerPlan {
     private final ScorerSpec spec;
     private final @Nullable SourcePlan source;
     private final Selection selection;
+    private @Nullable String objection;
 
     ScorerPlan(ScorerSpec spec, @Nullable SourcePlan source, Selection selection) {
         this.spec = spec;
         this.source = source;
         this.selection = selection;
+    }
+
+    /** Call it once every source has its triggers. */
+    void finish() {
+        SourcePlan events = source;
+        if (events != null && !events.declared().readsTopics()) {
+            objection = "its events are made from other sources'";
+        } else if (events != null) {
+            objection = selection
+                    .sourcesRead()
+                    .filter(read -> read.hangsOn(events))
+                    .findAny()
+                    .map(read -> "a call cannot add its event to '" + read.name() + "'")
+                    .orElse(null);
+        }
     }
 
     public String name() {
@@ -40,6 +56,14 @@ public final class ScorerPlan {
     public void requireEvents() {
         if (!hasEvents()) {
             throw RequestException.badInput("'" + name() + "' ranks candidates, and has no events to score");
+        }
+    }
+
+    /** Refuses a Score call whose answer could not equal the score in the stream. */
+    public void requireCalls() {
+        requireEvents();
+        if (objection != null) {
+            throw RequestException.badInput("'" + name() + "' scores only in the stream, since " + objection);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.freshet.pipeline.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.api.DefinitionException;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Origin;
@@ -74,6 +75,14 @@ public final class SourcePlan {
     void finish() {
         List<TimelinePlan> fedAtOnce =
                 withChildren().flatMap(source -> source.timelines.stream()).toList();
+        if (deletedColumn >= 0
+                && fedAtOnce.stream()
+                        .anyMatch(timeline ->
+                                timeline.source() != this && timeline.layout().keepsLatest())) {
+            throw new DefinitionException(
+                    "source '" + name() + "'",
+                    "its deletes cannot reach the table of a source that is mapped from it; use where(...) on its own table");
+        }
         reach = fedAtOnce.stream().mapToLong(TimelinePlan::reach).max().orElse(0);
         boolean lifetime = fedAtOnce.stream().anyMatch(TimelinePlan::isLifetime);
         takesAnyAge = lifetime
@@ -182,12 +191,35 @@ public final class SourcePlan {
 
     /** The place in this source's timelines from which to read for an event of another. */
     public Position positionOf(SourcePlan scored, long time, byte[] tie) {
-        if (scored.declared.descendsFrom(declared)) {
+        if (scored.declared == declared) {
             return Position.of(time, tie);
         }
+        int steps = 0;
+        for (SourcePlan ancestor = scored.declared; ancestor != null; ancestor = ancestor.parent, steps++) {
+            if (declared.descendsFrom(ancestor)) {
+                // All that was made from one event is that event.
+                byte[] whole = Ties.ofWhole(tie, steps);
+                return new Position(time, Ties.afterParts(whole), whole);
+            }
+        }
+        return Position.after(time);
+    }
+
+    /**
+     * Whether an event of another source changes this one at its own time, in a way that {@link #partsOf} cannot give.
+     */
+    boolean hangsOn(SourcePlan scored) {
+        if (declared == scored.declared) {
+            return false;
+        }
         return declared.descendsFrom(scored.declared)
-                ? new Position(time, Ties.afterParts(tie), tie)
-                : Position.after(time);
+                ? level > 0
+                : declared.parent != null
+                        ? declared.parent.hangsOn(scored)
+                        : declared.feeders.stream()
+                                .filter(feeder -> !(feeder.purpose() instanceof Purpose.Join join && join.delay() > 0))
+                                .map(Trigger::source)
+                                .anyMatch(from -> from.declared.descendsFrom(scored.declared) || from.hangsOn(scored));
     }
 
     /** What this source's timelines will be given for an event of another. */

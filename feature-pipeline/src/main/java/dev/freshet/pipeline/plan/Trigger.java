@@ -2,6 +2,7 @@ package dev.freshet.pipeline.plan;
 
 import dev.freshet.pipeline.time.SourceTopics;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -122,6 +123,13 @@ public final class Trigger {
 
     /** All that waiting lookups and their answers depend on. */
     String describe() {
-        return name + ": on " + followed.stream().map(SourcePlan::name).toList() + ", " + selection.describe();
+        return name + ": on "
+                + inlets.stream()
+                        .map(inlet -> inlet.source().name()
+                                + inlet.intakes().stream()
+                                        .map(intake -> " as " + intake.describe())
+                                        .collect(Collectors.joining()))
+                        .toList()
+                + ", " + selection.describe();
     }
 }

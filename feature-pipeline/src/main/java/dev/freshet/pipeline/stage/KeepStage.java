@@ -26,6 +26,7 @@ public final class KeepStage extends Stage {
     private static final long BACKLOG_MILLIS = 2000;
 
     private final StageContext context;
+    private final long startedAt;
     private final Plan plan;
     private final KeptTimelines timelines;
     private final List<TriggerState> waiting;
@@ -47,6 +48,7 @@ public final class KeepStage extends Stage {
         super(store);
         this.context = context;
         plan = context.plan();
+        startedAt = context.clock().getAsLong();
         this.partition = partition;
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
         Timekeeping last = saved == null ? Timekeeping.start(plan.sources().size()) : Timekeeping.read(saved);
@@ -70,6 +72,11 @@ public final class KeepStage extends Stage {
      */
     public long horizonOf(int source) {
         return horizons.get(source);
+    }
+
+    /** The wall time at which this instance took the partition over. */
+    public long startedAt() {
+        return startedAt;
     }
 
     /** The progress that committed reads reflect. */

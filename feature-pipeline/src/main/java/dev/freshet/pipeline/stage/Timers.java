@@ -11,6 +11,7 @@ import dev.freshet.pipeline.time.Progress;
 import dev.freshet.store.state.KeySpace;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.PagedMap;
+import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.function.Consumer;
@@ -73,7 +74,8 @@ final class Timers {
             // A key's last update must be its newest, so a late event brings an update as of now.
             time = open;
         }
-        Ticket timed = new Ticket(ticket.trigger(), time, ticket.tie(), 1, late || ticket.late());
+        Ticket timed =
+                new Ticket(ticket.trigger(), time, ticket.tie(), 1, late || ticket.late() || mayReopenSession(time));
         if (!queue.contains(keyOf(timed))) {
             ByteWriter entry =
                     new ByteWriter(64).writeSigned(time <= request.routedAt() ? answered.arrived() : UNAWAITED);
@@ -83,6 +85,12 @@ final class Timers {
                             .writeTo(entry)
                             .toBytes());
         }
+    }
+
+    /** Whether the event that has set a timer is early enough to belong to a session that has closed. */
+    private boolean mayReopenSession(long time) {
+        Extent closing = trigger.purpose() instanceof Purpose.PublishKey publish ? publish.closing() : null;
+        return closing != null && closing.shape() == Extent.Shape.SESSION && time - closing.size() + 1 < closed;
     }
 
     void watch(long time) {

@@ -107,7 +107,12 @@ final class TriggerState {
         long settled = trigger.target() == null
                 ? Progress.NEVER
                 : Math.min(frontier.time(), trigger.isTimed() ? timers.earliestTime() : lookups.earliestInOrder());
-        return new Timekeeping(answered.within(arrived.only(trigger.partitions(context.topics()))), List.of(settled));
+        ProgressTable done = answered.within(arrived.only(trigger.partitions(context.topics())));
+        if (trigger.isTimed() && trigger.target() != null && earliestTime() != Long.MAX_VALUE) {
+            // Events that come steadily behind the clock leave timers overdue, whose pairs are still to be made.
+            done = done.caughtUpAtMost(earliestTime() + 2 * Gate.longestWait(trigger.awaited()));
+        }
+        return new Timekeeping(done, List.of(settled));
     }
 
     void save(ByteWriter out) {

@@ -30,6 +30,14 @@ public record ProgressTable(Map<TopicPartition, Progress> partitions) {
         return new ProgressTable(least);
     }
 
+    /** This, claiming to have been caught up no later than some time. */
+    public ProgressTable caughtUpAtMost(long time) {
+        return least(new ProgressTable(partitions.keySet().stream()
+                .collect(Collectors.toMap(
+                        partition -> partition,
+                        partition -> new Progress(0, Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, time)))));
+    }
+
     /** The part that is about some partitions. */
     public ProgressTable only(List<TopicPartition> chosen) {
         return new ProgressTable(chosen.stream().collect(Collectors.toMap(partition -> partition, this::of)));

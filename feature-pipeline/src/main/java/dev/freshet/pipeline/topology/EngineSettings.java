@@ -88,7 +88,7 @@ public record EngineSettings(
         return deployment.kafka().overStreams(settings);
     }
 
-    /** Kafka Streams' own defaults, but for exactly-once, for a user's topology that feeds a source. */
+    /** The settings for a user's topology that feeds a source. */
     Map<String, Object> forFeed(String source, Path stateDirectory, Replication replication) {
         return deployment
                 .kafka()
@@ -99,6 +99,10 @@ public record EngineSettings(
                         deployment.name() + "-feed-" + source,
                         StreamsConfig.STATE_DIR_CONFIG,
                         stateDirectory.toString(),
+                        StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG,
+                        tuning.standbys(),
+                        StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG),
+                        10_000,
                         StreamsConfig.REPLICATION_FACTOR_CONFIG,
                         (int) replication.factor(),
                         StreamsConfig.PROCESSING_GUARANTEE_CONFIG,

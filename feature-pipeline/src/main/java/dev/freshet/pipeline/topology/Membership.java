@@ -43,7 +43,8 @@ public final class Membership {
         try {
             return streams.metadataForAllStreamsClients().stream()
                     .map(member -> new Member(
-                            member.host() + ":" + member.port(),
+                            (member.host().contains(":") ? "[" + member.host() + "]" : member.host()) + ":"
+                                    + member.port(),
                             keeping(member.topicPartitions()),
                             keeping(member.standbyTopicPartitions())))
                     .sorted(Comparator.comparing(Member::address))

@@ -7,6 +7,8 @@ import java.util.Arrays;
 
 /** Tie-breakers: bytes whose unsigned order is the order of events that have the same time. */
 public final class Ties {
+    private static final int PART_BYTES = 1 + Integer.BYTES;
+
     private Ties() {}
 
     /** After every event's tie-breaker: no UTF-8 text and no encoded number starts with this byte. */
@@ -30,8 +32,16 @@ public final class Ties {
 
     /** For one of the events that were made from another. They follow it, before any other event. */
     public static byte[] ofPart(byte[] whole, int index) {
-        return write(new ByteWriter(whole.length + 4).writeRaw(whole).writeByte(0), index)
+        return new ByteWriter(whole.length + PART_BYTES)
+                .writeRaw(whole)
+                .writeByte(0)
+                .writeInt(index)
                 .toBytes();
+    }
+
+    /** That of the event from which a part was made, in some steps. */
+    public static byte[] ofWhole(byte[] part, int steps) {
+        return steps == 0 ? part : Arrays.copyOf(part, part.length - steps * PART_BYTES);
     }
 
     /** After an event and all its parts. */

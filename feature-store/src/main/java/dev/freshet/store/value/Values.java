@@ -140,6 +140,15 @@ public final class Values {
                 : canonical(value).toString();
     }
 
+    /** Moves past the tag of a 64-bit integer, and tells whether it is one. If not, the reader stays. */
+    public static boolean enterInteger(ByteReader in) {
+        if (in.readByte() == INT64) {
+            return true;
+        }
+        in.skip(-1);
+        return false;
+    }
+
     /** Moves past the tag, and tells whether content follows. It lets a caller read a number without boxing it. */
     public static boolean enter(ByteReader in) {
         return in.readByte() != NULL;

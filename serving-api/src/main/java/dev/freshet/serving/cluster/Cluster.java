@@ -19,15 +19,21 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One instance's view of its deployment: who has what, and how far they have come. */
 public final class Cluster implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
     private static final Duration POLL = Duration.ofMillis(100);
-    private static final Duration READINESS_KEPT = Duration.ofMillis(500);
+    private static final long READINESS_POLL_MILLIS = 300;
+    private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
 
     private final Engine engine;
     private final String self;
@@ -39,10 +45,12 @@ public final class Cluster implements AutoCloseable {
     private final long startedAt = System.currentTimeMillis();
     private volatile boolean draining;
     private boolean caughtUp;
-    private boolean ready;
-    private long readinessAt = System.nanoTime() - READINESS_KEPT.toNanos();
+    private boolean warned;
+    private volatile boolean ready;
+    private final ScheduledExecutorService readiness = Executors.newSingleThreadScheduledExecutor();
 
     /** The view from the instance of this advertised address. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
     public Cluster(Engine engine, String self) {
         this.engine = engine;
         this.self = self;
@@ -51,6 +59,7 @@ public final class Cluster implements AutoCloseable {
         peers = new Peers(engine.incarnation());
         router = new Router(self, replicas, engine.membership(), peers);
         keys = RoutingKeys.of(engine.context().plan());
+        readiness.scheduleWithFixedDelay(this::checkReadiness, 0, READINESS_POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     public LocalReplicas replicas() {
@@ -68,8 +77,23 @@ public final class Cluster implements AutoCloseable {
     /**
      * Whether this instance can answer for every key. At first, that includes all that the topics held when it started.
      */
-    public synchronized boolean isReady() {
-        if (System.nanoTime() - readinessAt >= READINESS_KEPT.toNanos()) {
+    public boolean isReady() {
+        return ready && !draining;
+    }
+
+    /** It has a thread of its own, since an instance that hangs holds it up. */
+    private void checkReadiness() {
+        try {
+            if (!warned
+                    && engine.membership().members().stream()
+                                    .filter(member -> member.address().equals(self))
+                                    .count()
+                            > 1) {
+                warned = true;
+                LOG.warn(
+                        "Another instance has the address {} too. Unless it has just been replaced, give each its own with --host or --advertise.",
+                        self);
+            }
             long sinceStart = System.currentTimeMillis() - startedAt;
             ready = status().instances().stream()
                             .flatMap(member -> member.replicas().stream())
@@ -86,9 +110,10 @@ public final class Cluster implements AutoCloseable {
                             .count()
                     == partitions;
             caughtUp |= ready;
-            readinessAt = System.nanoTime();
+        } catch (RuntimeException failure) {
+            ready = false;
+            LOG.debug("Cannot tell whether this instance is ready", failure);
         }
-        return ready && !draining;
     }
 
     /** Stops being ready, for good. */
@@ -207,6 +232,7 @@ public final class Cluster implements AutoCloseable {
 
     @Override
     public void close() {
+        readiness.shutdownNow();
         peers.close();
     }
 }

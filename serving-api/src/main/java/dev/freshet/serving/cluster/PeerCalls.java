@@ -18,11 +18,12 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -46,11 +47,12 @@ public final class PeerCalls {
 
     private PeerCalls() {}
 
-    public static ServerServiceDefinition service(Supplier<Cluster> cluster, Executor workers) {
+    public static ServerServiceDefinition service(
+            Supplier<Cluster> cluster, BiConsumer<StreamObserver<?>, Runnable> workers) {
         return ServerServiceDefinition.builder(SERVICE)
                 .addMethod(
                         METHOD,
-                        ServerCalls.asyncUnaryCall((request, caller) -> workers.execute(() -> {
+                        ServerCalls.asyncUnaryCall((request, caller) -> workers.accept(caller, () -> {
                             BytesValue answer;
                             try {
                                 answer = BytesValue.of(ByteString.copyFrom(answer(

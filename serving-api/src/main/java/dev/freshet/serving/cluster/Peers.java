@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 
 /** The connections to the other instances, and which of them have failed lately. */
 final class Peers implements AutoCloseable {
+    /** How long an instance has to answer, and to wait for a token, before the next is asked. */
+    static final Duration TURN = Duration.ofSeconds(1);
+
     private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
     private static final int LARGEST_ANSWER = 256 << 20;
     private static final Duration SUSPICION = Duration.ofSeconds(3);
@@ -63,7 +66,11 @@ final class Peers implements AutoCloseable {
                     throw new RequestException(
                             RequestException.Kind.TOO_LARGE, String.valueOf(status.getDescription()));
                 }
-                if (status.getCode() != Status.Code.CANCELLED && !isSuspect(address)) {
+                // One caller's short deadline, or one refusal, must not turn every call away from an owner.
+                boolean gone = status.getCode() == Status.Code.DEADLINE_EXCEEDED
+                        ? timeout.compareTo(TURN) >= 0
+                        : status.getCode() == Status.Code.UNAVAILABLE && status.getCause() != null;
+                if (gone && !isSuspect(address)) {
                     suspect(address, channel, failure);
                 }
                 return Optional.empty();

@@ -26,8 +26,6 @@ import org.jspecify.annotations.Nullable;
  * and all run together.
  */
 public final class Router {
-    /** How long an instance has to answer, and to wait for a token, before the next is asked. */
-    private static final Duration TURN = Duration.ofSeconds(1);
 
     private static final Duration PAUSE = Duration.ofMillis(50);
 
@@ -118,7 +116,8 @@ public final class Router {
 
     private void askTogether(
             List<Ask> asks, Map<String, List<Integer>> shares, List<Answer> answers, Terms terms, Duration left) {
-        Duration wait = terms.after().isEmpty() ? Duration.ZERO : Collections.min(List.of(TURN, left.dividedBy(4)));
+        Duration wait =
+                terms.after().isEmpty() ? Duration.ZERO : Collections.min(List.of(Peers.TURN, left.dividedBy(4)));
         Map<String, Supplier<Optional<List<Answer>>>> calls = new HashMap<>();
         shares.forEach((instance, indexes) -> {
             List<Ask> share = indexes.stream().map(asks::get).toList();
@@ -129,7 +128,7 @@ public final class Router {
             // Time is left for a standby, unless this is a last resort.
             Duration timeout = peers.isSuspect(instance)
                     ? left.dividedBy(2)
-                    : Collections.min(List.of(wait.plus(TURN), left.dividedBy(2)));
+                    : Collections.min(List.of(wait.plus(Peers.TURN), left.dividedBy(2)));
             Supplier<Optional<ByteReader>> call = peers.call(
                     instance, PeerCalls.FETCH, out -> PeerCalls.writeFetch(out, share, terms, wait), timeout);
             calls.put(instance, () -> call.get().map(in -> in.readList(() -> Answer.read(in))));

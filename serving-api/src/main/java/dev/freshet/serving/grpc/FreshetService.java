@@ -32,7 +32,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -50,12 +49,12 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     private static final long QUICK_NANOS = 500_000;
 
     private final Supplier<Calls> calls;
-    private final Executor workers;
+    private final Workers workers;
 
     /** By scorer, a moving average of how long its calls take. */
     private final Map<String, Long> scoringNanos = new ConcurrentHashMap<>();
 
-    FreshetService(Supplier<Calls> calls, Executor workers) {
+    FreshetService(Supplier<Calls> calls, Workers workers) {
         this.calls = calls;
         this.workers = workers;
     }
@@ -187,7 +186,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
      */
     private <T> void answer(boolean tryHere, StreamObserver<T> caller, Function<Boolean, T> call) {
         if (!tryHere || !answered(caller, call, false)) {
-            workers.execute(Context.current().wrap((Runnable) () -> answered(caller, call, true)));
+            workers.start(caller, Context.current().wrap((Runnable) () -> answered(caller, call, true)));
         }
     }
 

@@ -14,7 +14,6 @@ import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +24,10 @@ public final class GrpcApi implements AutoCloseable {
     private static final long HEALTH_POLL_MILLIS = 100;
     private static final long CLOSE_PATIENCE_SECONDS = 5;
 
-    private final ExecutorService workers = Executors.newCachedThreadPool();
+    private final Workers workers = new Workers();
+    /** Apart, so that calls which wait for another instance cannot starve that one's. */
+    private final Workers peerWorkers = new Workers();
+
     private final ScheduledExecutorService healthPoll = Executors.newSingleThreadScheduledExecutor();
     private final HealthStatusManager health = new HealthStatusManager();
     private final Server server;
@@ -40,7 +42,7 @@ public final class GrpcApi implements AutoCloseable {
                     .directExecutor()
                     .maxInboundMessageSize(Calls.LARGEST_REQUEST)
                     .addService(new FreshetService(this::calls, workers))
-                    .addService(PeerCalls.service(() -> calls().cluster(), workers))
+                    .addService(PeerCalls.service(() -> calls().cluster(), peerWorkers::start))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())
@@ -89,6 +91,7 @@ public final class GrpcApi implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         server.shutdownNow();
-        workers.shutdownNow();
+        workers.stop();
+        peerWorkers.stop();
     }
 }
