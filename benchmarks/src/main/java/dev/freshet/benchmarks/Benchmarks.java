@@ -11,6 +11,7 @@ import dev.freshet.benchmarks.serving.ScoreBenchmark;
 import dev.freshet.benchmarks.serving.WideBenchmark;
 import dev.freshet.benchmarks.storage.StorageBenchmark;
 import dev.freshet.benchmarks.store.HotKeyBenchmark;
+import dev.freshet.benchmarks.training.TrainingBenchmark;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,6 +29,7 @@ public final class Benchmarks {
         groups.put("read", ReadBenchmark::run);
         groups.put("score", ScoreBenchmark::run);
         groups.put("freshness", FreshnessBenchmark::run);
+        groups.put("training", TrainingBenchmark::run);
         groups.put("wide", WideBenchmark::run);
         groups.put("scale", IngestBenchmark::atTenTimes);
         groups.put("keys", ManyKeysBenchmark::run);

@@ -103,6 +103,13 @@ public final class Child implements AutoCloseable {
         return await(regex, any -> true);
     }
 
+    /** Waits for its end, which must be a clean one. */
+    public void awaitSuccess() throws InterruptedException {
+        if (process.waitFor() != 0) {
+            throw new IllegalStateException("a process failed: " + lines);
+        }
+    }
+
     /** The most memory that it has had resident, in MiB, as Linux counts it. */
     public double peakResident() throws IOException {
         return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()

@@ -1,6 +1,9 @@
 package dev.freshet.cli;
 
 import dev.freshet.pipeline.error.Messages;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -16,5 +19,11 @@ record Assignment(String name, String value) {
             }
             return new Assignment(text.substring(0, equals), text.substring(equals + 1));
         }
+    }
+
+    static Map<String, List<String>> namesByValue(List<Assignment> all) {
+        return all.stream()
+                .collect(Collectors.groupingBy(
+                        Assignment::value, Collectors.mapping(Assignment::name, Collectors.toList())));
     }
 }

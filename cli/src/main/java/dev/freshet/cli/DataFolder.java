@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class DataFolder implements AutoCloseable {
     static final String DEFAULT = "freshet-data";
 
+    private static final String ADDRESS = "kafka.address";
+
     private final Path path;
     private final List<FileChannel> locks = new ArrayList<>();
     private @Nullable EmbeddedBroker broker;
@@ -29,10 +31,35 @@ final class DataFolder implements AutoCloseable {
         Ports.requireFree("Kafka", "127.0.0.1", port);
         try {
             broker = EmbeddedBroker.start(claim("kafka"), port);
+            Files.writeString(path.resolve(ADDRESS), broker.address());
             return broker.address();
         } catch (IOException failure) {
             throw new StartupException("cannot start the embedded broker in " + path, failure);
         }
+    }
+
+    /**
+     * The address of the broker that another process runs on this folder, or else of one that runs until this is
+     * closed.
+     */
+    String findBroker() {
+        if (!Files.isDirectory(path.resolve("kafka"))) {
+            throw new StartupException("the folder " + path
+                    + " has no embedded broker's data; give --data-dir, or --bootstrap-servers and --name");
+        }
+        try (FileChannel lock =
+                FileChannel.open(path.resolve("kafka.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            if (lock.tryLock() == null) {
+                return Files.readString(path.resolve(ADDRESS));
+            }
+        } catch (IOException failure) {
+            throw new StartupException("cannot use the folder " + path, failure);
+        }
+        return startBroker(0);
+    }
+
+    Path state() {
+        return path.resolve("state");
     }
 
     Path claimState() {

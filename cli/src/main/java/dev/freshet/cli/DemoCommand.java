@@ -6,6 +6,7 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.examples.Examples;
 import dev.freshet.examples.Message;
 import dev.freshet.examples.Scenario;
+import dev.freshet.offline.TemporaryFolder;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.plan.Plan;
@@ -17,7 +18,6 @@ import dev.freshet.serving.Instance;
 import dev.freshet.serving.InstanceSettings;
 import dev.freshet.serving.Ports;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -76,8 +76,7 @@ final class DemoCommand implements Callable<Integer> {
         }
         Pipeline pipeline = Pipelines.find(name, List.of());
         CompletableFuture<Void> stop = StopSignal.listen();
-        Path temporary = Files.createTempDirectory("freshet-demo");
-        TemporaryFolders.deleteAtExit(temporary);
+        Path temporary = new TemporaryFolder("demo").path();
         System.err.println("Starting Kafka and the " + name + " pipeline...");
         InstanceSettings settings = new InstanceSettings(
                 pipeline,

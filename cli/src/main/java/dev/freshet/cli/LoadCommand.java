@@ -5,15 +5,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.offline.EventFiles;
 import dev.freshet.offline.EventSorter;
-import dev.freshet.offline.FileOptions;
 import dev.freshet.offline.Rows;
+import dev.freshet.offline.Wanted;
+import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.RequestException;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,9 +27,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-        name = "load",
-        description = "Load files of events, CSV or JSON Lines, gzipped or not, in the order of event time.")
+@Command(name = "load", description = "Load files of events, Parquet, CSV or JSON, in the order of event time.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "The source.")
@@ -50,20 +50,20 @@ final class LoadCommand implements Callable<Integer> {
     boolean await;
 
     @Option(
-            names = "--encoding",
-            paramLabel = "NAME",
-            description = "Of the files (default: told from each file's start).")
+            names = "--before",
+            paramLabel = "TIME",
+            converter = TimeArgument.class,
+            description = "Leave out the events from this time on.")
     @Nullable
-    Charset encoding;
+    Instant before;
 
-    @Option(
-            names = "--decimal",
-            paramLabel = "point|comma",
-            description = "The decimal mark in CSV files (default: told from each file's start).")
-    FileOptions.@Nullable DecimalMark decimal;
+    @Mixin
+    FileFlags format;
 
     @Mixin
     Server server;
+
+    private final Map<String, Long> latest = new HashMap<>();
 
     @Override
     public Integer call() throws IOException {
@@ -81,8 +81,7 @@ final class LoadCommand implements Callable<Integer> {
         long load = ThreadLocalRandom.current().nextLong(1, 1L << 48);
         Refusals refusals = new Refusals(server, load);
         Upload upload = new Upload(server, load, !noScore, sources);
-        try (EventSorter events =
-                new EventSorter(Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 4))) {
+        try (EventSorter events = new EventSorter()) {
             long size = filesBySource.values().stream()
                     .flatMap(List::stream)
                     .mapToLong(file -> file.toFile().length())
@@ -93,13 +92,14 @@ final class LoadCommand implements Callable<Integer> {
                             requireNonNull(filesBySource.get(sources.get(index).name()))) {
                         EventFiles.read(
                                 file,
-                                new FileOptions(encoding, decimal),
-                                sources.get(index),
+                                format.toOptions(),
+                                Wanted.by(sources.get(index)),
                                 progress::advance,
                                 rowsOf(file, index, sources.get(index), events, refusals));
                     }
                 }
             }
+            sources.forEach(this::requireNoOverlap);
             refusals.flush();
             upload.send(events);
             if (await) {
@@ -111,13 +111,31 @@ final class LoadCommand implements Callable<Integer> {
         return refusals.report() ? 1 : 0;
     }
 
-    private static Rows rowsOf(Path file, int index, SourceSpec source, EventSorter events, Refusals refusals) {
+    /** Without ids, events that a user's topic has too would count twice. */
+    private void requireNoOverlap(SourceSpec source) {
+        long first = source.idColumn() != null || !noScore
+                ? Long.MAX_VALUE
+                : Server.parse(server.get("/internal/sources/" + Server.step(source.name()) + "/overlap"))
+                        .asLong();
+        if (latest.getOrDefault(source.name(), Long.MIN_VALUE) >= first) {
+            throw new CommandException("the source '" + source.name()
+                    + "' has no id, and its topic has the events from " + Instant.ofEpochMilli(first)
+                    + " on, so those would count twice; nothing was loaded; add --before "
+                    + Instant.ofEpochMilli(first));
+        }
+    }
+
+    private Rows rowsOf(Path file, int index, SourceSpec source, EventSorter events, Refusals refusals) {
         EventDecoder decoder = new EventDecoder(source);
         return new Rows() {
             @Override
             public void accept(long line, byte[] json) {
                 try {
-                    events.add(index, decoder.decode(json, System.currentTimeMillis()), json);
+                    Event event = decoder.decode(json, System.currentTimeMillis());
+                    if (before == null || event.time() < before.toEpochMilli()) {
+                        events.add(index, event, json);
+                        latest.merge(source.name(), event.time(), Math::max);
+                    }
                 } catch (RequestException refused) {
                     refusals.add(source.name(), file, line, json, refused.getMessage());
                 }

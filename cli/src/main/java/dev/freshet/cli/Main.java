@@ -5,6 +5,7 @@ import dev.freshet.offline.FileException;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.error.StartupException;
+import org.apache.kafka.common.KafkaException;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 import picocli.CommandLine;
@@ -27,6 +28,13 @@ import picocli.CommandLine.ScopeType;
             ScoresCommand.class,
             DecisionsCommand.class,
             PublishedCommand.class,
+            TrainingSetCommand.class,
+            AuditCommand.class,
+            ModelCommand.class,
+            PlanCommand.class,
+            CutOverCommand.class,
+            ResetCommand.class,
+            EraseCommand.class,
             DescribeCommand.class,
             StatusCommand.class,
             DeadLettersCommand.class
@@ -72,6 +80,8 @@ public final class Main {
                 || failure instanceof FileException
                 || failure instanceof Server.UnavailableException) {
             System.err.println("freshet: " + Messages.printable(String.valueOf(failure.getMessage())));
+        } else if (failure instanceof KafkaException) {
+            System.err.println("freshet: Kafka failed: " + Messages.printable(Messages.rootCause(failure)));
         } else {
             LoggerFactory.getLogger(Main.class).error("An unexpected failure", failure);
         }

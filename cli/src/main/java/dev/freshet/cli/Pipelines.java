@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.api.Pipeline;
 import dev.freshet.examples.Examples;
+import dev.freshet.offline.TemporaryFolder;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import java.io.File;
@@ -79,8 +80,7 @@ final class Pipelines {
                             ? "compiling " + file + " needs a JDK, but this is a JRE"
                             : "there is no file " + file);
         }
-        Path classes = Files.createTempDirectory("freshet-pipeline");
-        TemporaryFolders.deleteAtExit(classes);
+        Path classes = new TemporaryFolder("pipeline").path();
         String searched = Stream.concat(
                         Stream.of(System.getProperty("java.class.path")),
                         classpath.stream().map(Path::toString))

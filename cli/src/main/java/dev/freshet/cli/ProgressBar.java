@@ -1,10 +1,11 @@
 package dev.freshet.cli;
 
+import dev.freshet.offline.Phases;
 import java.time.Duration;
 import java.util.Locale;
 
 /** Shows one phase's progress on standard error: redrawn in place on a terminal, and a line now and then in a log. */
-final class ProgressBar implements AutoCloseable {
+final class ProgressBar implements Phases.Meter {
     private static final int WIDTH = 30;
 
     /** The launcher says whether standard error is a terminal, which Java 17 cannot tell. */
@@ -18,27 +19,34 @@ final class ProgressBar implements AutoCloseable {
     private long done;
     private long drawnAt = System.nanoTime();
 
+    /** One whose total is 0 if that is not known. */
     ProgressBar(String phase, long total, String unit) {
         this.phase = phase;
         this.total = total;
         this.unit = unit;
     }
 
-    void advance(long more) {
+    @Override
+    public synchronized void advance(long more) {
         done += more;
-        if (done < total && System.nanoTime() - drawnAt > REDRAW_NANOS) {
+        if ((total == 0 || done < total) && System.nanoTime() - drawnAt > REDRAW_NANOS) {
             draw(TERMINAL ? "" : "\n");
         }
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         if (done > 0) {
             draw("\n");
         }
     }
 
     private void draw(String ending) {
+        if (total == 0) {
+            System.err.printf(Locale.ROOT, "%s%-8s %,d %s%s", TERMINAL ? "\r" : "", phase, done, unit, ending);
+            drawnAt = System.nanoTime();
+            return;
+        }
         double share = done >= total ? 1 : (double) done / (double) total;
         String bar = "#".repeat((int) (share * WIDTH));
         System.err.printf(

@@ -3,26 +3,19 @@ package dev.freshet.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.stage.DeadLetter;
 import dev.freshet.store.value.ByteWriter;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** The rows of one load that were not counted, or not scored. All are kept on the dead-letter topic. */
 final class Refusals {
-    private static final int SHOWN = 5;
+
     private static final int BATCH_BYTES = 1 << 20;
 
     private final Server server;
     private final long load;
     private final ByteWriter unsent = new ByteWriter(1024);
-    private final Map<String, Long> counts = new TreeMap<>();
-    private final List<String> examples = new ArrayList<>();
+    private final RefusalTally tally = new RefusalTally();
     private String topic = "";
 
     Refusals(Server server, long load) {
@@ -32,13 +25,9 @@ final class Refusals {
 
     /** Notes a row that cannot be sent. */
     void add(String source, Path file, long line, byte[] row, String reason) {
-        count(DeadLetter.Reason.INVALID.name(), file + " line " + line + ": " + reason);
+        tally.count(DeadLetter.Reason.INVALID.name(), file + " line " + line + ": " + reason);
         byte[] letter = new DeadLetter(source, DeadLetter.Reason.INVALID, reason, load)
-                .toJson(System.currentTimeMillis(), out -> {
-                    out.writeStringField("file", file.toString());
-                    out.writeNumberField("line", line);
-                    DeadLetter.writeBytes(out, "value", row);
-                });
+                .toJson(System.currentTimeMillis(), out -> DeadLetter.writeRow(out, file, line, row));
         unsent.writeByte(unsent.size() == 0 ? '[' : ',').writeRaw(letter);
         if (unsent.size() > BATCH_BYTES) {
             flush();
@@ -63,7 +52,7 @@ final class Refusals {
                         line -> {
                             JsonNode letter = line.contains(mark) ? Server.parse(line.getBytes(UTF_8)) : null;
                             if (letter != null && letter.path("load").asLong() == load && !letter.has("file")) {
-                                count(
+                                tally.count(
                                         letter.path("reason").asText(),
                                         letter.path("detail").asText() + ": "
                                                 + (letter.has("event")
@@ -79,23 +68,7 @@ final class Refusals {
 
     /** Says how many there were, why and where they are, and tells whether there were any. */
     boolean report() {
-        if (!counts.isEmpty()) {
-            long total = counts.values().stream().mapToLong(Long::longValue).sum();
-            String kinds = counts.entrySet().stream()
-                    .map(kind -> kind.getValue() + " " + kind.getKey())
-                    .collect(Collectors.joining(", "));
-            System.err.println("freshet: " + total + (total == 1 ? " row was" : " rows were") + " refused (" + kinds
-                    + "), and kept in the topic " + topic + "; 'freshet dead-letters' prints them, marked with load "
-                    + load);
-            examples.forEach(example -> System.err.println(
-                    "  " + Messages.printable(example.substring(0, Math.min(400, example.length())))));
-        }
-        return !counts.isEmpty();
-    }
-
-    private void count(String reason, String example) {
-        if (counts.merge(reason, 1L, Long::sum) <= SHOWN) {
-            examples.add(example);
-        }
+        return tally.report(
+                "kept in the topic " + topic + "; 'freshet dead-letters' prints them, marked with load " + load);
     }
 }

@@ -3,11 +3,13 @@ package dev.freshet.cli;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.KafkaSettings;
+import dev.freshet.pipeline.kafka.TopicPolicy;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.serving.Instance;
 import dev.freshet.serving.InstanceSettings;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +18,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -63,6 +64,9 @@ final class ServeCommand implements Callable<Integer> {
 
     @Mixin
     TuningOptions tuning;
+
+    @Mixin
+    KafkaOptions kafkaOptions;
 
     @Option(
             names = "--host",
@@ -116,6 +120,27 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     String name;
 
+    @Option(
+            names = "--pipeline-version",
+            paramLabel = "V",
+            description = "Another one builds its own state beside the serving one (default: ${DEFAULT-VALUE}).")
+    String version = Deployment.FIRST_VERSION;
+
+    @Option(
+            names = "--score-backlog",
+            description = "At the first start on a topic of yours, score the events that it holds already.")
+    boolean scoreBacklog;
+
+    @Option(
+            names = "--archive",
+            arity = "0..1",
+            fallbackValue = "0",
+            paramLabel = "DAYS",
+            description =
+                    "From now on keep a copy of your topics for rebuilds: as long as the windows need, or this many days if that is longer.")
+    @Nullable
+    Integer archiveDays;
+
     @Override
     public Integer call() throws IOException {
         require(
@@ -130,14 +155,13 @@ final class ServeCommand implements Callable<Integer> {
         require(
                 advertised == null || advertised.matches("([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?"),
                 "--advertise must be HOST or HOST:PORT");
-        KafkaSettings kafka = tuning.kafkaSettings();
+        require(archiveDays == null || archiveDays >= 0, "--archive must be 0 or more days");
+        KafkaSettings kafka = kafkaOptions.toSettings();
         Map<String, Path> modelFiles = new HashMap<>();
         models.forEach(model ->
                 require(modelFiles.put(model.name(), Path.of(model.value())) == null, "--model names a scorer twice"));
         require(Set.copyOf(topics).size() == topics.size(), "--topic gives a source the same topic twice");
-        Map<String, List<String>> userTopics = topics.stream()
-                .collect(Collectors.groupingBy(
-                        Assignment::value, Collectors.mapping(Assignment::name, Collectors.toList())));
+        Map<String, List<String>> userTopics = Assignment.namesByValue(topics);
 
         CompletableFuture<Void> stop = StopSignal.listen();
         InstanceSettings settings =
@@ -148,6 +172,11 @@ final class ServeCommand implements Callable<Integer> {
                     + ":" + instance.grpcPort() + "; Kafka is at "
                     + instance.deployment().bootstrapServers());
             if (instance.awaitReady(stop::isDone)) {
+                if (instance.changes().versions().stream()
+                        .anyMatch(other -> other.answering() && !other.state().equals("publishing"))) {
+                    System.err.println("Version " + version
+                            + " answers calls, but publishes no new events until 'freshet cut-over'.");
+                }
                 System.err.println("Ready.");
             }
             CompletableFuture.anyOf(stop, instance.failure()).join();
@@ -170,10 +199,11 @@ final class ServeCommand implements Callable<Integer> {
                 ? bootstrapServers
                 : folder.startBroker(Objects.requireNonNullElse(brokerPort, DEFAULT_BROKER_PORT));
         return new EngineSettings(
-                new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics, kafka),
+                new Deployment(brokers, Objects.requireNonNullElse(name, "freshet"), userTopics, kafka, version),
                 state,
                 partitions,
-                tuning.toTuning());
+                tuning.toTuning(),
+                new TopicPolicy(scoreBacklog, archiveDays == null ? null : Duration.ofDays(archiveDays)));
     }
 
     private void require(boolean condition, String message) {

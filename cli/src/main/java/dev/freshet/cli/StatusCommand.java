@@ -26,6 +26,10 @@ final class StatusCommand implements Callable<Integer> {
         if (json) {
             output.line(new String(status, UTF_8));
         } else {
+            JsonNode versions = Server.parse(server.get("/v1/versions")).path("versions");
+            if (versions.size() > 1) {
+                CutOverCommand.print(output, versions);
+            }
             Server.parse(status).path("instances").forEach(instance -> print(output, instance));
         }
         output.finish();
@@ -43,6 +47,13 @@ final class StatusCommand implements Callable<Integer> {
                     replica.path("partition").asInt(),
                     replica.path("role").asText(),
                     lag.isNull() ? "cannot answer" : lag.asLong() + " ms behind"));
+        }
+        for (JsonNode models : instance.path("models")) {
+            output.line(Messages.printable("  scorer " + models.path("scorer").asText() + ": "
+                    + models.path("live").asText()
+                    + (models.hasNonNull("shadow")
+                            ? ", shadow " + models.path("shadow").asText()
+                            : "")));
         }
         for (JsonNode restore : instance.path("restores")) {
             output.line(String.format(

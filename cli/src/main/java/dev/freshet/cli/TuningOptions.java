@@ -1,21 +1,10 @@
 package dev.freshet.cli;
 
-import dev.freshet.pipeline.kafka.KafkaSettings;
 import dev.freshet.pipeline.topology.Tuning;
-import java.io.IOException;
-import java.io.StringReader;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Properties;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of {@code serve} that say what an instance may use, and how it talks to Kafka. */
+/** The options of {@code serve} that say what an instance may use. */
 final class TuningOptions {
     /** Where stores are kept. */
     enum Stores {
@@ -59,35 +48,7 @@ final class TuningOptions {
             description = "exactly-once (the default), or at-least-once for results that come sooner and may repeat.")
     Guarantee guarantee = Guarantee.EXACTLY_ONCE;
 
-    @Option(
-            names = "--kafka",
-            paramLabel = "NAME=VALUE",
-            converter = Assignment.Converter.class,
-            description = "A setting for Kafka's clients or Kafka Streams.")
-    List<Assignment> kafka = new ArrayList<>();
-
-    @Option(names = "--kafka-config", paramLabel = "FILE", description = "A properties file of such settings.")
-    @Nullable
-    Path kafkaFile;
-
     Tuning toTuning() {
         return new Tuning(threads, memory, standbys, stores == Stores.MEMORY, guarantee == Guarantee.AT_LEAST_ONCE);
-    }
-
-    KafkaSettings kafkaSettings() {
-        Properties file = new Properties();
-        if (kafkaFile != null) {
-            try {
-                file.load(new StringReader(Files.readString(kafkaFile).replaceFirst("^\\uFEFF", "")));
-            } catch (IOException | IllegalArgumentException failure) {
-                throw new CommandException("cannot read " + kafkaFile + " as Kafka properties in UTF-8: "
-                        + failure.getClass().getSimpleName());
-            }
-        }
-        Map<String, String> settings = new HashMap<>();
-        file.forEach(
-                (name, value) -> settings.put(name.toString(), value.toString().strip()));
-        kafka.forEach(setting -> settings.put(setting.name(), setting.value()));
-        return new KafkaSettings(settings);
     }
 }

@@ -40,14 +40,14 @@ final class Upload {
 
     void send(EventSorter events) {
         try (ProgressBar progress = new ProgressBar("Sending", events.size(), "events")) {
-            events.drainTo(event -> {
+            events.forEach(event -> {
                 if (bytes > LARGEST_BATCH || (bytes > BATCH_BYTES && event.time() != lastTime)) {
                     progress.advance(flush());
                 }
                 ByteWriter ofSource = batch.get(event.source());
-                ofSource.writeByte(ofSource.size() == 0 ? '[' : ',').writeRaw(event.json());
+                ofSource.writeByte(ofSource.size() == 0 ? '[' : ',').writeRaw(event.content());
                 rows++;
-                bytes += event.json().length + 1;
+                bytes += event.content().length + 1;
                 lastTime = event.time();
             });
             progress.advance(flush());

@@ -92,7 +92,10 @@ class FailoverTest {
             await().atMost(Freshet.PATIENCE).until(() -> {
                 JsonNode rows = read(instances, 0);
                 return rows.valueStream()
-                                .allMatch(row -> row.get("statuses").isEmpty()
+                                .allMatch(row -> row.get("statuses")
+                                                .valueStream()
+                                                .allMatch(status ->
+                                                        status.asText().equals("WARMING"))
                                         && !row.get("stale").asBoolean()
                                         && row.get("lag_ms").asLong() < 2000)
                         && System.nanoTime() - killedAt > Duration.ofSeconds(2).toNanos();

@@ -1,11 +1,13 @@
 package dev.freshet.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -36,7 +38,7 @@ final class Freshet implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 main));
-        command.addAll(1, jvm);
+        command.addAll(2, jvm);
         command.addAll(arguments);
         process = new ProcessBuilder(command)
                 .directory(folder.toFile())
@@ -64,6 +66,18 @@ final class Freshet implements AutoCloseable {
     static Freshet startLight(Path folder, String main, String words) throws IOException {
         return new Freshet(
                 folder, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), main, List.of(words.split(" ")));
+    }
+
+    static Freshet startWithHeap(Path folder, String heap, String words) throws IOException {
+        return new Freshet(folder, List.of("-Xmx" + heap), Main.class.getName(), List.of(words.split(" ")));
+    }
+
+    /** Gives it all of its input. */
+    Freshet typing(String text) throws IOException {
+        try (OutputStream in = process.getOutputStream()) {
+            in.write(text.getBytes(UTF_8));
+        }
+        return this;
     }
 
     /** Runs it to its end. */

@@ -5,15 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.freshet.examples.handbook.Handbook;
+import dev.freshet.pipeline.plan.Plan;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.kafka.clients.admin.Admin;
@@ -53,7 +60,9 @@ class HandbookTest {
                             months.stream().map(HandbookTest::fileOf).toArray())
                     .succeeded();
 
-            check(folder, server, months, "--auc", "0.870");
+            Path scores = check(folder, server, months, "--auc", "0.870");
+            trainingSetsEqual(scores, months);
+            auditFindsOnlyWhatIsPlanted(server);
         }
     }
 
@@ -88,6 +97,66 @@ class HandbookTest {
         }
     }
 
+    private void trainingSetsEqual(Path scores, List<String> months) throws Exception {
+        String command = "training-set handbook --pipeline handbook --out ";
+        Freshet.run(
+                        folder,
+                        command + "sorted.csv",
+                        months.stream()
+                                .map(month -> "--input=transactions=" + fileOf(month))
+                                .toArray())
+                .succeeded();
+        check(folder.resolve("sorted.csv"), months);
+        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+                Statement sql = duck.createStatement()) {
+            sql.execute("COPY (FROM read_csv('" + fileOf("0[4-8]") + "') ORDER BY hash(TRANSACTION_ID)) TO '"
+                    + folder.resolve("shuffled.parquet") + "'");
+            // The heap holds neither the events nor the timelines.
+            try (Freshet small = Freshet.startWithHeap(
+                    folder, "96m", command + "shuffled.csv --input transactions=shuffled.parquet")) {
+                small.succeeded();
+            }
+            check(folder.resolve("shuffled.csv"), months);
+            List<String> features =
+                    Plan.of(new Handbook()).scorer("handbook").selection().names();
+            try (ResultSet equal = sql.executeQuery("SELECT count(*) FROM '" + folder.resolve("shuffled.csv")
+                    + "' t JOIN read_json('" + scores + "') s ON s.id = t.transaction_id WHERE "
+                    + features.stream()
+                            .map(name -> "abs(t.# - s.features.#) <= 1e-9 * abs(t.#)".replace("#", name))
+                            .collect(Collectors.joining(" AND ")))) {
+                assertThat(equal.next() ? equal.getLong(1) : 0)
+                        .as("rows that equal their scores")
+                        .isEqualTo(1_466_282);
+            }
+        }
+    }
+
+    private void auditFindsOnlyWhatIsPlanted(Freshet server) throws Exception {
+        assertThat(Freshet.run(folder, "audit --pipeline handbook").succeeded().stdout())
+                .startsWith("handbook: 0 of 1466282 scores differ");
+        String header = "transaction_id,tx_datetime,customer_id,terminal_id,tx_amount\n";
+        Files.writeString(
+                folder.resolve("prompt.csv"),
+                header
+                        + "9000001,2018-09-01 10:00,70001,1,10\n9000002,2018-09-01 11:00,70001,1,10\n9000003,2018-09-03 11:00,70001,1,10\n");
+        Files.writeString(folder.resolve("late.csv"), header + "9000004,2018-09-01 10:30,70001,1,10\n");
+        for (String file : List.of("prompt.csv", "late.csv")) {
+            Freshet.run(folder, "load transactions --wait --server " + server.url(), file)
+                    .succeeded();
+        }
+
+        Freshet audit = Freshet.run(folder, "audit --pipeline handbook");
+
+        assertThat(audit.exitCode()).isEqualTo(1);
+        assertThat(audit.stdout())
+                .contains(
+                        "handbook: 2 of 1466286 scores differ",
+                        "customer_count_1d: 1; a late event: 1",
+                        "customer_count_7d: 2; a late event: 2",
+                        "customer_mean_7d: 0\n",
+                        "9000002 at 2018-09-01T11:00:00Z had 2, and now has 3 (a late event: 9000004 of 'transactions'");
+    }
+
     private static long produce(String brokers, List<String> months) throws IOException {
         long sent = 0;
         try (var producer = new KafkaProducer<>(
@@ -110,10 +179,15 @@ class HandbookTest {
         return sent;
     }
 
-    static void check(Path folder, Freshet server, List<String> months, String... more) throws Exception {
+    static Path check(Path folder, Freshet server, List<String> months, String... more) throws Exception {
         Path scores = Freshet.run(folder, "scores handbook --server", server.url())
                 .succeeded()
                 .stdoutFile();
+        check(scores, months, more);
+        return scores;
+    }
+
+    private static void check(Path scores, List<String> months, String... more) throws Exception {
         List<String> command = new ArrayList<>(
                 List.of("python3", SHARED.resolve("bin/check-handbook").toString(), scores.toString(), "--months"));
         command.addAll(months);

@@ -1,15 +1,18 @@
 package dev.freshet.client;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
  * A scored event.
  *
- * @param score what the model returned; empty if the decision is the scorer's fallback
- * @param decision what the scorer's thresholds make of it; empty if it has none
- * @param model the model's file name and hash
+ * @param score what the model returned; empty if it could not be asked
+ * @param decision what the scorer's thresholds and rules make of it; empty if it has none
+ * @param model the model's file name, version and hash
+ * @param isFallback whether the decision is the fallback, because a feature was unavailable, lagging or missing
+ * @param reasons the rules that held, and why the model was not asked
  * @param features what the model was given
  * @param stale whether a standby gave any of them
  * @param lag how long ago the state that gave them was last known to be caught up
@@ -19,12 +22,9 @@ public record Decision(
         OptionalDouble score,
         Optional<String> decision,
         String model,
+        boolean isFallback,
+        List<String> reasons,
         FeatureValues features,
         boolean stale,
         Duration lag,
-        Optional<Receipt> receipt) {
-    /** Whether the decision is the fallback, because a feature was unavailable or lagging. */
-    public boolean isFallback() {
-        return score.isEmpty();
-    }
-}
+        Optional<Receipt> receipt) {}

@@ -107,6 +107,8 @@ public final class FreshetClient implements AutoCloseable {
                 response.hasScore() ? OptionalDouble.of(response.getScore()) : OptionalDouble.empty(),
                 unlessEmpty(response.getDecision()),
                 response.getModel(),
+                response.getFallback(),
+                List.copyOf(response.getReasonsList()),
                 new FeatureValues(response.getNamesList(), response.getValuesList(), response.getStatusesMap()),
                 response.getStale(),
                 Duration.ofMillis(response.getLagMs()),

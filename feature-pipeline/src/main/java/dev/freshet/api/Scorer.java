@@ -21,10 +21,7 @@ public final class Scorer {
         }
 
         private Decisions add(double threshold, String decision) {
-            if (decision.isBlank()) {
-                throw new DefinitionException(subject(), "a decision needs a name");
-            }
-            thresholds.add(new ScorerSpec.Threshold(threshold, decision));
+            thresholds.add(new ScorerSpec.Threshold(threshold, named("decision", decision)));
             return this;
         }
     }
@@ -33,6 +30,7 @@ public final class Scorer {
     private final Service service;
     private final List<ScorerSpec.Threshold> thresholds = new ArrayList<>();
     private ScorerSpec.@Nullable ModelFile model;
+    private final List<ScorerSpec.Rule> rules = new ArrayList<>();
     private boolean acceptsMissing;
     private @Nullable String fallback;
     private @Nullable Long longestWait;
@@ -64,15 +62,45 @@ public final class Scorer {
     }
 
     /**
-     * Takes this decision, without asking the model, when a feature is {@code UNAVAILABLE} or {@code LAGGING}. Without
-     * one, an unavailable feature fails the call, and a lagging one is scored as it is and marked.
+     * Takes this decision, without asking the model, when a feature is {@code UNAVAILABLE} or {@code LAGGING}, or is
+     * missing and has no default. Without one, a lagging feature is scored as it is and marked, and the others fail the
+     * call or are reported.
      */
     public Scorer fallback(String decision) {
-        if (decision.isBlank()) {
-            throw new DefinitionException(subject(), "a decision needs a name");
-        }
-        fallback = decision;
+        fallback = named("decision", decision);
         return this;
+    }
+
+    /**
+     * Decides at least this where a condition is true, such as a block list or a velocity limit. The decision must be
+     * one of the thresholds', and a graver one from the model or another rule stands. The score lists the reason.
+     */
+    public Scorer rule(String reason, Condition condition, String decision) {
+        return addRule(reason, condition, decision, false);
+    }
+
+    /**
+     * Decides this where a condition is true, whatever the model and the other rules say, such as for a list of trusted
+     * cards. Of several, the first stands.
+     */
+    public Scorer overrule(String reason, Condition condition, String decision) {
+        return addRule(reason, condition, decision, true);
+    }
+
+    private Scorer addRule(String reason, Condition condition, String decision, boolean overrules) {
+        if (rules.stream().anyMatch(rule -> rule.reason().equals(reason))) {
+            throw new DefinitionException(subject(), "two rules have the reason '" + reason + "'");
+        }
+        rules.add(new ScorerSpec.Rule(
+                named("rule", reason), condition.expression, named("decision", decision), overrules));
+        return this;
+    }
+
+    private String named(String what, String text) {
+        if (text.isBlank()) {
+            throw new DefinitionException(subject(), "a " + what + " needs a name");
+        }
+        return text;
     }
 
     /**
@@ -98,7 +126,23 @@ public final class Scorer {
     }
 
     ScorerSpec toSpec() {
-        return new ScorerSpec(
-                name, service.name, model, acceptsMissing, List.copyOf(thresholds), fallback, longestWait);
+        ScorerSpec spec = new ScorerSpec(
+                name,
+                service.name,
+                model,
+                acceptsMissing,
+                List.copyOf(thresholds),
+                fallback,
+                longestWait,
+                List.copyOf(rules));
+        for (ScorerSpec.Rule rule : rules) {
+            if (!rule.overrules() && spec.severityOf(rule.decision()) < 0) {
+                throw new DefinitionException(
+                        subject(),
+                        "its rule '" + rule.reason() + "' decides '" + rule.decision()
+                                + "', which no threshold does; use overrule(...) for a decision of its own");
+            }
+        }
+        return spec;
     }
 }

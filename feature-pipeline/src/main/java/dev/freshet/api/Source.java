@@ -80,6 +80,8 @@ public final class Source<E> implements Events<E> {
     private SourceSpec.@Nullable Selector selector;
     private int timeColumn = -1;
     private @Nullable Integer idColumn;
+    private @Nullable Integer knownColumn;
+    private @Nullable Long completeSince;
     private ZoneId zone = ZoneOffset.UTC;
     private long grace = Duration.ofSeconds(1).toMillis();
     private @Nullable Long history;
@@ -105,6 +107,27 @@ public final class Source<E> implements Events<E> {
             throw new DefinitionException(subject(), "an id must be an integer or text, not " + kind.label());
         }
         idColumn = index;
+        return this;
+    }
+
+    /**
+     * Names the column that says when an event became known, such as the day on which a chargeback was raised for a
+     * payment that it is dated at. A training row then counts it only from that time. A running pipeline counts it when
+     * it arrives.
+     */
+    public Source<E> knownAt(Column<E, Instant> known) {
+        requireTopics("time of being known");
+        knownColumn = columns.indexOf(known);
+        return this;
+    }
+
+    /**
+     * Declares that the source has every event from this time on. A window that reaches back further is {@code
+     * WARMING}. Without this, the time is that of the earliest event that Freshet has read.
+     */
+    public Source<E> completeSince(Instant start) {
+        requireTopics("start");
+        completeSince = start.toEpochMilli();
         return this;
     }
 
@@ -364,6 +387,8 @@ public final class Source<E> implements Events<E> {
                 futureLimit,
                 maxLag,
                 deletedColumn == null ? null : new SourceSpec.Deletes(deletedColumn, List.copyOf(tableKeys)),
-                selector);
+                selector,
+                knownColumn,
+                completeSince);
     }
 }

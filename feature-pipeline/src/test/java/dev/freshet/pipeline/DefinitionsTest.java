@@ -13,6 +13,8 @@ import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
 import dev.freshet.api.Windows;
+import dev.freshet.pipeline.plan.Difference;
+import dev.freshet.pipeline.plan.Manifest;
 import dev.freshet.pipeline.plan.Plan;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -270,10 +272,15 @@ class DefinitionsTest {
         record Text(Instant at, String key) {}
         record Typed(Instant at, UUID key) {}
 
-        assertThat(Plan.of(define -> define.source("s", Text.class).at(Text::at))
-                        .fingerprint())
-                .isNotEqualTo(Plan.of(define -> define.source("s", Typed.class).at(Typed::at))
-                        .fingerprint());
+        assertThat(Difference.between(
+                                Manifest.of(Plan.of(
+                                        define -> define.source("s", Text.class).at(Text::at))),
+                                Plan.of(define ->
+                                        define.source("s", Typed.class).at(Typed::at)))
+                        .rebuild())
+                .singleElement()
+                .asString()
+                .contains("key string", "key uuid");
     }
 
     @Test

@@ -34,7 +34,7 @@ class JoinsPropertyTest {
     void equalTheOracle(long seed) {
         Random random = new Random(seed);
         Simulation cluster = new Simulation(new Market(), 1 + (int) seed % 3, seed % 2 == 0 ? 4000 : 1 << 20);
-        MarketHistory history = new MarketHistory(random, cluster);
+        MarketHistory history = new MarketHistory(random, cluster::send);
         List<Simulation.Task> turns = new ArrayList<>();
         cluster.tasks.forEach(task ->
                 turns.addAll(Collections.nCopies(task.name.equals("route") ? 1 << random.nextInt(4) : 6, task)));
@@ -106,7 +106,7 @@ class JoinsPropertyTest {
         }
     }
 
-    private static void check(List<Number> actual, MarketHistory history, Market.Transfer transfer) {
+    static void check(List<Number> actual, MarketHistory history, Market.Transfer transfer) {
         assertThat(actual)
                 .as("%s", transfer)
                 .usingElementComparator((one, other) -> ((one == null || other == null)

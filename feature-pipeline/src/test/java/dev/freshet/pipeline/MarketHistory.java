@@ -21,6 +21,11 @@ import java.util.stream.Stream;
 final class MarketHistory {
     static final long MINUTE = 60_000;
 
+    /** Takes an event for a partition of its source. */
+    interface Sender {
+        void send(String source, int partition, String json);
+    }
+
     final List<Market.Transfer> transfers = new ArrayList<>();
     final List<Market.Store> stores = new ArrayList<>();
     final List<Market.Kind> kinds = new ArrayList<>();
@@ -30,7 +35,7 @@ final class MarketHistory {
      * Sends events whose times lie on a grid that every bound divides, or a millisecond off it, out of order within the
      * grace.
      */
-    MarketHistory(Random random, Simulation cluster) {
+    MarketHistory(Random random, Sender cluster) {
         record Delivery(long sentAt, String source, Record event) {}
         List<Delivery> deliveries = new ArrayList<>();
         for (int i = 0; i < 500; i++) {

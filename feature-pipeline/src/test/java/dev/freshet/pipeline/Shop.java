@@ -5,6 +5,7 @@ import static dev.freshet.api.Windows.hours;
 import static dev.freshet.api.Windows.last;
 
 import dev.freshet.api.Definitions;
+import dev.freshet.api.Features;
 import dev.freshet.api.Pipeline;
 import dev.freshet.pipeline.model.Model;
 import dev.freshet.pipeline.model.Models;
@@ -24,6 +25,19 @@ final class Shop implements Pipeline {
 
     record Profile(long id, Instant at, long card, Long limit) {}
 
+    private final boolean earlier;
+
+    Shop() {
+        this(false);
+    }
+
+    /**
+     * An earlier one lacks a window, an aggregate and a field of the event, and has an aggregate that is dropped later.
+     */
+    Shop(boolean earlier) {
+        this.earlier = earlier;
+    }
+
     @Override
     public void define(Definitions define) {
         var card = define.entity("card", Long.class);
@@ -40,7 +54,7 @@ final class Shop implements Pipeline {
         var features = define.service(
                 "shop",
                 payments,
-                perCard.count("count", last(hours(1), days(2))),
+                earlier ? perCard.count("count", last(days(2))) : perCard.count("count", last(hours(1), days(2))),
                 perCard.sum("sum", Payment::amount, last(hours(6))),
                 perCard.count("coarse_count", last(hours(9)).withResolution(hours(3))),
                 perCard.sum(
@@ -48,13 +62,17 @@ final class Shop implements Pipeline {
                         Payment::amount,
                         last(days(1)).delayedBy(hours(3)).withResolution(hours(3))),
                 mean,
-                perCard.min("min", Payment::amount, last(hours(6)).delayedBy(hours(1))),
+                earlier
+                        ? perCard.of(Payment::amount).variance("dropped", last(days(1)))
+                        : perCard.min("min", Payment::amount, last(hours(6)).delayedBy(hours(1))),
                 perCard.max("max", Payment::amount, last(days(1)).delayedBy(days(1))),
                 payments.by(merchant, Payment::merchant).count("at_merchant", last(days(1))),
                 perCard.and(merchant, Payment::merchant).count("visits", last(days(2))),
                 refunds.by(card, Refund::card).sum("refunded", Refund::amount, last(days(1))),
                 profiles.by(card, Profile::card).latest().get(Profile::limit),
-                payments.field(Payment::amount).dividedBy(mean).named("spike"));
+                earlier
+                        ? Features.of(List.of())
+                        : payments.field(Payment::amount).dividedBy(mean).named("spike"));
         define.scorer("shop", features);
     }
 

@@ -54,6 +54,7 @@ final class ShopHistory {
 
     final List<Fact> facts = new ArrayList<>();
     final List<Delivery> deliveries = new ArrayList<>();
+    final Set<Long> unscored = new HashSet<>();
     final long end;
     private final Random random;
     private final Set<Long> ids = new HashSet<>();
@@ -103,6 +104,13 @@ final class ShopHistory {
         return fact;
     }
 
+    /** Takes a card's events up to a time out of all that is kept by card. Its merchants still count them. */
+    void erase(long card, long through) {
+        facts.replaceAll(fact -> fact.card() == card && fact.time() <= through
+                ? new Fact(fact.source(), fact.id(), fact.time(), -1, fact.merchant(), fact.amount())
+                : fact);
+    }
+
     List<Fact> payments() {
         return facts.stream().filter(fact -> fact.source().equals("payments")).toList();
     }
@@ -110,8 +118,11 @@ final class ShopHistory {
     /** Fails unless there is exactly one score for each payment, on time and with the oracle's features. */
     void checkScores(List<JsonNode> scores) {
         assertThat(scores.stream().map(score -> score.get("id").asLong()).sorted())
-                .containsExactlyElementsOf(
-                        payments().stream().map(Fact::id).sorted().toList());
+                .containsExactlyElementsOf(payments().stream()
+                        .map(Fact::id)
+                        .filter(id -> !unscored.contains(id))
+                        .sorted()
+                        .toList());
         Map<Long, Fact> byId = payments().stream().collect(Collectors.toMap(Fact::id, fact -> fact));
         for (JsonNode score : scores) {
             check(score.get("features"), byId.get(score.get("id").asLong()));
@@ -141,7 +152,11 @@ final class ShopHistory {
 
     void check(JsonNode features, Fact at) {
         Map<String, Number> expected = oracle(at);
-        assertThat(features.size()).isEqualTo(expected.size());
+        if (features.has("dropped_1d")) {
+            expected.keySet().removeAll(Set.of("count_1h", "min_6h", "spike"));
+        } else {
+            assertThat(features.size()).isEqualTo(expected.size());
+        }
         expected.forEach((name, value) -> {
             JsonNode actual = features.get(name);
             assertThat(actual.isNull()).as("%s is missing for %s", name, at).isEqualTo(value == null);

@@ -1,12 +1,15 @@
 package dev.freshet.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
 import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.ReadPlan;
+import dev.freshet.pipeline.plan.Difference;
+import dev.freshet.pipeline.plan.Manifest;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
@@ -46,12 +49,12 @@ final class Simulation implements SourceTopics {
     final List<JsonNode> deadLetters = new ArrayList<>();
     final Map<String, List<JsonNode>> published = new HashMap<>();
     final List<Task> tasks = new ArrayList<>();
-    final LocalReader reader;
-    final Plan plan;
+    LocalReader reader;
+    Plan plan;
     long topicId = 1;
     long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
 
-    final StageContext context;
+    StageContext context;
     final LocalStages local;
     private final Map<TopicPartition, List<byte[]>> logs = new HashMap<>();
 
@@ -73,6 +76,23 @@ final class Simulation implements SourceTopics {
                     new Task("keep", partition, "score"),
                     new Task("score", partition, "admit")));
         }
+        tasks.forEach(Task::crash);
+    }
+
+    /** Stops every task without a commit, and starts it again with other definitions. */
+    void restartWith(Pipeline pipeline) {
+        assertThat(Difference.between(Manifest.of(plan), Plan.of(pipeline)).rebuild())
+                .isEmpty();
+        plan = Plan.of(pipeline).over(Manifest.of(plan));
+        context = new StageContext(
+                plan,
+                Shop.models(plan),
+                this,
+                context.partitions(),
+                context.clock(),
+                context.cacheBytes(),
+                context.control());
+        reader = new LocalReader(context, local);
         tasks.forEach(Task::crash);
     }
 
@@ -272,6 +292,11 @@ final class Simulation implements SourceTopics {
             output.add(() -> published
                     .computeIfAbsent(publication, name -> new ArrayList<>())
                     .add(ShopHistory.parse(json == null ? Json.deletionOf(key) : json)));
+        }
+
+        @Override
+        public void archive(TopicPartition from, byte[] record) {
+            throw new UnsupportedOperationException();
         }
 
         @Override

@@ -10,6 +10,7 @@ import dev.freshet.broker.EmbeddedBroker;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.kafka.TopicPolicy;
 import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
@@ -49,6 +50,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TopologyTest {
     private static final Plan PLAN = Plan.of(new Shop());
     private static final List<String> SOURCES = List.of("payments", "refunds", "profiles");
+    private static final TopicPolicy SCORE_ALL = new TopicPolicy(true, null);
     private static final AtomicInteger DEPLOYMENTS = new AtomicInteger();
 
     @TempDir
@@ -242,6 +244,18 @@ class TopologyTest {
     }
 
     @Test
+    void refusesANewerFormat() throws Exception {
+        start(PLAN, "state").close();
+        try (KafkaProducer<String, String> producer = producer(Map.of())) {
+            producer.send(new ProducerRecord<>(deployment.control(), "any", "{\"format\": 2, \"unknown\": []}"))
+                    .get();
+        }
+        assertThatThrownBy(() -> start(PLAN, "state"))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContaining("stored in format version 2, but this build of Freshet reads up to version 1");
+    }
+
+    @Test
     void refusesOwnTopicsWhosePartitionsHaveChanged() throws Exception {
         start(PLAN, "state").close();
         String inbox = deployment.inbox(PLAN.source("payments"));
@@ -278,7 +292,11 @@ class TopologyTest {
                 PLAN,
                 failingOnce,
                 new EngineSettings(
-                        deployment, folder.resolve(name), 3, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, true, false)))) {
+                        deployment,
+                        folder.resolve(name),
+                        3,
+                        new Tuning(1, Tuning.DEFAULT_MEMORY, 1, true, false),
+                        SCORE_ALL))) {
             history.checkScores(awaitScores(engine));
             history.checkReads(readerOf(engine));
             assertThat(engine.failure()).isNotDone();
@@ -306,7 +324,11 @@ class TopologyTest {
                 PLAN,
                 failingOnce,
                 new EngineSettings(
-                        deployment, folder.resolve(name), 1, new Tuning(1, Tuning.DEFAULT_MEMORY, 1, false, true)))) {
+                        deployment,
+                        folder.resolve(name),
+                        1,
+                        new Tuning(1, Tuning.DEFAULT_MEMORY, 1, false, true),
+                        SCORE_ALL))) {
             // A repeat is the same in every field.
             history.checkScores(awaitScores(engine).stream().distinct().toList());
             history.checkReads(readerOf(engine));
@@ -325,7 +347,7 @@ class TopologyTest {
         return Engine.start(
                 plan,
                 Shop.models(plan),
-                new EngineSettings(deployment, folder.resolve(name + state), 3, Tuning.withThreads(2)));
+                new EngineSettings(deployment, folder.resolve(name + state), 3, Tuning.withThreads(2), SCORE_ALL));
     }
 
     private static LocalReader readerOf(Engine engine) {

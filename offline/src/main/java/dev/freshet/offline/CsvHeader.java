@@ -1,8 +1,6 @@
 package dev.freshet.offline;
 
 import dev.freshet.pipeline.definition.ColumnSpec;
-import dev.freshet.pipeline.definition.Names;
-import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.store.value.ValueType;
 import java.io.BufferedReader;
@@ -27,7 +25,7 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
     /**
      * Reads up to and including the header, past any title above it. The delimiter is the one that shows the columns.
      */
-    static CsvHeader find(Path file, BufferedReader text, SourceSpec source) throws IOException {
+    static CsvHeader find(Path file, BufferedReader text, Wanted wanted) throws IOException {
         CsvHeader nearest = null;
         for (int line = 1; line <= LINES_SEARCHED; line++) {
             String candidate = text.readLine();
@@ -35,12 +33,12 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
                 break;
             }
             for (char delimiter : new char[] {',', ';', '\t', '|'}) {
-                CsvHeader header = of(line, candidate, delimiter, source);
-                if (header.missing(source).isEmpty()) {
+                CsvHeader header = of(line, candidate, delimiter, wanted);
+                if (header.missing(wanted).isEmpty() && header.columns.stream().anyMatch(Optional::isPresent)) {
                     return header;
                 } else if (nearest == null
-                        || header.missing(source).size()
-                                < nearest.missing(source).size()) {
+                        || header.missing(wanted).size()
+                                < nearest.missing(wanted).size()) {
                     nearest = header;
                 }
             }
@@ -49,11 +47,11 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
                 file,
                 nearest == null
                         ? "it is empty"
-                        : "source '" + source.name() + "' needs the columns " + nearest.missing(source) + ", but line "
+                        : wanted.subject() + " needs the columns " + nearest.missing(wanted) + ", but line "
                                 + nearest.line + " has " + Messages.quote(String.join(", ", nearest.cells)));
     }
 
-    private static CsvHeader of(int line, String text, char delimiter, SourceSpec source) {
+    private static CsvHeader of(int line, String text, char delimiter, Wanted wanted) {
         // Where the header has a space after each delimiter, such spaces are layout and not part of the values.
         boolean padded = text.contains(delimiter + " ")
                 && text.replace(delimiter + " ", "").indexOf(delimiter) < 0;
@@ -69,18 +67,11 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
             cells = List.of(text);
         }
         return new CsvHeader(
-                line,
-                format,
-                cells,
-                cells.stream()
-                        .map(cell -> source.columns().stream()
-                                .filter(column -> Names.fold(column.label()).equals(Names.fold(cell)))
-                                .findFirst())
-                        .toList());
+                line, format, cells, cells.stream().map(wanted::columnFor).toList());
     }
 
-    private List<String> missing(SourceSpec source) {
-        return source.columns().stream()
+    private List<String> missing(Wanted wanted) {
+        return wanted.columns().stream()
                 .filter(column -> column.required() && !columns.contains(Optional.of(column)))
                 .map(ColumnSpec::label)
                 .toList();

@@ -1,7 +1,6 @@
 package dev.freshet.offline;
 
 import dev.freshet.pipeline.decoding.Json;
-import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.store.value.ValueType;
@@ -13,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -28,9 +28,15 @@ final class CsvRows {
     private final List<String> fields;
     private final Rows rows;
     private final Path file;
+
+    /** For each cell, the index of its wanted column, or -1. */
+    private final int[] places;
+
+    private final int width;
+    private final boolean namesTwice;
     private @Nullable NumberStyle style;
 
-    private CsvRows(Path file, CsvHeader header, FileOptions options, Rows rows) {
+    private CsvRows(Path file, CsvHeader header, Wanted wanted, FileOptions options, Rows rows) {
         this.file = file;
         if (options.decimal() != null) {
             style = options.decimal() == FileOptions.DecimalMark.COMMA ? NumberStyle.COMMA : NumberStyle.POINT;
@@ -40,12 +46,19 @@ final class CsvRows {
         fields = IntStream.range(0, header.cells().size())
                 .mapToObj(header::fieldOf)
                 .toList();
+        places = header.columns().stream()
+                .mapToInt(column -> column.map(wanted.columns()::indexOf).orElse(-1))
+                .toArray();
+        width = wanted.columns().size();
+        namesTwice =
+                Arrays.stream(places).filter(place -> place >= 0).distinct().count()
+                        < Arrays.stream(places).filter(place -> place >= 0).count();
     }
 
-    static void read(Path file, BufferedReader text, SourceSpec source, FileOptions options, Rows rows)
-            throws IOException {
-        CsvHeader header = CsvHeader.find(file, text, source);
-        CsvRows csv = new CsvRows(file, header, options, rows);
+    static void read(Path file, BufferedReader text, Wanted wanted, FileOptions options, Rows rows) throws IOException {
+        CsvHeader header = CsvHeader.find(file, text, wanted);
+        CsvRows csv = new CsvRows(file, header, wanted, options, rows);
+        rows.fields(csv.fields);
         CSVParser parser = header.format().parse(text);
         Iterator<CSVRecord> records = parser.iterator();
         List<Line> block = new ArrayList<>();
@@ -88,7 +101,7 @@ final class CsvRows {
             // Files that were joined end to end repeat their header.
             if (!isBlank(line.cells()) && !line.cells().equals(header.cells())) {
                 try {
-                    rows.accept(line.number(), toJson(line.cells(), style));
+                    give(line.number(), normalized(line.cells(), style));
                 } catch (RequestException refused) {
                     rows.refuse(
                             line.number(), header.format().format(line.cells().toArray()), refused.getMessage());
@@ -98,23 +111,46 @@ final class CsvRows {
         block.clear();
     }
 
-    private byte[] toJson(List<String> cells, NumberStyle numbers) {
-        int shared = Math.min(cells.size(), fields.size());
-        if (!isBlank(cells.subList(shared, cells.size())) || !isBlank(fields.subList(shared, fields.size()))) {
-            throw RequestException.badInput("it has " + cells.size() + " cells, but the header has " + fields.size());
-        }
-        return Json.write(out -> {
+    private void give(long line, @Nullable String[] values) {
+        Supplier<byte[]> json = () -> Json.write(out -> {
             out.writeStartObject();
-            for (int cell = 0; cell < shared; cell++) {
-                String value = cells.get(cell);
-                if (!value.isEmpty()) {
-                    out.writeStringField(
-                            fields.get(cell),
-                            header.holds(cell, ValueType::isNumber) ? normalized(cell, value, numbers) : value);
+            for (int cell = 0; cell < values.length; cell++) {
+                if (values[cell] != null) {
+                    out.writeStringField(fields.get(cell), values[cell]);
                 }
             }
             out.writeEndObject();
         });
+        if (namesTwice) {
+            rows.accept(line, json.get());
+            return;
+        }
+        @Nullable String[] texts = new String[width];
+        for (int cell = 0; cell < values.length; cell++) {
+            if (places[cell] >= 0) {
+                texts[places[cell]] = values[cell];
+            }
+        }
+        rows.accept(line, texts, json);
+    }
+
+    /** The cells as the decoder reads them, null where they are empty. */
+    private @Nullable String[] normalized(List<String> cells, NumberStyle numbers) {
+        int shared = Math.min(cells.size(), fields.size());
+        if (cells.size() != fields.size()
+                && (!isBlank(cells.subList(shared, cells.size())) || !isBlank(fields.subList(shared, fields.size())))) {
+            throw RequestException.badInput("it has " + cells.size() + " cells, but the header has " + fields.size());
+        }
+        @Nullable String[] values = new String[shared];
+        for (int cell = 0; cell < shared; cell++) {
+            String value = cells.get(cell);
+            values[cell] = value.isEmpty()
+                    ? null
+                    : numbers != NumberStyle.POINT && header.holds(cell, ValueType::isNumber)
+                            ? normalized(cell, value, numbers)
+                            : value;
+        }
+        return values;
     }
 
     private String normalized(int cell, String number, NumberStyle numbers) {

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.freshet.pipeline.decoding.Json;
-import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.Messages;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
@@ -21,7 +20,10 @@ import java.util.Locale;
 import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
 
-/** Reads a file of events: CSV, JSON Lines or a JSON array, gzipped or not. Its content tells which, not its name. */
+/**
+ * Reads a file of events: Parquet, or CSV, JSON Lines or a JSON array, gzipped or not. Its content tells which, not its
+ * name.
+ */
 public final class EventFiles {
     private static final int LOOKAHEAD = 4096;
     private static final Pattern ARRAY_START = Pattern.compile("\\s*\\[\\s*[{\\]]");
@@ -35,15 +37,12 @@ public final class EventFiles {
      * @param bytesRead hears of the file's bytes as they are read
      * @throws FileException if the file cannot be read to its end
      */
-    public static void read(Path file, FileOptions options, SourceSpec source, LongConsumer bytesRead, Rows rows) {
-        try (BufferedReader text = TextFiles.open(file, options.encoding(), bytesRead)) {
-            String start = peek(text);
-            if (ARRAY_START.matcher(start).lookingAt()) {
-                readArray(file, text, rows);
-            } else if (OBJECT_START.matcher(start).find() && isJsonLines(file, start)) {
-                readLines(text, rows);
+    public static void read(Path file, FileOptions options, Wanted wanted, LongConsumer bytesRead, Rows rows) {
+        try {
+            if (ParquetRows.isParquet(file)) {
+                ParquetRows.read(file, wanted, bytesRead, rows);
             } else {
-                CsvRows.read(file, text, source, options, rows);
+                readText(file, options, wanted, bytesRead, rows);
             }
         } catch (NoSuchFileException absent) {
             throw new FileException(file, "there is no such file");
@@ -57,6 +56,20 @@ public final class EventFiles {
             throw new FileException(file, "it is cut short");
         } catch (IOException failure) {
             throw new FileException(file, Messages.rootCause(failure));
+        }
+    }
+
+    private static void readText(Path file, FileOptions options, Wanted wanted, LongConsumer bytesRead, Rows rows)
+            throws IOException {
+        try (BufferedReader text = TextFiles.open(file, options.encoding(), bytesRead)) {
+            String start = peek(text);
+            if (ARRAY_START.matcher(start).lookingAt()) {
+                readArray(file, text, rows);
+            } else if (OBJECT_START.matcher(start).find() && isJsonLines(file, start)) {
+                readLines(text, rows);
+            } else {
+                CsvRows.read(file, text, wanted, options, rows);
+            }
         }
     }
 

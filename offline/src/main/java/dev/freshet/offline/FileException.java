@@ -6,7 +6,7 @@ import java.nio.file.Path;
 public final class FileException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    FileException(Path file, String cause) {
+    public FileException(Path file, String cause) {
         super(file + ": " + cause);
     }
 }

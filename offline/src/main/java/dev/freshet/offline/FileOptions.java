@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record FileOptions(
         @Nullable Charset encoding, @Nullable DecimalMark decimal) {
+    public static final FileOptions NONE = new FileOptions(null, null);
+
     /** The two decimal marks. With a comma, dots may group thousands. */
     public enum DecimalMark {
         POINT,

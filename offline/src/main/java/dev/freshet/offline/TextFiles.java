@@ -40,7 +40,9 @@ final class TextFiles {
             }
             byte[] start = peek(in, SAMPLE);
             if (startsWith(start, 'P', 'K', 3, 4) || startsWith(start, 'P', 'A', 'R', '1')) {
-                throw new FileException(file, "it is a zip, Excel or Parquet file; save it as CSV or JSON Lines");
+                throw new FileException(
+                        file,
+                        "it is a zip or Excel file, or Parquet in a pipe or in gzip; give it as CSV, JSON Lines or a plain Parquet file");
             }
             BufferedReader text = new BufferedReader(
                     new InputStreamReader(in, (encoding != null ? encoding : detect(start)).newDecoder()), 1 << 16);

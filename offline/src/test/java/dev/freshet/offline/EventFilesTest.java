@@ -144,7 +144,7 @@ class EventFilesTest {
         EventFiles.read(
                 Files.write(folder.resolve("file"), content),
                 new FileOptions(null, mark),
-                SALES.spec(),
+                Wanted.by(SALES.spec()),
                 bytes -> {},
                 new Rows() {
                     @Override

@@ -33,7 +33,7 @@ class EventSorterTest {
                     s.source,
                     new Event(s.time, s.source == 0 ? null : s.id, new byte[0]),
                     s.toString().getBytes(UTF_8)));
-            sorter.drainTo(item -> sorted.add(new String(item.json(), UTF_8)));
+            sorter.forEach(item -> sorted.add(new String(item.content(), UTF_8)));
         }
 
         assertThat(sorted)

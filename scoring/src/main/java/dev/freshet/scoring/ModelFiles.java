@@ -1,5 +1,6 @@
 package dev.freshet.scoring;
 
+import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.ScorerSpec;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.model.Model;
@@ -11,24 +12,30 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and loads the models of a pipeline's scorers. */
 public final class ModelFiles {
     private ModelFiles() {}
 
+    /** A model's file. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    public record Onnx(String name, byte[] content) {}
+
     /**
      * Loads a model for each scorer that has one.
-     *
      *
      * @param files by scorer, files that take the place of the models in the definitions
      */
     public static Models load(Plan plan, Map<String, Path> files) {
+        return load(plan, files, (scorer, onnx) -> {});
+    }
+
+    /** The same, telling a listener of each scorer's file. */
+    public static Models load(Plan plan, Map<String, Path> files, BiConsumer<String, Onnx> listener) {
         files.keySet().forEach(plan::scorer);
         Map<String, Model> models = new HashMap<>();
         for (ScorerPlan scorer : plan.scorers()) {
@@ -41,15 +48,9 @@ public final class ModelFiles {
             }
             String location = model.location();
             try {
-                byte[] onnx = read(model.beside(), location);
-                String name = Path.of(location).getFileName() + "@" + digest(onnx);
-                models.put(
-                        scorer.name(),
-                        OnnxModel.load(
-                                onnx,
-                                name,
-                                scorer.selection().features(),
-                                scorer.spec().acceptsMissing()));
+                Onnx onnx = new Onnx(String.valueOf(Path.of(location).getFileName()), read(model.beside(), location));
+                models.put(scorer.name(), load(scorer, onnx));
+                listener.accept(scorer.name(), onnx);
             } catch (StartupException misfit) {
                 models.values().forEach(Model::close);
                 throw new StartupException(
@@ -57,6 +58,14 @@ public final class ModelFiles {
             }
         }
         return new Models(models);
+    }
+
+    static Model load(ScorerPlan scorer, Onnx onnx) {
+        return OnnxModel.load(
+                onnx.content(),
+                onnx.name() + "@" + Names.sha256(onnx.content()).substring(0, 12),
+                scorer.inputs(),
+                scorer.spec().acceptsMissing());
     }
 
     private static byte[] read(@Nullable Class<?> beside, String location) {
@@ -67,14 +76,6 @@ public final class ModelFiles {
                     + (beside == null ? "" : ", and no such resource beside " + beside.getName()));
         } catch (IOException failure) {
             throw new StartupException("it cannot be read", failure);
-        }
-    }
-
-    private static String digest(byte[] onnx) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(onnx), 0, 6);
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException(impossible);
         }
     }
 }

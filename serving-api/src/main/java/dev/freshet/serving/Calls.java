@@ -18,6 +18,7 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.pipeline.time.SourceTopics;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.serving.cluster.Cluster;
 import java.time.Duration;
@@ -25,7 +26,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** What callers can ask of an instance. gRPC and HTTP only translate to and from these, so they mean the same. */
@@ -63,6 +67,8 @@ public final class Calls {
     private final OnlineScorer online;
     private final Deployment deployment;
     private final Cluster cluster;
+    private final SourceTopics topics;
+    private final int partitionCount;
 
     Calls(Engine engine, Deployment deployment, Cluster cluster) {
         this.cluster = cluster;
@@ -70,6 +76,8 @@ public final class Calls {
         plan = engine.context().plan();
         models = engine.context().models();
         appender = engine.appender();
+        topics = engine.context().topics();
+        partitionCount = engine.context().partitions();
         reader = new OnlineReader(engine.context(), cluster.replicas());
         online = new OnlineScorer(reader, models);
     }
@@ -94,6 +102,25 @@ public final class Calls {
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
         events.forEach((source, ofSource) -> records.addAll(recordsOf(source, ofSource, marks)));
         return new Appended(records.size(), appender.appendAtomically(records).encode());
+    }
+
+    /** The time of the earliest event that a source has read from a user's topic, or the greatest long. */
+    public long firstOfUserTopics(String name) {
+        List<TopicPartition> partitions = topics.partitionsOf(plan.input(name)).stream()
+                .filter(partition -> !topics.isInbox(partition.topic()))
+                .toList();
+        return partitions.isEmpty()
+                ? Long.MAX_VALUE
+                : IntStream.range(0, partitionCount)
+                        .mapToObj(cluster.replicas()::replicaOf)
+                        .filter(Objects::nonNull)
+                        .findAny()
+                        .map(replica -> partitions.stream()
+                                .mapToLong(partition ->
+                                        replica.visible().of(partition).firstTime())
+                                .min()
+                                .orElseThrow())
+                        .orElseThrow(() -> RequestException.tryAgain("this instance has no partition yet; try again"));
     }
 
     /** Keeps reports on rows that a load could not send. */

@@ -6,12 +6,15 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.scoring.ModelFiles;
+import dev.freshet.scoring.Rollout;
 import dev.freshet.serving.cluster.Cluster;
 import dev.freshet.serving.grpc.GrpcApi;
 import dev.freshet.serving.http.HttpApi;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -25,6 +28,7 @@ public final class Instance implements AutoCloseable {
     private final Deployment deployment;
     private final Engine engine;
     private final Calls calls;
+    private final Changes changes;
     private final HttpApi http;
     private final GrpcApi grpc;
 
@@ -39,20 +43,26 @@ public final class Instance implements AutoCloseable {
             Plan plan = Plan.of(settings.pipeline());
             Ports.requireFree("HTTP", settings.host(), settings.httpPort());
             Ports.requireFree("gRPC", settings.host(), settings.grpcPort());
-            Models models = ModelFiles.load(plan, settings.models());
+            Map<String, ModelFiles.Onnx> files = new HashMap<>();
+            Models models = ModelFiles.load(plan, settings.models(), files::put);
             closers.push(models::close);
             EngineSettings engineSettings = kafka.get();
             // The other instances are told the port, so it is taken first.
             grpc = new GrpcApi(settings.host(), settings.grpcPort());
             closers.push(grpc::close);
             String address = settings.addressFor(grpc.port());
-            engine = Engine.start(plan, models, engineSettings, address);
+            Rollout rollout = new Rollout(models);
+            closers.push(rollout::close);
+            engine = Engine.start(plan, models, engineSettings, address, enrolment -> rollout.start(enrolment, files));
             closers.push(engine::close);
+            closers.push(rollout::close);
             deployment = engineSettings.deployment();
             Cluster cluster = new Cluster(engine, address);
             closers.push(cluster::close);
             calls = new Calls(engine, deployment, cluster);
-            http = new HttpApi(calls, new Metrics(engine, cluster), settings.host(), settings.httpPort());
+            changes = new Changes(engine, cluster, rollout);
+            closers.push(changes::close);
+            http = new HttpApi(calls, changes, new Metrics(engine, cluster), settings.host(), settings.httpPort());
             closers.push(http::close);
             grpc.serve(calls);
             // Calls under way are finished while the engine still runs.
@@ -89,6 +99,10 @@ public final class Instance implements AutoCloseable {
 
     public Calls calls() {
         return calls;
+    }
+
+    public Changes changes() {
+        return changes;
     }
 
     public int httpPort() {

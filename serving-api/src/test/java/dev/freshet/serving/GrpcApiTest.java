@@ -69,7 +69,9 @@ class GrpcApiTest {
         assertThat(rows.get(0).features().integer("card_count_5m")).contains(2L);
         assertThat(rows.get(0).features().number("card_mean_30d")).contains(15.0);
         assertThat(rows.get(1).features().number("card_mean_30d")).isEmpty();
-        assertThat(rows.get(1).features().statuses()).isEqualTo(Map.of("card_mean_30d", Status.MISSING));
+        assertThat(rows.get(1).features().statuses())
+                .containsEntry("card_mean_30d", Status.MISSING)
+                .containsEntry("card_count_1d", Status.WARMING);
 
         Decision decision = client.scoreAndRecord("fraud", new Payment("g3", T.plusSeconds(2), card, 1, 60));
         assertThat(decision.features().number("spike")).contains(2.0);

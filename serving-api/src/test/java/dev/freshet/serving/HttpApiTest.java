@@ -51,7 +51,7 @@ class HttpApiTest {
                 .isEqualTo(
                         "[{\"card_count_5m\":2,\"card_mean_30d\":15.0,\"spike\":2.0}, "
                                 + "{\"card_count_5m\":0,\"card_mean_30d\":null,\"spike\":null}, {\"card_count_5m\":1,\"card_mean_30d\":5.0,\"spike\":null}]");
-        assertThat(rows.get(0).get("statuses")).isEmpty();
+        assertThat(rows.get(0).at("/statuses/card_mean_30d").asText()).isEqualTo("WARMING");
         assertThat(rows.get(1).get("statuses"))
                 .isEqualTo(JSON.readTree("{\"card_mean_30d\":\"MISSING\",\"spike\":\"MISSING\"}"));
         assertThat(rows.get(0).get("stale").asBoolean(true)).isFalse();

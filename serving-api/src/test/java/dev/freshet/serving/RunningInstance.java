@@ -164,9 +164,13 @@ final class RunningInstance implements BeforeAllCallback {
     }
 
     static Answer post(String path, byte[] body) throws Exception {
+        return post(instance, path, body);
+    }
+
+    static Answer post(Instance to, String path, byte[] body) throws Exception {
         // The content type that curl -d sends.
         HttpResponse<String> response = HTTP.send(
-                request(path)
+                request(to, path)
                         .header("Content-Type", "application/x-www-form-urlencoded")
                         .POST(HttpRequest.BodyPublishers.ofByteArray(body))
                         .build(),
@@ -178,7 +182,7 @@ final class RunningInstance implements BeforeAllCallback {
     }
 
     static HttpResponse<String> get(String path) throws Exception {
-        return HTTP.send(request(path).build(), HttpResponse.BodyHandlers.ofString());
+        return HTTP.send(request(instance, path).build(), HttpResponse.BodyHandlers.ofString());
     }
 
     static List<JsonNode> lines(String path, Predicate<JsonNode> wanted) throws Exception {
@@ -198,7 +202,7 @@ final class RunningInstance implements BeforeAllCallback {
                 .asLong(-1);
     }
 
-    private static HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + instance.httpPort() + path));
+    private static HttpRequest.Builder request(Instance to, String path) {
+        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + to.httpPort() + path));
     }
 }

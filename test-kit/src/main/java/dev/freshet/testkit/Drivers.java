@@ -64,7 +64,7 @@ final class Drivers implements SourceTopics, AutoCloseable {
         topicsRead.put(pipeline, sources.keySet());
         for (String source : plan.feeds().keySet()) {
             Topology topology = Feeds.topologyOf(plan, source, deployment);
-            TopologyTestDriver feed = start(topology, deployment.name() + "-feed-" + source);
+            TopologyTestDriver feed = start(topology, deployment.feedOf(source));
             topicsRead.put(
                     feed,
                     topology.describe().subtopologies().stream()

@@ -18,7 +18,7 @@ import java.util.zip.GZIPInputStream;
 
 /** One of the Handbook's transactions. Ids count from 0 in time order. */
 public record Transaction(long id, long time, long customer, long terminal, double amount, int fraud) {
-    private static final Path DATA = Path.of("../shared/data");
+    public static final Path DATA = Path.of("../shared/data");
 
     /** 100 trees on the Handbook's 15 features. */
     public static final Path XGBOOST = DATA.resolve("models/xgboost.onnx");

@@ -34,6 +34,7 @@ public class Cards implements Pipeline {
     @Override
     public void define(Definitions define) {
         var payments = define.source("payments", Payment.class).at(Payment::at).id(Payment::id);
+        payments.completeSince(Instant.EPOCH);
         adjust(payments);
         var perCard = payments.by(define.entity("card", Long.class), Payment::card);
         var windows =

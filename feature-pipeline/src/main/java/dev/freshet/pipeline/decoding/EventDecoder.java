@@ -89,6 +89,20 @@ public final class EventDecoder {
         return checked(values, now);
     }
 
+    /** An event of a file that gives its own time, from the text of each column. Null is no value. */
+    public Event decode(@Nullable String[] texts, long now) {
+        @Nullable Object[] values = new Object[texts.length];
+        for (int index = 0; index < texts.length; index++) {
+            String text = texts[index];
+            try {
+                values[index] = text == null ? null : whole.fromText(index, text);
+            } catch (RequestException refused) {
+                throw refused.at(whole.place(index));
+            }
+        }
+        return checked(values, now);
+    }
+
     /** Whether a record of a user's topic is for this source, and not of another type. */
     public boolean isSelected(byte @Nullable [] value) {
         SourceSpec.Selector selector = source.selector();

@@ -85,6 +85,11 @@ public final class Json {
     /** The bytes of the object that the parser is at, as they were written. The parser moves to its end. */
     public static byte[] copyObject(JsonParser in, byte[] json) throws IOException {
         expectObject(in);
+        return copyValue(in, json);
+    }
+
+    /** The same for an object or an array. */
+    public static byte[] copyValue(JsonParser in, byte[] json) throws IOException {
         int start = (int) in.currentTokenLocation().getByteOffset() + bomLength(json);
         in.skipChildren();
         return Arrays.copyOfRange(json, start, (int) in.currentLocation().getByteOffset() + bomLength(json));

@@ -11,6 +11,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a time from text. Whatever could mean two instants is refused. */
 public final class Times {
@@ -19,6 +20,7 @@ public final class Times {
 
     private static final Pattern DATE_TIME = Pattern.compile("(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)"
             + "(?:[Tt ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d{1,9}))?)? ?(Z|z|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?");
+    private static final String PLAIN = "0000-00-00 00:00:00";
     private static final Pattern EPOCH = Pattern.compile("(\\d{9,19})(\\.\\d{1,9})?");
 
     /** Such as 202405011200, which as milliseconds would pass for a day in 1976. */
@@ -33,6 +35,10 @@ public final class Times {
      * @param zone of a time that names none
      */
     public static Instant parse(String text, ZoneId zone) {
+        Instant plain = zone instanceof ZoneOffset offset ? plain(text, offset) : null;
+        if (plain != null) {
+            return plain;
+        }
         Matcher parts = DATE_TIME.matcher(text);
         if (parts.matches()) {
             try {
@@ -51,6 +57,31 @@ public final class Times {
         int shift = 3 - (number.group(1).length() - 9) / 3 * 3;
         return Instant.ofEpochMilli(
                 new BigDecimal(text).scaleByPowerOfTen(shift).longValue());
+    }
+
+    /** The commonest form, such as 2018-04-01 00:00:31, without the cost of a pattern. Null for all else. */
+    private static @Nullable Instant plain(String text, ZoneOffset offset) {
+        boolean utc = text.length() == PLAIN.length() + 1 && text.endsWith("Z");
+        if (!utc && text.length() != PLAIN.length()) {
+            return null;
+        }
+        int[] numbers = new int[6];
+        for (int i = 0, number = 0; i < PLAIN.length(); i++) {
+            char c = text.charAt(i);
+            if (PLAIN.charAt(i) == '0' && c >= '0' && c <= '9') {
+                numbers[number] = 10 * numbers[number] + c - '0';
+            } else if (c == PLAIN.charAt(i) || (c == 'T' && PLAIN.charAt(i) == ' ')) {
+                number++;
+            } else {
+                return null;
+            }
+        }
+        try {
+            return LocalDateTime.of(numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5])
+                    .toInstant(utc ? ZoneOffset.UTC : offset);
+        } catch (DateTimeException impossible) {
+            return null;
+        }
     }
 
     private static Instant dateTime(Matcher parts, String text, ZoneId zone) {

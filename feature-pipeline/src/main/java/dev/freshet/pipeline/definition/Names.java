@@ -2,6 +2,9 @@ package dev.freshet.pipeline.definition;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
@@ -35,6 +38,19 @@ public final class Names {
         CRC32C checksum = new CRC32C();
         checksum.update(bytes);
         return (int) checksum.getValue();
+    }
+
+    /** A short form of a description, for people to compare. */
+    public static String fingerprint(String description) {
+        return sha256(description.getBytes(UTF_8)).substring(0, 12);
+    }
+
+    public static String sha256(byte[] bytes) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
     }
 
     /** A duration in its largest whole unit, such as {@code 90m} or {@code 7d}. */

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param model null if it must be given at start-up
  * @param thresholds in rising order, the first from negative infinity; empty if there are no decisions
- * @param fallback the decision when a feature is lagging or unavailable, if there is one
+ * @param fallback the decision when a feature is lagging, unavailable or missing, if there is one
  * @param longestWait in milliseconds, of a lookup in the stream; null for no bound */
 public record ScorerSpec(
         String name,
@@ -17,7 +17,15 @@ public record ScorerSpec(
         boolean acceptsMissing,
         List<Threshold> thresholds,
         @Nullable String fallback,
-        @Nullable Long longestWait) {
+        @Nullable Long longestWait,
+        List<Rule> rules) {
+    /**
+     * A decision that a condition brings about.
+     *
+     * @param overrules whether it stands whatever the score, and is not only the least that may be decided
+     */
+    public record Rule(String reason, Expression condition, String decision, boolean overrules) {}
+
     /** A resource beside a class, if there is one of that name, and else a file. */
     public record ModelFile(String location, @Nullable Class<?> beside) {}
 
@@ -30,5 +38,10 @@ public record ScorerSpec(
             decision = score >= threshold.from() ? threshold.decision() : decision;
         }
         return decision;
+    }
+
+    /** The place of a decision among the thresholds, or -1. */
+    public int severityOf(@Nullable String decision) {
+        return thresholds.stream().map(Threshold::decision).toList().lastIndexOf(decision);
     }
 }

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param zone of times that name none
  * @param history null for the default
  * @param futureLimit how far past the wall clock an event's time may be
- * @param maxLag how far behind its features may be before they are marked */
+ * @param maxLag how far behind its features may be before they are marked
+ * @param knownColumn that says when an event became known, if one does
+ * @param completeSince the time from which the user vouches that no event is absent, if any */
 public record SourceSpec(
         String name,
         List<ColumnSpec> columns,
@@ -23,7 +25,9 @@ public record SourceSpec(
         long futureLimit,
         long maxLag,
         @Nullable Deletes deletes,
-        @Nullable Selector selector) {
+        @Nullable Selector selector,
+        @Nullable Integer knownColumn,
+        @Nullable Long completeSince) {
     /**
      * How an event says that it deletes a row.
      *
@@ -53,6 +57,8 @@ public record SourceSpec(
                 futureLimit,
                 maxLag,
                 deletes,
+                null,
+                null,
                 null);
     }
 }

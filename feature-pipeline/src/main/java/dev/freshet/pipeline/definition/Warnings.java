@@ -17,6 +17,7 @@ public record Warnings(Map<Integer, Kind> byFeature) {
     /** A feature's status, from the least grave. */
     public enum Kind {
         MISSING,
+        WARMING,
         EXPIRED,
         LAGGING,
         UNAVAILABLE
@@ -24,8 +25,15 @@ public record Warnings(Map<Integer, Kind> byFeature) {
 
     /** These, with one more. The graver of two stands. */
     public Warnings with(int feature, Kind kind) {
+        return with(new int[] {feature}, kind);
+    }
+
+    /** These, with one more for each of some features. */
+    public Warnings with(int[] features, Kind kind) {
         Map<Integer, Kind> more = new HashMap<>(byFeature);
-        more.merge(feature, kind, BinaryOperator.maxBy(Comparator.naturalOrder()));
+        for (int feature : features) {
+            more.merge(feature, kind, BinaryOperator.maxBy(Comparator.naturalOrder()));
+        }
         return new Warnings(more);
     }
 
@@ -43,6 +51,6 @@ public record Warnings(Map<Integer, Kind> byFeature) {
     /** The status of a feature that has this value, or null if it needs none. */
     public @Nullable Kind statusOf(int feature, @Nullable Object value) {
         Kind kind = isEmpty() ? null : byFeature.get(feature);
-        return kind == null && value == null ? Kind.MISSING : kind;
+        return value == null && (kind == null || kind == Kind.WARMING) ? Kind.MISSING : kind;
     }
 }

@@ -1,5 +1,8 @@
 package dev.freshet.pipeline.kafka;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.control.Version;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
@@ -13,12 +16,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Where a deployment lives in Kafka. Instances with the same brokers and name work together.
+ * Where a deployment lives in Kafka. Instances with the same brokers, name and version work together.
  *
  * @param name the prefix of its consumer group and of every topic that it owns
- * @param userTopics by topic, the sources that read it besides their inboxes */
+ * @param userTopics by topic, the sources that read it besides their inboxes
+ * @param version of the pipeline. Each has its own state and dead letters, and all share the other topics. */
 public record Deployment(
-        String bootstrapServers, String name, Map<String, List<String>> userTopics, KafkaSettings kafka) {
+        String bootstrapServers,
+        String name,
+        Map<String, List<String>> userTopics,
+        KafkaSettings kafka,
+        String version) {
+    /** The version that nobody has named. */
+    public static final String FIRST_VERSION = "1";
+
     /** The largest record on our own topics. It leaves room around the largest event. */
     public static final int LARGEST_RECORD = 8 << 20;
 
@@ -27,7 +38,16 @@ public record Deployment(
             throw new StartupException("the name " + Messages.quote(name)
                     + " must be up to 100 letters, digits, dots, dashes and underscores");
         }
+        if (!version.matches("[A-Za-z0-9][A-Za-z0-9.]{0,39}")) {
+            throw new StartupException(
+                    "the version " + Messages.quote(version) + " must be up to 40 letters, digits and dots");
+        }
         userTopics = Map.copyOf(userTopics);
+    }
+
+    /** Its first version. */
+    public Deployment(String bootstrapServers, String name, Map<String, List<String>> userTopics, KafkaSettings kafka) {
+        this(bootstrapServers, name, userTopics, kafka, FIRST_VERSION);
     }
 
     /** One with the default settings, and one source for each topic. */
@@ -38,6 +58,53 @@ public record Deployment(
                 userTopics.entrySet().stream()
                         .collect(Collectors.toMap(Map.Entry::getKey, topic -> List.of(topic.getValue()))),
                 KafkaSettings.NONE);
+    }
+
+    /** Another version of the same deployment. */
+    public Deployment inVersion(String other) {
+        return new Deployment(bootstrapServers, name, userTopics, kafka, other);
+    }
+
+    /** This, reading the archives that a version was built from as it does the users' topics. */
+    Deployment withArchives(Version built) {
+        Map<String, List<String>> topics = new HashMap<>(userTopics);
+        userTopics.forEach((topic, sources) -> {
+            if (requireNonNull(built.topics().get(topic)).usesArchive()) {
+                topics.put(archiveOf(topic), sources);
+            }
+        });
+        return new Deployment(bootstrapServers, name, topics, kafka, version);
+    }
+
+    /** The version's consumer group, and the prefix of its own topics. */
+    public String applicationId() {
+        return version.equals(FIRST_VERSION) ? name : name + "-version-" + version;
+    }
+
+    /** The application of a user's own topology. Versions share it, since they share the inbox that it writes. */
+    public String feedOf(String source) {
+        return name + "-feed-" + source;
+    }
+
+    public String archiveOf(String userTopic) {
+        return name + "-archive-" + userTopic;
+    }
+
+    /** The topic of the models' files. */
+    public String models() {
+        return name + "-models";
+    }
+
+    /** The topics that all versions of a plan write to. */
+    List<String> sharedTopics(Plan plan) {
+        return Stream.of(
+                        plan.inputs().stream().map(this::inbox),
+                        plan.publications().stream().map(publication -> published(publication.name())),
+                        plan.scorers().stream()
+                                .filter(ScorerPlan::hasEvents)
+                                .flatMap(scorer -> Stream.of(scores(scorer), decisions(scorer))))
+                .flatMap(topics -> topics)
+                .toList();
     }
 
     public String inbox(SourcePlan source) {
@@ -59,20 +126,20 @@ public record Deployment(
 
     /** The topic that Kafka Streams creates in front of a stage. */
     public String inputOf(String stage) {
-        return name + "-to-" + stage + "-repartition";
+        return applicationId() + "-to-" + stage + "-repartition";
     }
 
     /** The topics that Kafka Streams creates. */
     Stream<String> streamsTopics() {
         return Stream.of("admit", "keep", "score")
-                .flatMap(stage -> Stream.of(inputOf(stage), name + "-" + stage + "-changelog"));
+                .flatMap(stage -> Stream.of(inputOf(stage), applicationId() + "-" + stage + "-changelog"));
     }
 
     public String deadLetters() {
-        return name + "-dead-letters";
+        return applicationId() + "-dead-letters";
     }
 
-    /** The topic that remembers what the stored state depends on. */
+    /** The topic of all that its instances and versions agree on. */
     public String control() {
         return name + "-control";
     }

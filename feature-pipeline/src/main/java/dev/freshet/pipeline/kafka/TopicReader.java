@@ -3,9 +3,11 @@ package dev.freshet.pipeline.kafka;
 import dev.freshet.pipeline.decoding.Json;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -29,9 +31,9 @@ public final class TopicReader implements AutoCloseable {
         this.topic = topic;
         // These ends lie past open transactions too, since committed records can be behind one.
         try (KafkaConsumer<byte[], byte[]> uncommitted = consumer(deployment, IsolationLevel.READ_UNCOMMITTED)) {
-            ends = uncommitted.endOffsets(uncommitted.partitionsFor(topic).stream()
+            ends = new HashMap<>(uncommitted.endOffsets(uncommitted.partitionsFor(topic).stream()
                     .map(info -> new TopicPartition(topic, info.partition()))
-                    .toList());
+                    .toList()));
         }
         if (ends.isEmpty()) {
             throw new KafkaException("the topic '" + topic + "' does not exist");
@@ -52,16 +54,37 @@ public final class TopicReader implements AutoCloseable {
 
     /** The values of the next records, after a short wait if there are none. A tombstone comes as JSON that says so. */
     public List<byte[]> poll() {
-        List<byte[]> values = new ArrayList<>();
-        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-            if (record.value() != null) {
-                values.add(record.value());
-            } else if (record.key() != null) {
-                values.add(Json.deletionOf(record.key()));
-            }
-            lastRecordAt = System.nanoTime();
+        return records().stream()
+                .filter(record -> record.value() != null || record.key() != null)
+                .map(record -> record.value() != null ? record.value() : Json.deletionOf(record.key()))
+                .toList();
+    }
+
+    /** The next records, after a short wait if there are none. */
+    public List<ConsumerRecord<byte[], byte[]>> records() {
+        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+        consumer.poll(POLL).forEach(records::add);
+        lastRecordAt = records.isEmpty() ? lastRecordAt : System.nanoTime();
+        return records;
+    }
+
+    /** Gives out all that the topic held when it was opened, and perhaps more. */
+    public void forEach(Consumer<ConsumerRecord<byte[], byte[]>> receiver) {
+        while (!atEnd()) {
+            records().forEach(receiver);
         }
-        return values;
+    }
+
+    /** Goes on from an offset of the first partition. */
+    void seek(long offset) {
+        consumer.seek(new TopicPartition(topic, 0), offset);
+    }
+
+    /** Reads no more of a partition. */
+    void skip(int partition) {
+        TopicPartition skipped = new TopicPartition(topic, partition);
+        ends.remove(skipped);
+        consumer.pause(List.of(skipped));
     }
 
     @Override
@@ -69,7 +92,7 @@ public final class TopicReader implements AutoCloseable {
         consumer.close();
     }
 
-    private static KafkaConsumer<byte[], byte[]> consumer(Deployment deployment, IsolationLevel isolation) {
+    static KafkaConsumer<byte[], byte[]> consumer(Deployment deployment, IsolationLevel isolation) {
         Map<String, Object> settings =
                 deployment.clientSettings("reader-" + UUID.randomUUID(), KafkaSettings.Client.CONSUMER, Map.of());
         settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, isolation.toString());

@@ -5,16 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
-import dev.freshet.pipeline.plan.ScorerPlan;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
@@ -25,11 +22,10 @@ import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.jspecify.annotations.Nullable;
 
 /** Checks the brokers and the user's topics, and creates the deployment's own. */
 public final class TopicSetup {
-    private static final int DEFAULT_PARTITIONS = 4;
+
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private TopicSetup() {}
@@ -51,22 +47,12 @@ public final class TopicSetup {
         }
     }
 
-    /**
-     * Makes the deployment ready to run, and returns its number of partitions.
-     *
-     * @param partitions the number asked for, if any
-     */
-    public static int prepare(
-            Admin admin, Deployment deployment, Plan plan, @Nullable Integer partitions, Replication replication) {
-        Set<String> existing = listTopics(admin, deployment);
-        Set<String> published = new HashSet<>(Set.of(deployment.deadLetters()));
-        plan.inputs().forEach(source -> published.add(deployment.inbox(source)));
-        plan.publications().forEach(publication -> published.add(deployment.published(publication.name())));
-        plan.scorers().stream()
-                .filter(ScorerPlan::hasEvents)
-                .forEach(scorer -> published.addAll(List.of(deployment.scores(scorer), deployment.decisions(scorer))));
+    static void requireUserTopics(Set<String> existing, Deployment deployment, Plan plan) {
         for (String topic : deployment.userTopics().keySet()) {
-            if (published.contains(topic) || topic.equals(deployment.control())) {
+            if (deployment.sharedTopics(plan).contains(topic)
+                    || topic.startsWith(deployment.archiveOf(""))
+                    || List.of(deployment.control(), deployment.deadLetters(), deployment.models())
+                            .contains(topic)) {
                 throw new StartupException("the topic '" + topic
                         + "' is one of this deployment's own, so it cannot be given with --topic");
             } else if (!existing.contains(topic)) {
@@ -74,43 +60,22 @@ public final class TopicSetup {
                         + deployment.bootstrapServers() + "; create it first, since Freshet only reads your topics");
             }
         }
-        try {
-            create(
-                    admin,
-                    replication,
-                    existing,
-                    Set.of(deployment.control()),
-                    1,
-                    Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
-            int count = Manifest.agree(deployment, plan, partitions, DEFAULT_PARTITIONS);
-            create(
-                    admin,
-                    replication,
-                    existing,
-                    published,
-                    count,
-                    Map.of(
-                            TopicConfig.RETENTION_MS_CONFIG,
-                            "-1",
-                            TopicConfig.RETENTION_BYTES_CONFIG,
-                            "-1",
-                            TopicConfig.CLEANUP_POLICY_CONFIG,
-                            TopicConfig.CLEANUP_POLICY_DELETE,
-                            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                            String.valueOf(Deployment.LARGEST_RECORD)));
-            requirePartitions(
-                    admin,
-                    Stream.concat(published.stream(), deployment.streamsTopics())
-                            .filter(existing::contains)
-                            .toList(),
-                    count);
-            return count;
-        } catch (KafkaException failure) {
-            throw new StartupException("cannot set up the topics of '" + deployment.name() + "'", failure);
-        }
     }
 
-    private static void requirePartitions(Admin admin, List<String> topics, int count) {
+    /** The settings of a topic that keeps its records for some milliseconds, or with -1 for ever. */
+    static Map<String, String> keeping(long millis) {
+        return Map.of(
+                TopicConfig.RETENTION_MS_CONFIG,
+                String.valueOf(millis),
+                TopicConfig.RETENTION_BYTES_CONFIG,
+                "-1",
+                TopicConfig.CLEANUP_POLICY_CONFIG,
+                TopicConfig.CLEANUP_POLICY_DELETE,
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                String.valueOf(Deployment.LARGEST_RECORD));
+    }
+
+    static void requirePartitions(Admin admin, List<String> topics, int count) {
         for (TopicDescription topic :
                 Futures.get(admin.describeTopics(topics).allTopicNames()).values()) {
             if (topic.partitions().size() != count) {
@@ -124,7 +89,7 @@ public final class TopicSetup {
     }
 
     /** A word that differs between deployments of one name, on other brokers or after its topics were deleted. */
-    public static String incarnation(Admin admin, Deployment deployment) {
+    static String incarnation(Admin admin, Deployment deployment) {
         Map<String, TopicDescription> topics =
                 Futures.get(admin.describeTopics(Set.of(deployment.control())).allTopicNames());
         return Long.toHexString(
@@ -139,7 +104,7 @@ public final class TopicSetup {
                 .size();
     }
 
-    private static Set<String> listTopics(Admin admin, Deployment deployment) {
+    static Set<String> listTopics(Admin admin, Deployment deployment) {
         return answerOf(
                 admin.listTopics(new ListTopicsOptions().timeoutMs((int) PATIENCE.toMillis()))
                         .names(),
@@ -157,7 +122,7 @@ public final class TopicSetup {
         }
     }
 
-    private static void create(
+    static void create(
             Admin admin,
             Replication replication,
             Set<String> existing,

@@ -157,7 +157,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
             // The starts come first: asked for later, they could have passed records that were read in between.
             Map<TopicPartition, Long> starts = offsets(behind, OffsetSpec.earliest());
             Map<TopicPartition, OffsetAndMetadata> committed = Futures.get(
-                    admin.listConsumerGroupOffsets(deployment.name()).partitionsToOffsetAndMetadata());
+                    admin.listConsumerGroupOffsets(deployment.applicationId()).partitionsToOffsetAndMetadata());
             starts.forEach((partition, start) -> {
                 OffsetAndMetadata offset = committed.get(partition);
                 long unread = offset == null

@@ -4,28 +4,51 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.ScorerPlan;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The models of a pipeline's scorers. Scoring in the stream and scoring on request both go through here. */
+/** The models that a pipeline's scorers use now. Scoring in the stream and scoring on request both go through here. */
 public final class Models implements AutoCloseable {
-    private final Map<String, Model> byScorer;
+    /** A model, with what scores call it. */
+    public record Named(String name, Model model) {}
+
+    /** One scorer's models. */
+    public record InUse(Named live, @Nullable Named shadow) {
+        Stream<Model> all() {
+            return Stream.concat(Stream.of(live), Stream.ofNullable(shadow))
+                    .map(Named::model)
+                    .distinct();
+        }
+    }
+
+    private final Map<String, InUse> byScorer = new ConcurrentHashMap<>();
+
+    /** Held for reading while a model runs, so that none is closed under its caller. */
+    private final ReadWriteLock running = new ReentrantReadWriteLock();
 
     /** Takes over the models, by the name of their scorer. */
-    public Models(Map<String, Model> byScorer) {
-        this.byScorer = Map.copyOf(byScorer);
+    public Models(Map<String, Model> models) {
+        models.forEach((scorer, model) -> byScorer.put(scorer, new InUse(new Named(model.name(), model), null)));
     }
 
     public boolean has(ScorerPlan scorer) {
         return byScorer.containsKey(scorer.name());
     }
 
+    public @Nullable InUse of(ScorerPlan scorer) {
+        return byScorer.get(scorer.name());
+    }
+
     /** That of a scorer that has a model. */
     public String nameOf(ScorerPlan scorer) {
-        return requireNonNull(byScorer.get(scorer.name())).name();
+        return requireNonNull(of(scorer)).live().name();
     }
 
     public void require(ScorerPlan scorer) {
@@ -34,68 +57,73 @@ public final class Models implements AutoCloseable {
         }
     }
 
-    /** One outcome for each candidate. A row that the model cannot take does not spoil the others. */
-    public List<Outcome> score(ScorerPlan scorer, List<Candidate> candidates) {
-        Model model = byScorer.get(scorer.name());
-        if (model == null) {
-            return Collections.nCopies(candidates.size(), new Outcome.Unscored(needsModel(scorer)));
-        }
-        List<@Nullable Outcome> settled = new ArrayList<>();
-        List<@Nullable Object[]> rows = new ArrayList<>();
-        for (Candidate candidate : candidates) {
-            Outcome outcome = withoutModel(scorer, model, candidate);
-            settled.add(outcome);
-            if (outcome == null) {
-                rows.add(candidate.features());
-            }
-        }
-        double[] scores;
+    /** Takes over other models for a scorer, and closes those that it no longer uses once their calls have ended. */
+    public void use(ScorerPlan scorer, InUse next) {
+        InUse before;
+        running.writeLock().lock();
         try {
-            scores = rows.isEmpty() ? new double[0] : model.score(rows);
-        } catch (ModelException failure) {
-            return candidates.size() == 1
-                    ? List.of(new Outcome.Unscored("the model failed: " + failure.getMessage()))
-                    : candidates.stream()
-                            .map(candidate -> score(scorer, List.of(candidate)).get(0))
-                            .toList();
+            before = byScorer.put(scorer.name(), next);
+        } finally {
+            running.writeLock().unlock();
         }
-        List<Outcome> outcomes = new ArrayList<>();
-        int row = 0;
-        for (int i = 0; i < candidates.size(); i++) {
-            Outcome outcome = settled.get(i);
-            outcomes.add(outcome != null ? outcome : outcome(scorer, model, candidates.get(i), scores[row++]));
+        if (before != null) {
+            before.all().filter(model -> next.all().noneMatch(model::equals)).forEach(Model::close);
         }
-        return outcomes;
     }
 
-    /** The outcome for a candidate that must not reach the model, or null. */
-    private static @Nullable Outcome withoutModel(ScorerPlan scorer, Model model, Candidate candidate) {
-        String fallback = scorer.spec().fallback();
-        if (fallback != null && candidate.warnings().outage() != null) {
-            return new Outcome.Score(
-                    candidate, null, fallback, model.name(), scorer.selection().names());
-        }
-        String objection = model.objectionTo(candidate.features());
-        return objection == null ? null : new Outcome.Unscored(objection);
+    /** One outcome for each event, with that of the shadow model beside it. */
+    public List<Outcome> score(ScorerPlan scorer, List<Candidate> events) {
+        return run(scorer, events, true);
     }
 
-    private static Outcome outcome(ScorerPlan scorer, Model model, Candidate candidate, double score) {
-        return Double.isFinite(score)
-                ? new Outcome.Score(
-                        candidate,
-                        score,
-                        scorer.spec().decide(score),
-                        model.name(),
-                        scorer.selection().names())
-                : new Outcome.Unscored("the model returned " + score);
+    /** One outcome for each candidate, from the live model alone. */
+    public List<Outcome> rank(ScorerPlan scorer, List<Candidate> candidates) {
+        return run(scorer, candidates, false);
+    }
+
+    private List<Outcome> run(ScorerPlan scorer, List<Candidate> candidates, boolean shadowed) {
+        running.readLock().lock();
+        try {
+            InUse models = of(scorer);
+            if (models == null) {
+                return Collections.nCopies(candidates.size(), new Outcome.Unscored(needsModel(scorer)));
+            }
+            List<Outcome> live = new Decider(scorer, models.live()).decide(candidates);
+            Named shadow = models.shadow();
+            return shadow == null || !shadowed
+                    ? live
+                    : beside(live, shadow.name(), new Decider(scorer, shadow).decide(candidates));
+        } finally {
+            running.readLock().unlock();
+        }
+    }
+
+    private static List<Outcome> beside(List<Outcome> live, String name, List<Outcome> shadows) {
+        return IntStream.range(0, live.size())
+                .mapToObj(i -> live.get(i) instanceof Outcome.Score score
+                        ? score.beside(asShadow(name, shadows.get(i)))
+                        : live.get(i))
+                .toList();
+    }
+
+    private static Outcome.Shadow asShadow(String name, Outcome outcome) {
+        if (outcome instanceof Outcome.Score score) {
+            return new Outcome.Shadow(
+                    name,
+                    score.score(),
+                    score.decision(),
+                    score.score() == null ? score.reasons().get(score.reasons().size() - 1) : null);
+        }
+        return new Outcome.Shadow(name, null, null, ((Outcome.Unscored) outcome).reason());
     }
 
     private static String needsModel(ScorerPlan scorer) {
-        return "scorer '" + scorer.name() + "' needs a model: start with --model " + scorer.name() + "=FILE.onnx";
+        return "scorer '" + scorer.name() + "' needs a model: start with --model " + scorer.name()
+                + "=FILE.onnx, or use 'freshet model deploy'";
     }
 
     @Override
     public void close() {
-        byScorer.values().forEach(Model::close);
+        byScorer.values().stream().flatMap(InUse::all).forEach(Model::close);
     }
 }

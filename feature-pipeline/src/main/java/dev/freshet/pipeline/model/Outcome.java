@@ -1,6 +1,8 @@
 package dev.freshet.pipeline.model;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Json;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,13 +12,45 @@ public sealed interface Outcome {
     /** There is no score, for the given reason. */
     record Unscored(String reason) implements Outcome {}
 
-    /** A score, with all that it was made from. A fallback decision has no score. */
+    /** What a shadow model made of an event: a score and a decision, or an error. */
+    record Shadow(
+            String model,
+            @Nullable Double score,
+            @Nullable String decision,
+            @Nullable String error) {
+        private void writeTo(JsonGenerator out) throws IOException {
+            out.writeObjectFieldStart("shadow");
+            out.writeStringField("model", model);
+            out.writeFieldName("score");
+            Json.writeValue(out, score);
+            out.writeStringField("decision", decision);
+            if (error != null) {
+                out.writeStringField("error", error);
+            }
+            out.writeEndObject();
+        }
+    }
+
+    /**
+     * A decision, with all that it was made from.
+     *
+     * @param score null if the model could not be asked
+     * @param reasons the rules that held, and why the model was not asked
+     */
     record Score(
             Candidate event,
             @Nullable Double score,
             @Nullable String decision,
             String model,
-            List<String> names) implements Outcome {
+            List<String> names,
+            boolean fallback,
+            List<String> reasons,
+            @Nullable Shadow shadow)
+            implements Outcome {
+        Score beside(Shadow other) {
+            return new Score(event, score, decision, model, names, fallback, reasons, other);
+        }
+
         /** The form that the scores topic holds. A caller gets the same, with {@code more} fields. */
         public byte[] toJson(Json.Writing more) {
             return Json.write(out -> {
@@ -30,8 +64,15 @@ public sealed interface Outcome {
                 out.writeStringField("decision", decision);
                 out.writeStringField("model", model);
                 out.writeBooleanField("late", event.late());
-                if (score == null) {
+                if (fallback) {
                     out.writeBooleanField("fallback", true);
+                }
+                if (!reasons.isEmpty()) {
+                    out.writeFieldName("reasons");
+                    Json.writeValue(out, reasons);
+                }
+                if (shadow != null) {
+                    shadow.writeTo(out);
                 }
                 if (event.timedOut()) {
                     out.writeBooleanField("timed_out", true);

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.online;
 
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Values;
@@ -10,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What came of an {@link Ask}.
  *
- * @param times if values were found, when each read's source was last caught up; if it was too early, the earliest
- *     instant that works
+ * @param times if values were found, when each read's source was last caught up, and then when each starts; if it was
+ *     too early, the earliest instant that works
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 public record Answer(Kind kind, @Nullable Object[] values, long[] times) {
@@ -30,6 +32,15 @@ public record Answer(Kind kind, @Nullable Object[] values, long[] times) {
 
     public boolean isAbsent() {
         return kind == Kind.ABSENT;
+    }
+
+    /** The start of a source that the lookup reads. */
+    long startOf(Lookup lookup, SourcePlan source) {
+        int read = 0;
+        while (lookup.reads().get(read).timeline().source() != source) {
+            read++;
+        }
+        return times[lookup.reads().size() + read];
     }
 
     public void writeTo(ByteWriter out) {

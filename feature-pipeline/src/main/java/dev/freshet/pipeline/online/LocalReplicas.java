@@ -127,7 +127,7 @@ public final class LocalReplicas {
             }
             return ask.time() < horizon
                     ? new Answer(Answer.Kind.TOO_EARLY, new Object[0], new long[] {horizon})
-                    : new Answer(kind, values, caughtUpAt);
+                    : new Answer(kind, values, withStarts(replica, ask, caughtUpAt));
         } catch (StoreClosedException moved) {
             return Answer.ABSENT;
         } catch (ChunkGoneException halfApplied) {
@@ -137,6 +137,15 @@ public final class LocalReplicas {
             }
             throw halfApplied;
         }
+    }
+
+    private static long[] withStarts(Replica replica, Ask ask, long[] caughtUpAt) {
+        long[] times = Arrays.copyOf(caughtUpAt, 2 * caughtUpAt.length);
+        for (int i = 0; i < caughtUpAt.length; i++) {
+            times[caughtUpAt.length + i] =
+                    replica.startOf(ask.reads().get(i).timeline().source().index());
+        }
+        return times;
     }
 
     private @Nullable Object[] read(Replica replica, Ask ask) {

@@ -129,10 +129,7 @@ public final class OnlineReader {
         Warnings.Kind outage = enriched == null ? null : enriched.warnings().outage();
         byte[] columns = enriched == null ? event.cells() : Values.encode(enriched.values());
         Cells cells = new Cells().moveTo(columns, 0);
-        @Nullable Object[] inputs = selection.newInputs();
-        for (int i = 0; i < selection.fields().size(); i++) {
-            inputs[i] = Values.read(cells.at(selection.fields().get(i).column()));
-        }
+        @Nullable Object[] inputs = selection.inputsOf(cells);
         Object id = event.id();
         Pending row = new Pending(
                 selection,
@@ -219,6 +216,10 @@ public final class OnlineReader {
                         row.selection.featuresOn(lookup, source),
                         answer.isAbsent() ? Warnings.Kind.UNAVAILABLE : Warnings.Kind.LAGGING);
             }
+        }
+        if (!answer.isAbsent()) {
+            int[] warming = row.selection.warming(lookup, row.time, source -> answer.startOf(lookup, source));
+            row.warnings = warming.length == 0 ? row.warnings : row.warnings.with(warming, Warnings.Kind.WARMING);
         }
     }
 

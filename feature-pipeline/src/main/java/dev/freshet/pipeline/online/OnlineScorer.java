@@ -118,7 +118,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
             throw RequestException.tryAgain(
                     "no replica could give all the features of '" + scorer.name() + "'; try again");
         }
-        List<Outcome> outcomes = models.score(
+        List<Outcome> outcomes = models.rank(
                 scorer,
                 rows.stream()
                         .map(row -> new Candidate(null, time, false, false, row.values(), row.warnings()))
@@ -134,7 +134,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
                         index,
                         outcomes.get(index) instanceof Outcome.Unscored refused
                                 ? refused.reason()
-                                : "a feature is lagging");
+                                : String.join("; ", ((Outcome.Score) outcomes.get(index)).reasons()));
             }
         }
         return new Ranking(

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A selection, with what takes its keys and event fields from the objects of a request. */
@@ -23,11 +24,12 @@ public final class ReadPlan {
     private final Selection selection;
     private final List<ColumnSpec> keys;
     private final List<String> keyNames;
+    private final List<ColumnSpec> columns;
     private final ObjectDecoder keyDecoder;
     private final Set<String> optionalKeys;
     private final Map<String, ObjectDecoder> fieldDecoders = new HashMap<>();
 
-    ReadPlan(Plan plan, List<FeatureSpec> features, Set<String> optionalKeys) {
+    public ReadPlan(Plan plan, List<FeatureSpec> features, Set<String> optionalKeys) {
         selection = plan.select(features);
         this.optionalKeys = optionalKeys;
         keys = selection.lookups().stream()
@@ -39,6 +41,10 @@ public final class ReadPlan {
         keyNames = keys.stream().map(ColumnSpec::name).toList();
         keyDecoder = new ObjectDecoder(keys, ZoneOffset.UTC, key -> true);
         Set<ColumnSpec> used = selection.fields().stream().map(plan::columnOf).collect(Collectors.toSet());
+        columns = Stream.concat(keys.stream(), used.stream())
+                .map(column -> new ColumnSpec(
+                        column.name(), column.path(), column.type(), false, column.carrier(), column.limits()))
+                .toList();
         for (Expression.Field field : selection.fields()) {
             SourceSpec source = plan.source(field.source()).spec();
             fieldDecoders.computeIfAbsent(
@@ -51,9 +57,18 @@ public final class ReadPlan {
         return selection;
     }
 
+    /** The keys and the fields of an event that an object may give, none of them required. */
+    public List<ColumnSpec> columns() {
+        return columns;
+    }
+
+    /** The keys that an object gives. */
+    public List<ColumnSpec> keys() {
+        return keys;
+    }
+
     /** The selection's inputs, with the fields that the object gives. */
-    @Nullable
-    Object[] inputsFrom(byte[] json) {
+    public @Nullable Object[] inputsFrom(byte[] json) {
         @Nullable Object[] inputs = selection.newInputs();
         fieldDecoders.forEach((source, decoder) -> {
             @Nullable Object[] values = decoder.decode(json);
@@ -66,7 +81,7 @@ public final class ReadPlan {
     }
 
     /** What gives each entity's key in the object, or null for an optional one that it lacks. */
-    Function<String, @Nullable Object> keysFrom(byte[] json) {
+    public Function<String, @Nullable Object> keysFrom(byte[] json) {
         @Nullable Object[] given = keyDecoder.decode(json);
         for (int i = 0; i < given.length; i++) {
             if (given[i] == null && !optionalKeys.contains(keys.get(i).name())) {

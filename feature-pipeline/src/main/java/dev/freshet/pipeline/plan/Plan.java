@@ -23,10 +23,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.KStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline, checked and worked out. Sources, timelines and triggers are numbered in the order of their names, and
- * records between stages use those numbers; {@link #fingerprint} covers all that they and the stored state depend on.
+ * records between stages use those numbers; a {@link Manifest} covers all that they and the stored state depend on.
  */
 public final class Plan {
     private final PipelineSpec spec;
@@ -39,9 +40,12 @@ public final class Plan {
     private final Map<String, ScorerPlan> scorers;
     private final Map<String, PublicationSpec> publications;
 
-    private Plan(PipelineSpec spec) {
+    private final int revision;
+
+    private Plan(PipelineSpec spec, @Nullable Manifest stored) {
         this.spec = spec;
-        Planner planner = new Planner(spec);
+        revision = stored == null ? 0 : stored.revision();
+        Planner planner = new Planner(spec, stored);
         streams = planner.streams;
         triggers = List.copyOf(planner.triggers);
         inputs = streams.sources.stream().filter(SourcePlan::readsTopics).toList();
@@ -56,7 +60,17 @@ public final class Plan {
     }
 
     public static Plan of(Pipeline pipeline) {
-        return new Plan(Definitions.collect(pipeline));
+        return new Plan(Definitions.collect(pipeline), null);
+    }
+
+    /** This plan as it runs on stored state, which it must fit without a rebuild. */
+    public Plan over(Manifest stored) {
+        return new Plan(spec, Difference.between(stored, this).restart().isEmpty() ? stored : stored.revised());
+    }
+
+    /** How often the definitions have changed in a way that all instances had to take up together. */
+    public int revision() {
+        return revision;
     }
 
     private static <T> Map<String, T> byName(List<T> all, Function<T, String> name) {
@@ -172,14 +186,41 @@ public final class Plan {
         return streams.columnOf(field);
     }
 
-    /** Lines that two plans must share for one to take over the other's state. */
-    public List<String> fingerprint() {
-        return Stream.of(
-                        sources().stream().map(SourcePlan::describe),
-                        timelines().stream().map(TimelinePlan::describe),
-                        triggers.stream().map(Trigger::describe))
-                .flatMap(lines -> lines)
+    /**
+     * The features of each event of a service's source. A key that is itself looked up needs a scorer or a publication.
+     */
+    public Trigger triggerFor(ServiceSpec service) {
+        EventLookups lookups = EventLookups.of(service);
+        return new Trigger(
+                triggers.size(),
+                "service " + service.name(),
+                new Purpose.PublishEvent(service.name()),
+                List.of(new Trigger.Inlet(lookups.events(streams), List.of(), false)),
+                lookups.selection(streams));
+    }
+
+    /** This plan, with all that the events of a service need looked up. It is for work without a deployment. */
+    public Plan describing(ServiceSpec service) {
+        if (service.source() == null) {
+            throw RequestException.badInput("the service '" + service.name()
+                    + "' describes no source's events; give a file of keys and times with --rows");
+        }
+        List<PublicationSpec> more = Stream.concat(
+                        spec.publications().stream(),
+                        Stream.of(new PublicationSpec(
+                                " " + service.name(), PublicationSpec.When.EVERY_EVENT, service.name(), List.of())))
                 .toList();
+        return new Plan(
+                new PipelineSpec(
+                        spec.entities(),
+                        spec.sources(),
+                        spec.features(),
+                        spec.services(),
+                        spec.scorers(),
+                        more,
+                        spec.origins(),
+                        spec.feeds()),
+                null);
     }
 
     private static <T> T find(Map<String, T> known, String what, String name) {

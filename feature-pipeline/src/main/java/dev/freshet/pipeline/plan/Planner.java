@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a pipeline's definitions into sources, timelines and triggers. */
 final class Planner {
@@ -31,7 +32,7 @@ final class Planner {
 
     private final Map<String, ServiceSpec> services = new HashMap<>();
 
-    Planner(PipelineSpec pipeline) {
+    Planner(PipelineSpec pipeline, @Nullable Manifest stored) {
         pipeline.services().forEach(service -> services.put(service.name(), service));
         List<PublicationSpec> publications = pipeline.publications().stream()
                 .sorted(Comparator.comparing(PublicationSpec::name))
@@ -52,6 +53,8 @@ final class Planner {
                 Stream.of(
                                 Stream.of(
                                                 pipeline.features().stream(),
+                                                pipeline.scorers().stream()
+                                                        .flatMap(scorer -> withRules(scorer).features().stream()),
                                                 ofKeys.stream().flatMap(keyed -> keyed.features().stream()),
                                                 joins.stream().flatMap(side -> side.lookups().features().stream()))
                                         .flatMap(features -> features)
@@ -63,16 +66,17 @@ final class Planner {
                         .flatMap(expressions -> expressions));
         joins.forEach(side -> side.perEvent()
                 .forEach(value -> enrichment.require(side.lookups().source(), value)));
-        pipeline.services().stream()
+        Stream.concat(pipeline.services().stream(), pipeline.scorers().stream().map(this::withRules))
                 .filter(service -> service.source() != null)
                 .forEach(service -> check(service, enrichment));
         Stream.concat(
-                        pipeline.scorers().stream().map(ScorerSpec::service),
-                        publications.stream().flatMap(spec -> Stream.ofNullable(spec.service())))
-                .map(this::service)
+                        pipeline.scorers().stream().map(this::withRules),
+                        publications.stream()
+                                .flatMap(spec -> Stream.ofNullable(spec.service()))
+                                .map(this::service))
                 .filter(service -> service.source() != null)
                 .forEach(service -> EventLookups.of(service).prepare(enrichment));
-        streams = new Streams(pipeline, enrichment);
+        streams = new Streams(pipeline, enrichment, stored);
 
         pipeline.scorers().stream()
                 .sorted(Comparator.comparing(ScorerSpec::name))
@@ -122,8 +126,26 @@ final class Planner {
                 });
     }
 
+    /** A scorer's service, with the condition of each rule after its features. */
+    private ServiceSpec withRules(ScorerSpec scorer) {
+        ServiceSpec service = service(scorer.service());
+        if (service.source() == null && !scorer.rules().isEmpty()) {
+            throw new DefinitionException(
+                    "scorer '" + scorer.name() + "'", "it ranks candidates, so it has no decisions for rules to take");
+        }
+        return new ServiceSpec(
+                service.name(),
+                service.source(),
+                service.joins(),
+                Stream.concat(
+                                service.features().stream(),
+                                scorer.rules().stream()
+                                        .map(rule -> new FeatureSpec("rule " + rule.reason(), rule.condition())))
+                        .toList());
+    }
+
     private void addScorer(ScorerSpec spec) {
-        ServiceSpec service = service(spec.service());
+        ServiceSpec service = withRules(spec);
         if (service.source() == null) {
             scorers.add(new ScorerPlan(spec, null, new Selection(streams, service.features(), null)));
             return;

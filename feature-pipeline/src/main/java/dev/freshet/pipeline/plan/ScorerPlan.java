@@ -2,8 +2,10 @@ package dev.freshet.pipeline.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.ScorerSpec;
 import dev.freshet.pipeline.error.RequestException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A scorer, and the features that its model is given. */
@@ -67,6 +69,14 @@ public final class ScorerPlan {
         }
     }
 
+    /** The features that the model is given. */
+    public List<FeatureSpec> inputs() {
+        return selection
+                .features()
+                .subList(0, selection.features().size() - spec.rules().size());
+    }
+
+    /** Those features, and then the condition of each rule. */
     public Selection selection() {
         return selection;
     }

@@ -1,18 +1,25 @@
 package dev.freshet.pipeline.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.decoding.FieldNames;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.pipeline.definition.Warnings;
+import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Problem;
+import dev.freshet.store.value.Values;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  * lookup. Online reads and both kinds of scoring fill that array and call {@link #evaluate}.
  */
 public final class Selection {
+    private static final int[] NO_FEATURES = {};
+
     private final List<FeatureSpec> features;
     private final FieldNames names;
     private final List<Expression.Field> fields;
@@ -31,6 +40,11 @@ public final class Selection {
     private final List<Formula> formulas = new ArrayList<>();
     private final List<Expression> places;
     private final boolean canExpire;
+    private final Map<Lookup, List<Span>> spans = new HashMap<>();
+
+    /** A window, and the features that use it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    private record Span(SourcePlan source, Extent extent, int[] features) {}
 
     /**
      * A selection for events if {@code eventKeys} gives each value's keys from their columns, and else for requests.
@@ -70,6 +84,18 @@ public final class Selection {
         if (eventKeys == null) {
             lookups.forEach(lookup -> lookup.compile(places));
         }
+        lookups.forEach(lookup -> spans.put(
+                lookup,
+                lookup.reads().stream()
+                        .flatMap(read -> read.query().windows().stream()
+                                .map(window -> new Span(
+                                        read.timeline().source(),
+                                        window.extent(),
+                                        featuresWith(leaf -> lookup.inputs().get(leaf) == read.timeline()
+                                                        && leaf.measure() instanceof Measure.Windowed windowed
+                                                        && windowed.extent().equals(window.extent()))
+                                                .toArray())))
+                        .toList()));
         features.forEach(feature -> formulas.add(
                 eventKeys == null ? guarded(streams, feature.expression()) : Formula.of(feature.expression(), places)));
     }
@@ -107,9 +133,17 @@ public final class Selection {
         return fields;
     }
 
-    /** The fields of an event that are the first inputs, encoded. */
-    public byte[] fieldsOf(Cells event) {
-        return event.select(fieldColumns);
+    /** Inputs that have the fields of an event. */
+    public @Nullable Object[] inputsOf(Cells event) {
+        return fill(newInputs(), event);
+    }
+
+    /** Puts the fields of an event into some inputs. */
+    public @Nullable Object[] fill(@Nullable Object[] inputs, Cells event) {
+        for (int i = 0; i < fieldColumns.length; i++) {
+            inputs[i] = Values.read(event.at(fieldColumns[i]));
+        }
+        return inputs;
     }
 
     public List<Lookup> lookups() {
@@ -128,6 +162,19 @@ public final class Selection {
     public IntStream featuresOn(Lookup lookup, SourcePlan source) {
         return featuresWith(leaf ->
                 lookup.inputs().containsKey(leaf) && lookup.inputs().get(leaf).source() == source);
+    }
+
+    /** The indexes of the features whose windows in a lookup, at some time, begin before their source does. */
+    public int[] warming(Lookup lookup, long time, ToLongFunction<SourcePlan> starts) {
+        int[] found = NO_FEATURES;
+        for (Span span : requireNonNull(spans.get(lookup))) {
+            if (span.extent().beginsBefore(time, starts.applyAsLong(span.source()))) {
+                found = Arrays.copyOf(found, found.length + span.features().length);
+                System.arraycopy(
+                        span.features(), 0, found, found.length - span.features().length, span.features().length);
+            }
+        }
+        return found;
     }
 
     /** The indexes of the features that use some stored values. */

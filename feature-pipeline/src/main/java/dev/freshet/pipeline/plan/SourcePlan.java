@@ -273,7 +273,7 @@ public final class SourcePlan {
                 + columns.stream().map(ColumnSpec::describe).toList() + ", timed by "
                 + columns.get(spec.timeColumn()).name()
                 + (id == null ? "" : ", identified by " + columns.get(id).name())
-                + (deletedColumn < 0 ? "" : ", deletable")
+                + (spec.zone().equals("Z") ? "" : ", in " + spec.zone()) + (deletedColumn < 0 ? "" : ", deletable")
                 + (spec.selector() == null
                         ? ""
                         : ", only " + spec.selector().field() + "="
@@ -283,6 +283,18 @@ public final class SourcePlan {
                         : "");
     }
 
+    /** The sources with topics whose events its own are made from. */
+    public Stream<SourcePlan> roots() {
+        return declared.readsTopics()
+                ? Stream.of(declared)
+                : declared.parent != null
+                        ? declared.parent.roots()
+                        : declared.feeders.stream()
+                                .flatMap(feeder -> feeder.followed().stream())
+                                .flatMap(SourcePlan::roots)
+                                .distinct();
+    }
+
     /** The sources that this one waits for. */
     Stream<SourcePlan> upstream() {
         return parent != null
@@ -290,7 +302,8 @@ public final class SourcePlan {
                 : feeders.stream().flatMap(feeder -> feeder.awaited().stream()).distinct();
     }
 
-    private Stream<SourcePlan> inputs() {
+    /** The sources with topics that it depends on, for its events or for what is looked up for them. */
+    public Stream<SourcePlan> inputs() {
         return readsTopics() ? Stream.of(this) : upstream().flatMap(SourcePlan::inputs);
     }
 

@@ -24,7 +24,7 @@ final class Streams {
     final Map<String, SourcePlan> declared = new LinkedHashMap<>();
     private final Map<TimelinePlan.Identity, TimelinePlan> byIdentity = new HashMap<>();
 
-    Streams(PipelineSpec pipeline, Enrichment enrichment) {
+    Streams(PipelineSpec pipeline, Enrichment enrichment, @Nullable Manifest stored) {
         this.enrichment = enrichment;
         pipeline.sources().stream()
                 .sorted(Comparator.comparing(SourceSpec::name))
@@ -48,7 +48,8 @@ final class Streams {
                     source(name, identity.level()),
                     identity,
                     values,
-                    value -> enrichment.toColumns(name, value));
+                    value -> enrichment.toColumns(name, value),
+                    stored);
             timelines.add(timeline);
             timeline.source().timelines.add(timeline);
             byIdentity.put(identity, timeline);

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.Measure;
 import dev.freshet.pipeline.definition.Names;
@@ -11,7 +13,9 @@ import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,10 +65,12 @@ public final class TimelinePlan {
     private final SourcePlan source;
     private final Identity identity;
     private final Intake intake;
+    private final List<String> entities;
     private final List<Expression> inputs;
     private final Projection cells;
     private final Layout layout;
-    private final long reach;
+    private final Map<String, Aggregate> used = new LinkedHashMap<>();
+    private final Manifest.Kept kept;
     private final long longestWindow;
 
     /** The triggers that turn its rows into changes. The planner fills them in. */
@@ -75,10 +81,12 @@ public final class TimelinePlan {
             SourcePlan source,
             Identity identity,
             List<Expression.Stored> values,
-            UnaryOperator<Expression> toColumns) {
+            UnaryOperator<Expression> toColumns,
+            @Nullable Manifest stored) {
         this.index = index;
         this.source = source;
         this.identity = identity;
+        entities = identity.scope().key().entities();
         intake = new Intake(source, identity.scope(), toColumns, identity.keeps() == Layout.Keeps.LATEST);
         // Sorted, so that the order of the definitions does not change what is stored.
         inputs = values.stream()
@@ -96,22 +104,31 @@ public final class TimelinePlan {
                 ? Stream.empty()
                 : Stream.of(new Aggregate(
                         Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) identity.gap(), null));
-        layout = new Layout(
-                Names.hash(identity.describe()),
-                Stream.concat(
-                                finder,
-                                windowed.stream()
-                                        .map(this::aggregateOf)
-                                        .sorted(Comparator.comparingInt(Aggregate::column)
-                                                .thenComparing(Aggregate::label)))
+        Stream.concat(
+                        finder,
+                        windowed.stream()
+                                .map(this::aggregateOf)
+                                .sorted(Comparator.comparingInt(Aggregate::column)
+                                        .thenComparing(Aggregate::label)))
+                .forEach(aggregate -> used.put(labelOf(aggregate), aggregate));
+        Manifest.Kept before = stored == null
+                ? new Manifest.Kept(List.of(), 0)
+                : requireNonNull(stored.kept().get(name()));
+        kept = new Manifest.Kept(
+                Stream.concat(before.aggregates().stream(), used.keySet().stream())
                         .distinct()
                         .toList(),
+                windowed.stream()
+                        .mapToLong(value -> value.extent().reach() + value.resolution())
+                        .reduce(before.reach(), Math::max));
+        layout = new Layout(
+                Names.hash(name()),
+                kept.aggregates().stream()
+                        .map(label -> used.getOrDefault(label, Aggregate.RETIRED))
+                        .toList(),
                 identity.keeps(),
-                identity.resolution());
-        reach = windowed.stream()
-                .mapToLong(value -> value.extent().reach() + value.resolution())
-                .max()
-                .orElse(0);
+                identity.resolution(),
+                stored != null && stored.revision() > 0);
         longestWindow = isLifetime()
                 ? Long.MAX_VALUE
                 : windowed.stream()
@@ -135,7 +152,7 @@ public final class TimelinePlan {
 
     /** How far before the time of a read it needs single rows, in milliseconds. */
     public long reach() {
-        return reach;
+        return kept.reach();
     }
 
     /** Whether every partition has every key. */
@@ -154,7 +171,30 @@ public final class TimelinePlan {
 
     /** What a row holds of the event. That of a delete holds no value. */
     public byte[] cellsOf(Cells event) {
-        return source.isDelete(event) ? Values.encode(new Object[inputs.size()]) : cells.of(event);
+        return source.isDelete(event) ? cellsOfDelete() : cells.of(event);
+    }
+
+    public byte[] cellsOfDelete() {
+        return Values.encode(new Object[inputs.size()]);
+    }
+
+    /** Those of its key, in the order of the key's parts. */
+    public List<String> entities() {
+        return entities;
+    }
+
+    /** Whether it takes columns as they are, so that no event can fail in it. */
+    public boolean isPlain() {
+        return Stream.concat(identity.scope().perEvent(), inputs.stream()).allMatch(Expression.Field.class::isInstance);
+    }
+
+    Manifest.Kept kept() {
+        return kept;
+    }
+
+    /** The aggregates that features use. */
+    List<String> aggregates() {
+        return List.copyOf(used.keySet());
     }
 
     Intake intake() {
@@ -182,18 +222,21 @@ public final class TimelinePlan {
         return identity.describe();
     }
 
-    /** All that stored rows depend on. */
+    /** All that stored rows depend on. Where partials replace rows, that includes the aggregates. */
+    String shape() {
+        return "the columns " + inputs.stream().map(TimelinePlan::typed).toList()
+                + (layout.keeps() == Layout.Keeps.SUMMARY || layout.resolution() > 0 ? " as " + aggregates() : "");
+    }
+
     String describe() {
         return name() + ": "
                 + (layout.keepsLatest()
                         ? inputs.stream().map(TimelinePlan::typed).toList()
-                        : layout.aggregates().stream()
-                                        .map(aggregate -> aggregate.label()
-                                                + (aggregate.column() < 0
-                                                        ? ""
-                                                        : " of " + typed(inputs.get(aggregate.column()))))
-                                        .toList()
-                                + (reach == 0 ? "" : " back " + Names.duration(reach)));
+                        : aggregates() + (reach() == 0 ? "" : " back " + Names.duration(reach())));
+    }
+
+    private String labelOf(Aggregate aggregate) {
+        return aggregate.label() + (aggregate.column() < 0 ? "" : " of " + typed(inputs.get(aggregate.column())));
     }
 
     private static String typed(Expression input) {

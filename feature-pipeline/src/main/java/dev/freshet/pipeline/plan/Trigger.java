@@ -121,15 +121,20 @@ public final class Trigger {
                 partition.topic().substring(partition.topic().lastIndexOf('/') + 1), partition.partition());
     }
 
-    /** All that waiting lookups and their answers depend on. */
-    String describe() {
-        return name + ": on "
+    /** Whether a lookup that was made under other definitions can simply be made again. */
+    public boolean canStartOver() {
+        return purpose instanceof Purpose.Score || purpose instanceof Purpose.PublishEvent;
+    }
+
+    /** All that its stored state depends on. */
+    String shape() {
+        return "on "
                 + inlets.stream()
                         .map(inlet -> inlet.source().name()
                                 + inlet.intakes().stream()
                                         .map(intake -> " as " + intake.describe())
                                         .collect(Collectors.joining()))
                         .toList()
-                + ", " + selection.describe();
+                + (canStartOver() ? "" : ", " + selection.describe());
     }
 }

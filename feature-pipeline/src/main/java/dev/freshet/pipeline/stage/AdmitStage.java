@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The second stage. All copies of an event meet here, whatever keys they claim, so this is the one place that decides
@@ -61,17 +62,20 @@ public final class AdmitStage extends Stage {
         while (in.hasMore()) {
             int kind = in.readByte();
             switch (kind) {
-                case Envelope.EVENT -> {
-                    Arrival arrival = readEvent(in, from, topicId);
+                case Envelope.EVENT, Envelope.FROM_ARCHIVE -> {
+                    Arrival arrival =
+                            readEvent(in, from, topicId, kind == Envelope.FROM_ARCHIVE ? in.readSized() : null);
                     if (arrival.offset() >= firstNew) {
                         admit(arrival);
                     }
                 }
-                case Envelope.REFUSED -> {
+                case Envelope.REFUSED, Envelope.FOR_ARCHIVE -> {
                     boolean isNew = in.readUnsigned() >= firstNew;
-                    byte[] letter = in.readSized();
-                    if (isNew) {
-                        outlet.publishDeadLetter(letter);
+                    byte[] record = in.readSized();
+                    if (isNew && kind == Envelope.REFUSED) {
+                        outlet.publishDeadLetter(record);
+                    } else if (isNew) {
+                        outlet.archive(from, record);
                     }
                 }
                 case Envelope.PROGRESS -> deadlines.advance(from, Progress.read(in));
@@ -80,7 +84,7 @@ public final class AdmitStage extends Stage {
         }
     }
 
-    private Arrival readEvent(ByteReader in, TopicPartition from, long topicId) {
+    private Arrival readEvent(ByteReader in, TopicPartition from, long topicId, byte @Nullable [] originalTie) {
         long offset = in.readUnsigned();
         SourcePlan source = context.plan().sources().get(in.readCount());
         long routedAt = in.readLong();
@@ -89,7 +93,9 @@ public final class AdmitStage extends Stage {
         byte[] cells = in.readSized();
         Integer idColumn = source.spec().idColumn();
         Object id = idColumn == null ? null : Values.read(event.moveTo(cells, 0).at(idColumn));
-        byte[] tie = id != null ? Ties.ofId(id) : Ties.ofOffset(from.partition(), offset, Long.hashCode(topicId));
+        byte[] tie = id != null
+                ? Ties.ofId(id)
+                : originalTie != null ? originalTie : Ties.ofOffset(from.partition(), offset, Long.hashCode(topicId));
         return new Arrival(source, routedAt, time, tie, id, marks, false, cells, from, offset);
     }
 
@@ -99,6 +105,9 @@ public final class AdmitStage extends Stage {
             int kind = in.readByte();
             switch (kind) {
                 case Envelope.DERIVED -> admit(Arrival.read(context.plan(), in));
+                case Envelope.AGAIN ->
+                    dispatcher.startOver(
+                            context.plan().triggers().get(in.readCount()), Arrival.read(context.plan(), in));
                 case Envelope.PROGRESS ->
                     deadlines.advance(context.plan().triggers().get(in.readCount()), sender, Timekeeping.read(in));
                 default -> throw Envelope.unexpected(kind);

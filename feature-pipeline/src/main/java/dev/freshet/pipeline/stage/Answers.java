@@ -20,6 +20,8 @@ final class Answers {
     private final RecordReader timelines;
     private final Outbox outbox;
     private final ByteWriter answer = new ByteWriter(256);
+    private @Nullable ProgressTable startsOf;
+    private List<Long> starts = List.of();
 
     Answers(StageContext context, RecordReader timelines, Outbox outbox) {
         this.context = context;
@@ -27,15 +29,11 @@ final class Answers {
         this.outbox = outbox;
     }
 
-    /**
-     * Answers a lookup.
-     *
-     * @param timedOutAt the progress so far, if it has run out of its wait
-     */
-    void send(Trigger trigger, LookupRequest request, @Nullable ProgressTable timedOutAt) {
+    /** Answers a lookup, given the progress so far, the horizons, and whether it has run out of its wait. */
+    void send(Trigger trigger, LookupRequest request, ProgressTable arrived, List<Long> horizons, boolean timedOut) {
         Ticket ticket = request.ticket();
         answer.clear().writeRaw(request.carried());
-        if (request.lookup() != LookupRequest.NOTHING) {
+        if (request.lookup() != LookupRequest.NOTHING && !ticket.isOutdatedBy(context.plan())) {
             Lookup lookup = trigger.selection().lookups().get(request.lookup());
             @Nullable
             Object[] values = lookup.readFrom(
@@ -44,17 +42,42 @@ final class Answers {
                     source -> trigger.isTimed()
                             ? Position.after(ticket.time())
                             : source.positionOf(trigger.source(), ticket.time(), ticket.tie()));
+            for (Lookup.Read read : lookup.reads()) {
+                if (trigger.canStartOver()
+                        && ticket.time() < horizons.get(read.timeline().source().index())) {
+                    Arrays.fill(
+                            values,
+                            new Problem(
+                                    "its definitions changed while it was under way, and its events are no longer kept"));
+                }
+            }
             Inputs.writeAnswer(answer, lookup, values);
             if (answer.size() - request.carried().length > LARGEST) {
                 Arrays.fill(values, new Problem("the values of one key take more than " + LARGEST + " bytes"));
                 Inputs.writeAnswer(answer.clear().writeRaw(request.carried()), lookup, values);
             }
-            if (timedOutAt != null) {
-                Inputs.writeTimedOut(answer, lagging(trigger, lookup, timedOutAt));
+            if (timedOut) {
+                Inputs.writeTimedOut(answer, lagging(trigger, lookup, arrived));
             }
+            Inputs.writeWarming(
+                    answer,
+                    trigger.selection()
+                            .warming(
+                                    lookup,
+                                    ticket.time(),
+                                    source -> startsAt(arrived).get(source.index())));
         }
         ticket.writeTo(outbox.add(Partitions.of(ticket.tie(), context.partitions()), Envelope.PART))
                 .writeSized(answer);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Many lookups are released by one table.
+    private List<Long> startsAt(ProgressTable arrived) {
+        if (arrived != startsOf) {
+            startsOf = arrived;
+            starts = context.startBySource(arrived);
+        }
+        return starts;
     }
 
     /** The features that a lookup gives from sources that are further behind than they allow. */

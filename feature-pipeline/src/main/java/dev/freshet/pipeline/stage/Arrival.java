@@ -45,12 +45,7 @@ record Arrival(
     /** What results call it. */
     @Nullable
     Object label() {
-        return id != null || from == null ? id : from + "@" + offset;
-    }
-
-    /** The label of one of the events that are made from another. */
-    static @Nullable Object labelOfPart(@Nullable Object whole, int index, int parts) {
-        return parts == 1 ? whole : whole + "#" + index;
+        return id != null || from == null ? id : Labels.ofRecord(from, offset);
     }
 
     /** Writes one that was made from another. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.decoding.Json;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
 import org.apache.kafka.common.TopicPartition;
@@ -69,5 +70,12 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         if (copy.length < bytes.length) {
             out.writeBooleanField(name + "_truncated", true);
         }
+    }
+
+    /** Writes a row of a file, and where it is. */
+    public static void writeRow(JsonGenerator out, Path file, long line, byte[] row) throws IOException {
+        out.writeStringField("file", file.toString());
+        out.writeNumberField("line", line);
+        writeBytes(out, "value", row);
     }
 }

@@ -45,9 +45,7 @@ final class Dispatcher {
         this.outbox = outbox;
         this.outlet = outlet;
         List<Opening> all = context.plan().triggers().stream()
-                .filter(trigger -> !(trigger.purpose() instanceof Purpose.Changes)
-                        && !(trigger.purpose() instanceof Purpose.Score score
-                                && !context.models().has(score.scorer())))
+                .filter(trigger -> !(trigger.purpose() instanceof Purpose.Changes))
                 .flatMap(trigger -> trigger.inlets().stream().map(inlet -> new Opening(trigger, inlet)))
                 .toList();
         openings = context.plan().sources().stream()
@@ -70,9 +68,10 @@ final class Dispatcher {
                 }
                 if (trigger.isTimed()) {
                     setTimers(opening, arrival);
-                } else if (trigger.purpose() instanceof Purpose.Enrich
-                        || !arrival.source().isDelete(event)) {
-                    lookUp(trigger, arrival);
+                } else if ((trigger.purpose() instanceof Purpose.Enrich
+                                || !arrival.source().isDelete(event))
+                        && isWhole(trigger, arrival, arrival.time())) {
+                    lookUp(trigger, arrival, arrival.late() || deadlines.isLate(trigger, arrival.time()));
                 }
             } catch (RequestException failure) {
                 reportSkipped(arrival, trigger, "cannot take it: " + failure.getMessage());
@@ -80,6 +79,19 @@ final class Dispatcher {
         }
         for (SourcePlan child : arrival.source().children()) {
             dispatchParts(child, arrival);
+        }
+    }
+
+    /**
+     * Makes a trigger's lookups for an event again, under the present definitions. Keep tells whether it still has the
+     * rows.
+     */
+    void startOver(Trigger trigger, Arrival arrival) {
+        event.moveTo(arrival.cells(), 0);
+        try {
+            lookUp(trigger, arrival, arrival.late());
+        } catch (RequestException failure) {
+            reportSkipped(arrival, trigger, "cannot take it: " + failure.getMessage());
         }
     }
 
@@ -103,7 +115,10 @@ final class Dispatcher {
     }
 
     /** Events that are loaded without scoring publish nothing, but feed other sources all the same. */
-    private static boolean isMeantFor(Trigger trigger, Arrival arrival) {
+    private boolean isMeantFor(Trigger trigger, Arrival arrival) {
+        if (trigger.purpose() instanceof Purpose.Score score) {
+            return arrival.marks().scored() && context.models().has(score.scorer());
+        }
         return arrival.marks().scored() || trigger.target() != null;
     }
 
@@ -169,17 +184,14 @@ final class Dispatcher {
                     whole.routedAt(),
                     whole.time(),
                     parts.get(i).tie(),
-                    Arrival.labelOfPart(whole.label(), i, parts.size()),
+                    Labels.ofPart(whole.label(), i, parts.size()),
                     whole.marks(),
                     whole.late(),
                     parts.get(i).cells()));
         }
     }
 
-    private void lookUp(Trigger trigger, Arrival arrival) {
-        if (!isWhole(trigger, arrival, arrival.time())) {
-            return;
-        }
+    private void lookUp(Trigger trigger, Arrival arrival, boolean late) {
         List<Lookup> lookups = trigger.selection().lookups();
         byte[][] keys = new byte[lookups.size()][];
         int parts = 0;
@@ -192,8 +204,9 @@ final class Dispatcher {
                 arrival.time(),
                 arrival.tie(),
                 Math.max(1, parts),
-                arrival.late() || deadlines.isLate(trigger, arrival.time()));
-        byte[] carried = Inputs.ofEvent(trigger, event, arrival);
+                late,
+                context.plan().revision());
+        byte[] carried = Inputs.ofEvent(trigger, arrival);
         if (parts == 0) {
             send(partition, new LookupRequest(ticket, arrival.routedAt(), LookupRequest.NOTHING, NO_BYTES, carried));
         }
@@ -217,16 +230,16 @@ final class Dispatcher {
             for (byte[] key : keys) {
                 (closing == null ? LongStream.of(arrival.time()) : closing.closings(arrival.time()))
                         .forEach(time ->
-                                setTimer(new Ticket(trigger.index(), time, key, 1, false), arrival, key, NO_BYTES));
+                                setTimer(Ticket.timed(trigger.index(), time, key, false), arrival, key, NO_BYTES));
             }
         } else if (trigger.purpose() instanceof Purpose.Join join
                 && opening.inlet().intakes().get(0).admits(event)
                 && isWhole(trigger, arrival, arrival.time() + join.delay())) {
             setTimer(
-                    new Ticket(trigger.index(), arrival.time() + join.delay(), arrival.tie(), 1, arrival.late()),
+                    Ticket.timed(trigger.index(), arrival.time() + join.delay(), arrival.tie(), arrival.late()),
                     arrival,
                     keys.isEmpty() ? NO_BYTES : keys.iterator().next(),
-                    Inputs.ofEvent(trigger, event, arrival));
+                    Inputs.ofEvent(trigger, arrival));
         }
     }
 

@@ -22,6 +22,13 @@ final class Envelope {
     // From keep through score to admit, for a source that is fed.
     static final int DERIVED = 10;
 
+    // From route to admit: a record for the archive, and an event from there.
+    static final int FOR_ARCHIVE = 11;
+    static final int FROM_ARCHIVE = 12;
+
+    // From score to admit, for an event whose lookups a revision has outdated.
+    static final int AGAIN = 13;
+
     // What an envelope for admit starts with.
     static final int FROM_ROUTE = 0;
     static final int FROM_SCORE = 1;

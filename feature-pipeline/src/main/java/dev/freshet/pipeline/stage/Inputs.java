@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the score stage needs for one event. It travels as segments, which can be joined in any order: one from the
- * event itself, and one from each lookup.
+ * event itself, and some from each lookup.
  */
 final class Inputs {
     private static final int EVENT = -1;
     private static final int TIMED_OUT = -2;
+    private static final int WARMING = -3;
 
     final @Nullable Object[] values;
+    byte[] cells = {};
 
     @Nullable
     Object id;
@@ -29,37 +31,52 @@ final class Inputs {
     boolean timedOut;
     Warnings warnings = Warnings.NONE;
 
-    Inputs(Selection selection, byte[] segments) {
+    /** Reads segments. Their values are left out unless they were made for this selection. */
+    Inputs(Selection selection, byte[] segments, boolean ofSelection) {
         values = selection.newInputs();
         for (ByteReader in = new ByteReader(segments); in.hasMore(); ) {
             int first = (int) in.readSigned();
-            int count = in.readCount();
-            if (first == TIMED_OUT) {
-                timedOut = true;
-                for (; count > 0; count--) {
-                    warnings = warnings.with(in.readCount(), Warnings.Kind.LAGGING);
+            switch (first) {
+                case EVENT -> readEvent(selection, in);
+                case WARMING -> warnings = warnings.with(readIndexes(in), Warnings.Kind.WARMING);
+                case TIMED_OUT -> {
+                    timedOut = true;
+                    warnings = warnings.with(readIndexes(in), Warnings.Kind.LAGGING);
                 }
-            } else if (first == EVENT) {
-                first = 0;
-                marks = Marks.read(in);
-                routedAt = in.readSigned();
-                id = Values.read(in);
-            }
-            for (int i = 0; i < count; i++) {
-                values[first + i] = Values.read(in);
+                default -> {
+                    for (int i = 0, count = in.readCount(); i < count; i++) {
+                        Object value = Values.read(in);
+                        if (ofSelection) {
+                            values[first + i] = value;
+                        }
+                    }
+                }
             }
         }
     }
 
-    static byte[] ofEvent(Trigger trigger, Cells event, Arrival arrival) {
-        ByteWriter out = new ByteWriter(48)
-                .writeSigned(EVENT)
-                .writeUnsigned(trigger.selection().fields().size());
+    private void readEvent(Selection selection, ByteReader in) {
+        marks = Marks.read(in);
+        routedAt = in.readSigned();
+        id = Values.read(in);
+        cells = in.readSized();
+        selection.fill(values, new Cells().moveTo(cells, 0));
+    }
+
+    private static int[] readIndexes(ByteReader in) {
+        int[] indexes = new int[in.readCount()];
+        Arrays.setAll(indexes, any -> in.readCount());
+        return indexes;
+    }
+
+    /** It has all the columns, since later definitions may need others. */
+    static byte[] ofEvent(Trigger trigger, Arrival arrival) {
+        ByteWriter out = new ByteWriter(40 + arrival.cells().length).writeSigned(EVENT);
         // Only an event that goes round again needs its routing time.
         Values.write(
                 arrival.marks().writeTo(out).writeSigned(trigger.target() == null ? 0 : arrival.routedAt()),
                 arrival.label());
-        return out.writeRaw(trigger.selection().fieldsOf(event)).toBytes();
+        return out.writeSized(arrival.cells()).toBytes();
     }
 
     static void writeAnswer(ByteWriter out, Lookup lookup, @Nullable Object[] answer) {
@@ -71,7 +88,17 @@ final class Inputs {
 
     /** Says that a lookup ran out of its wait, and which features were lagging then. */
     static void writeTimedOut(ByteWriter out, int[] lagging) {
-        out.writeSigned(TIMED_OUT).writeUnsigned(lagging.length);
-        Arrays.stream(lagging).forEach(out::writeUnsigned);
+        writeIndexes(out.writeSigned(TIMED_OUT), lagging);
+    }
+
+    static void writeWarming(ByteWriter out, int[] warming) {
+        if (warming.length > 0) {
+            writeIndexes(out.writeSigned(WARMING), warming);
+        }
+    }
+
+    private static void writeIndexes(ByteWriter out, int[] indexes) {
+        out.writeUnsigned(indexes.length);
+        Arrays.stream(indexes).forEach(out::writeUnsigned);
     }
 }

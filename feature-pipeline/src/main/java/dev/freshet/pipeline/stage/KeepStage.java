@@ -25,6 +25,9 @@ public final class KeepStage extends Stage {
     /** A partition that is this far behind anyway stores its timelines only this often. */
     private static final long BACKLOG_MILLIS = 2000;
 
+    /** After a revision nothing is pruned for this long, so that the events which start over find their rows. */
+    private static final long REVISION_MILLIS = 120_000;
+
     private final StageContext context;
     private final long startedAt;
     private final Plan plan;
@@ -39,10 +42,13 @@ public final class KeepStage extends Stage {
     private ProgressTable stored;
 
     private long storedAt;
+    private final long revisedAt;
     private volatile List<Long> horizons;
     private volatile ProgressTable visible;
     private volatile List<Long> caughtUp;
     private volatile List<Long> missed;
+    private volatile List<Long> starts;
+    private volatile int erased;
 
     public KeepStage(StageContext context, int partition, OrderedStore store, Outlet outlet) {
         super(store);
@@ -55,14 +61,19 @@ public final class KeepStage extends Stage {
         stored = last.progress();
         visible = stored;
         caughtUp = context.caughtUpBySource(stored);
+        starts = context.startBySource(stored);
         horizons = last.horizons();
         senders = new Senders(
                 context.partitions(), saved == null ? last : new Timekeeping(ProgressTable.read(saved), horizons));
+        boolean revised = saved != null && saved.readCount() != plan.revision();
+        long before = saved == null ? 0 : saved.readUnsigned();
+        revisedAt = revised ? startedAt : before;
         timelines = new KeptTimelines(context, store, saved);
         waiting = plan.triggers().stream()
                 .map(trigger -> new TriggerState(context, trigger, store, saved))
                 .toList();
         missed = waiting.stream().map(TriggerState::missed).toList();
+        erased = timelines.erased();
         answers = new Answers(context, timelines.records(), outbox);
     }
 
@@ -87,6 +98,16 @@ public final class KeepStage extends Stage {
     /** The latest wall time at which committed reads held every event of a source. */
     public long caughtUpAt(int source) {
         return caughtUp.get(source);
+    }
+
+    /** The time from which a source is known to have every event. */
+    long startOf(int source) {
+        return starts.get(source);
+    }
+
+    /** How many of the deployment's erasures committed reads reflect. */
+    int erased() {
+        return erased;
     }
 
     /** Whether committed reads of every source reflect a token's events. */
@@ -120,12 +141,15 @@ public final class KeepStage extends Stage {
                 }
                 case Envelope.WATCHED -> waiting.get(in.readCount()).watch(in.readLong());
                 case Envelope.CHANGE -> {
-                    TriggerState state = waiting.get(in.readCount());
-                    TableChanges.read(in, state.trigger, plan)
-                            .send(
-                                    timelines.records(),
-                                    () -> Ties.ofOffset(partition, state.nextNumber(), 0),
-                                    change -> change.writeTo(outbox.add(partition, Envelope.DERIVED)));
+                    TableChanges changes = TableChanges.read(in, plan.triggers().get(in.readCount()), plan);
+                    if (!context.control()
+                            .erasures()
+                            .covers(
+                                    changes.table(),
+                                    changes.key(),
+                                    changes.row().time())) {
+                        send(changes);
+                    }
                 }
                 case Envelope.TIMEKEEPING -> {
                     senders.hear(sender, Timekeeping.read(in));
@@ -147,10 +171,18 @@ public final class KeepStage extends Stage {
         release();
     }
 
+    private void send(TableChanges changes) {
+        TriggerState state = waiting.get(changes.watcher().index());
+        changes.send(
+                timelines.records(),
+                () -> Ties.ofOffset(partition, state.nextNumber(), 0),
+                change -> change.writeTo(outbox.add(partition, Envelope.DERIVED)));
+    }
+
     private void release() {
         ProgressTable arrived = senders.agreed().progress();
         waiting.forEach(state -> state.release(
-                arrived, (request, timedOut) -> answers.send(state.trigger, request, timedOut ? arrived : null)));
+                arrived, (request, timedOut) -> answers.send(state.trigger, request, arrived, horizons, timedOut)));
     }
 
     @Override
@@ -161,8 +193,10 @@ public final class KeepStage extends Stage {
             timelines.journal();
         } else {
             // Pruning follows the horizons of the commit before, which a standby in the middle of this one has seen.
-            timelines.store(horizons);
-            moveHorizons();
+            timelines.store(horizons, this::send);
+            if (revisedAt == 0 || now - revisedAt > REVISION_MILLIS) {
+                moveHorizons();
+            }
             stored = arrived;
             storedAt = now;
         }
@@ -174,6 +208,7 @@ public final class KeepStage extends Stage {
         outbox.flush();
         new Timekeeping(stored, horizons).writeTo(out);
         arrived.writeTo(out);
+        out.writeUnsigned(plan.revision()).writeUnsigned(revisedAt);
         timelines.writeTo(out);
         waiting.forEach(state -> state.save(out));
     }
@@ -201,6 +236,8 @@ public final class KeepStage extends Stage {
                 .mapToObj(source -> Math.max(now.get(source), caughtUpAt(source)))
                 .toList();
         missed = waiting.stream().map(TriggerState::missed).toList();
+        starts = context.startBySource(stored);
+        erased = timelines.erased();
         visible = stored;
     }
 }

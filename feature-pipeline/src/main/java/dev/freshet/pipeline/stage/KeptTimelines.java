@@ -2,6 +2,7 @@ package dev.freshet.pipeline.stage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.pipeline.control.Erasures;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.TimelinePlan;
 import dev.freshet.pipeline.time.Gate;
@@ -9,7 +10,6 @@ import dev.freshet.store.state.KeySpace;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.WriteBackCache;
-import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.Sweeper;
 import dev.freshet.store.timeline.TimelineWriter;
@@ -18,6 +18,7 @@ import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,8 @@ final class KeptTimelines {
     private final OrderedStore store;
     private final WriteBackCache cache;
     private final TimelineWriter writer;
+    private final Erasures erasures;
+    private final Eraser eraser;
     private final List<Sweeper> sweepers = new ArrayList<>();
     private final List<ByteWriter> newPages = new ArrayList<>();
 
@@ -57,6 +60,8 @@ final class KeptTimelines {
         }
         nextChunk = saved == null ? 0 : saved.readUnsigned();
         storedPages = saved == null ? 0 : saved.readCount();
+        erasures = context.control().erasures();
+        eraser = new Eraser(context, store, writer, saved == null ? 0 : saved.readCount());
     }
 
     /**
@@ -111,8 +116,16 @@ final class KeptTimelines {
         newPages.clear();
     }
 
-    /** Prunes some timelines, given each source's horizon, and stores all that have changed. */
-    void store(List<Long> horizons) {
+    /**
+     * Prunes some timelines, given each source's horizon, and stores all that have changed. {@code groups} hears of the
+     * rows that an erasure takes from tables.
+     */
+    void store(List<Long> horizons, Consumer<TableChanges> groups) {
+        if (eraser.hasWork()) {
+            // It looks for timelines in the store.
+            cache.flush();
+            eraser.work(groups);
+        }
         for (TimelinePlan timeline : plan.timelines()) {
             // A read at the horizon may stop among that instant's ties, so a table keeps them all, and one row before.
             long cutoff = horizons.get(timeline.source().index()) - Math.max(1, timeline.reach());
@@ -131,7 +144,12 @@ final class KeptTimelines {
     }
 
     void writeTo(ByteWriter out) {
-        out.writeUnsigned(nextChunk).writeUnsigned(storedPages);
+        out.writeUnsigned(nextChunk).writeUnsigned(storedPages).writeUnsigned(erased());
+    }
+
+    /** How many erasures it has carried out. */
+    int erased() {
+        return eraser.done();
     }
 
     private boolean hasRoom() {
@@ -139,8 +157,12 @@ final class KeptTimelines {
     }
 
     private void apply(ByteReader in) {
-        Layout layout = plan.timelines().get(in.readCount()).layout();
-        writer.add(layout, layout.headKey(in.readSized()), new Row(in.readLong(), in.readSized(), in.readSized()));
+        TimelinePlan timeline = plan.timelines().get(in.readCount());
+        byte[] key = in.readSized();
+        Row row = new Row(in.readLong(), in.readSized(), in.readSized());
+        if (!erasures.covers(timeline, key, row.time())) {
+            writer.add(timeline.layout(), timeline.layout().headKey(key), row);
+        }
         rowsSinceSweep++;
     }
 

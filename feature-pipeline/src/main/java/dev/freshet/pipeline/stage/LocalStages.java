@@ -27,6 +27,11 @@ public final class LocalStages {
         }
 
         @Override
+        public long startOf(int source) {
+            return stage.startOf(source);
+        }
+
+        @Override
         public long horizonOf(int source) {
             return stage.horizonOf(source);
         }
@@ -91,6 +96,14 @@ public final class LocalStages {
                         scoring.entrySet().stream()
                                 .filter(score -> score.getValue().hasFinished(token))
                                 .map(score -> -1 - score.getKey()))
+                .toList();
+    }
+
+    /** The partitions here that have carried out this many erasures. */
+    public List<Integer> havingErased(int count) {
+        return keeping.entrySet().stream()
+                .filter(keep -> keep.getValue().stage().erased() >= count)
+                .map(Map.Entry::getKey)
                 .toList();
     }
 

@@ -1,6 +1,7 @@
 package dev.freshet.pipeline.stage;
 
 import dev.freshet.pipeline.plan.ScorerPlan;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Where a stage's output goes. All of it joins the transaction of the stage's input. */
@@ -14,4 +15,7 @@ public interface Outlet {
     void publish(String publication, byte[] key, byte @Nullable [] json);
 
     void publishDeadLetter(byte[] json);
+
+    /** Keeps a record of a partition of a user's topic. */
+    void archive(TopicPartition from, byte[] record);
 }

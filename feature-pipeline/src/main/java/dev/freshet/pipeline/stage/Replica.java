@@ -17,6 +17,9 @@ public interface Replica {
     /** A wall time at which later reads hold every event of a source. */
     long caughtUpAt(int source);
 
+    /** The time from which a source is known to have every event. */
+    long startOf(int source);
+
     /** The earliest instant for which earlier reads had all of a source's events. */
     long horizonOf(int source);
 }

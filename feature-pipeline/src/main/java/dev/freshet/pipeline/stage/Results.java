@@ -11,18 +11,14 @@ import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.plan.Purpose;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.plan.Trigger;
-import dev.freshet.store.timeline.Ties;
-import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Values;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Does what a trigger is for, once its lookups are answered. Models are run on batches. */
@@ -114,27 +110,9 @@ final class Results {
     }
 
     private void pair(Purpose.Join join, Ticket ticket, Ready ready) {
-        @Nullable Object[] values = ready.event().features();
-        List<@Nullable Object> own = Arrays.asList(values).subList(0, values.length - 1);
-        List<?> nobody = Collections.nCopies(join.target().spec().columns().size() - 1 - own.size(), null);
-        Object found = values[values.length - 1];
-        boolean unmatched = found == null || found.equals(0L) || found.equals(List.of());
-        List<?> partners = unmatched
-                ? (join.keepsUnmatched() ? List.of(nobody) : List.of())
-                : found instanceof List<?> rows ? rows : List.of();
-        // The two sides' ids may be alike.
-        byte[] tie = new ByteWriter(ticket.tie().length + 1)
-                .writeBoolean(!join.left())
-                .writeRaw(ticket.tie())
-                .toBytes();
-        for (int i = 0; i < partners.size(); i++) {
-            List<?> other = (List<?>) partners.get(partners.size() - 1 - i);
-            Object[] columns = Stream.of(
-                            join.left() ? own : other,
-                            join.left() ? other : own,
-                            List.of(Instant.ofEpochMilli(ticket.time())))
-                    .flatMap(List::stream)
-                    .toArray();
+        List<SourcePlan.Part> pairs =
+                Pairs.of(join, ticket.time(), ticket.tie(), ready.event().features());
+        for (int i = 0; i < pairs.size(); i++) {
             // Its own lookups must wait for the pairs that other partitions are making now.
             feed(
                     ready,
@@ -142,11 +120,11 @@ final class Results {
                             join.target(),
                             context.clock().getAsLong(),
                             ticket.time(),
-                            Ties.ofPart(tie, i),
-                            Arrival.labelOfPart(ready.event().id(), i, partners.size()),
+                            pairs.get(i).tie(),
+                            Labels.ofPart(ready.event().id(), i, pairs.size()),
                             ready.marks(),
                             ticket.late(),
-                            Values.encode(columns)));
+                            pairs.get(i).cells()));
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.freshet.pipeline.stage;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.control.Charter;
+import dev.freshet.pipeline.control.Duty;
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.SourcePlan;
@@ -73,6 +77,12 @@ public final class RouteStage {
         long routedAt = Progress.NEVER;
         long caughtUpAt = Progress.NEVER;
         Progress told = Progress.SILENT;
+        long firstTime = Long.MAX_VALUE;
+
+        @Nullable
+        Charter charter;
+
+        Duty duty = Duty.ALL;
 
         Input(String topic) {
             name = new TopicPartition(topic, partition);
@@ -97,36 +107,63 @@ public final class RouteStage {
                 flush();
                 topicId = context.topics().idOf(name.topic(), true);
                 outbox = newOutbox();
+                charter = null;
             }
-            for (SourcePlan source : sources) {
-                route(source, offset, timestamp, key, value, headers);
+            SourceRecord record = new SourceRecord(
+                    topicId, partition, offset, timestamp, context.clock().getAsLong(), key, value, headers);
+            confirmDuty();
+            if (duty.isArchive()) {
+                SourceRecord original = SourceRecord.read(requireNonNull(value));
+                if (duty.takesFromArchive(original.topicId(), original.partition(), original.offset())) {
+                    route(offset, original, false);
+                }
+            } else if (offset >= duty.readFrom()) {
+                route(offset, record, duty.publishes(offset));
+            }
+            if (duty.archives(offset) && record.fitsArchive()) {
+                // It goes through admit, which knows whether this offset has been read before.
+                outbox.add(partition % context.partitions(), Envelope.FOR_ARCHIVE)
+                        .writeUnsigned(offset)
+                        .writeSized(record.toBytes());
             }
             nextOffset = offset + 1;
         }
 
-        void route(
-                SourcePlan source,
-                long offset,
-                long timestamp,
-                byte @Nullable [] key,
-                byte @Nullable [] value,
-                Headers headers) {
-            long now = context.clock().getAsLong();
+        @SuppressWarnings("ReferenceEquality") // It is asked for each record.
+        void confirmDuty() {
+            Charter now = context.control().confirmedCharter();
+            if (now != charter) {
+                charter = now;
+                duty = now.dutyFor(name, topicId);
+            }
+        }
+
+        void route(long offset, SourceRecord record, boolean published) {
+            for (SourcePlan source : sources) {
+                route(source, offset, record, published);
+            }
+        }
+
+        void route(SourcePlan source, long offset, SourceRecord record, boolean published) {
+            long now = duty.isArchive() ? context.clock().getAsLong() : record.readAt();
             Marks marks = Marks.NONE;
             try {
-                if (!inbox && !source.decoder().isSelected(value)) {
+                marks = inbox ? Marks.of(record.headers()) : marks;
+                Event event = record.eventOf(source, inbox);
+                if (event == null) {
                     return;
                 }
-                marks = inbox ? Marks.of(headers) : marks;
-                Event event = inbox
-                        ? source.decoder().decode(value, timestamp, now)
-                        : source.decoder().decode(key, value, headers, timestamp, now);
-                ByteWriter entry = outbox.add(Partitions.of(event, context.partitions()), Envelope.EVENT);
-                marks.writeTo(entry.writeUnsigned(offset)
+                int to = Partitions.of(event, context.partitions());
+                ByteWriter entry = duty.isArchive()
+                        ? outbox.add(to, Envelope.FROM_ARCHIVE).writeSized(record.tie())
+                        : outbox.add(to, Envelope.EVENT);
+                (published ? marks : new Marks(marks.load(), false))
+                        .writeTo(entry.writeUnsigned(offset)
                                 .writeUnsigned(source.index())
                                 .writeLong(now)
                                 .writeLong(event.time()))
                         .writeSized(event.cells());
+                firstTime = Math.min(firstTime, event.time());
                 eventTime = Math.max(eventTime, Math.min(event.time(), now));
                 routedAt = now;
             } catch (RequestException refused) {
@@ -134,8 +171,8 @@ public final class RouteStage {
                                 source.name(), DeadLetter.Reason.INVALID, refused.getMessage(), marks.load())
                         .toJson(now, out -> {
                             DeadLetter.writeOrigin(out, name, offset);
-                            DeadLetter.writeBytes(out, "key", key);
-                            DeadLetter.writeBytes(out, "value", value);
+                            DeadLetter.writeBytes(out, "key", record.key());
+                            DeadLetter.writeBytes(out, "value", record.value());
                         });
                 // It goes through admit, which knows whether this offset has been reported before.
                 outbox.add(partition % context.partitions(), Envelope.REFUSED)
@@ -145,7 +182,7 @@ public final class RouteStage {
         }
 
         void flush() {
-            Progress progress = new Progress(topicId, nextOffset, eventTime, routedAt, caughtUpAt);
+            Progress progress = new Progress(topicId, nextOffset, eventTime, routedAt, caughtUpAt, firstTime);
             if (!progress.equals(told)) {
                 outbox.broadcast(Envelope.PROGRESS, progress::writeTo);
                 told = progress;

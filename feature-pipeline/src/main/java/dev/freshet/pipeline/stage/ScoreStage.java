@@ -105,7 +105,21 @@ public final class ScoreStage extends Stage {
             return;
         }
         Trigger trigger = triggers.get(ticket.trigger());
-        results.take(trigger, ticket, new Inputs(trigger.selection(), segments));
+        Inputs inputs = new Inputs(trigger.selection(), segments, !ticket.isOutdatedBy(context.plan()));
+        if (ticket.isOutdatedBy(context.plan())) {
+            Arrival.derived(
+                            trigger.source(),
+                            context.clock().getAsLong(),
+                            ticket.time(),
+                            ticket.tie(),
+                            inputs.id,
+                            inputs.marks,
+                            ticket.late(),
+                            inputs.cells)
+                    .writeTo(outbox.add(partition, Envelope.AGAIN).writeUnsigned(trigger.index()));
+        } else {
+            results.take(trigger, ticket, inputs);
+        }
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.stage;
 
+import dev.freshet.pipeline.control.Charter;
+import dev.freshet.pipeline.control.Control;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
@@ -10,6 +12,7 @@ import dev.freshet.pipeline.time.SourceTopics;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
 
@@ -19,9 +22,35 @@ import org.apache.kafka.common.TopicPartition;
  * @param partitions of each stage after route
  * @param clock the wall clock, in epoch milliseconds
  * @param cacheBytes the heap that one partition may use for timelines; each stage's pages get half as much
+ * @param control what the deployment has agreed on
  */
 public record StageContext(
-        Plan plan, Models models, SourceTopics topics, int partitions, LongSupplier clock, long cacheBytes) {
+        Plan plan,
+        Models models,
+        SourceTopics topics,
+        int partitions,
+        LongSupplier clock,
+        long cacheBytes,
+        Control control) {
+    /** One for a pipeline that runs alone, and has seen its sources from their beginning. */
+    public StageContext(
+            Plan plan, Models models, SourceTopics topics, int partitions, LongSupplier clock, long cacheBytes) {
+        this(plan, models, topics, partitions, clock, cacheBytes, Control.alone());
+    }
+
+    /** For each source, the time from which it is known to have every event. */
+    List<Long> startBySource(ProgressTable progress) {
+        Charter charter = control.charter();
+        return plan.sources().stream()
+                .map(source -> source.roots()
+                        .mapToLong(root -> Objects.requireNonNullElseGet(
+                                root.spec().completeSince(),
+                                () -> charter.startOf(topics.partitionsOf(root), progress)))
+                        .max()
+                        .orElseThrow())
+                .toList();
+    }
+
     /** For each source, the latest wall time at which all its partitions were caught up. */
     List<Long> caughtUpBySource(ProgressTable progress) {
         return plan.sources().stream()

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * unless compaction had replaced some of it with records still to come. Compaction spares recent records. So a store
  * whose record is recent is whole, as of then, and a half-restored one cannot pass for it.
  */
-record Standby(RecordReader committed, ProgressTable visible, List<Long> caughtUp) implements Replica {
+record Standby(RecordReader committed, ProgressTable visible, List<Long> caughtUp, List<Long> starts)
+        implements Replica {
     /** The store as a replica, or null if it may not be whole. */
     static @Nullable Standby of(StageContext context, RecordReader store) {
         ByteReader saved = Stage.savedIn(store);
@@ -28,12 +29,17 @@ record Standby(RecordReader committed, ProgressTable visible, List<Long> caughtU
         List<Long> caughtUp = context.caughtUpBySource(progress);
         // The record was written after every time in it.
         boolean recent = context.clock().getAsLong() - Collections.max(caughtUp) <= LONGEST_STANDBY_LAG.toMillis();
-        return recent ? new Standby(store, progress, caughtUp) : null;
+        return recent ? new Standby(store, progress, caughtUp, context.startBySource(progress)) : null;
     }
 
     @Override
     public long caughtUpAt(int source) {
         return caughtUp.get(source);
+    }
+
+    @Override
+    public long startOf(int source) {
+        return starts.get(source);
     }
 
     @Override

@@ -27,8 +27,13 @@ import java.util.stream.Stream;
  * that instant, in whatever order the rows came.
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record TableChanges(Trigger watcher, TimelinePlan table, byte[] key, Row row, long routedAt, Marks marks) {
+public record TableChanges(Trigger watcher, TimelinePlan table, byte[] key, Row row, long routedAt, Marks marks) {
     private static final long NEVER = Long.MAX_VALUE;
+
+    /** Takes a signed row. */
+    public interface Receiver {
+        void accept(long time, byte[] cells);
+    }
 
     /** Starts with the watcher's index, which the reader takes first. */
     void writeTo(ByteWriter out) {
@@ -53,6 +58,14 @@ record TableChanges(Trigger watcher, TimelinePlan table, byte[] key, Row row, lo
 
     /** Gives the signed rows to a receiver. {@code ties} never repeat. */
     void send(RecordReader timelines, Supplier<byte[]> ties, Consumer<Arrival> receiver) {
+        forEach(
+                timelines,
+                (time, cells) -> receiver.accept(
+                        Arrival.derived(purpose().target(), routedAt, time, ties.get(), null, marks, false, cells)));
+    }
+
+    /** Gives out the signed rows, given the table without the new row. */
+    public void forEach(RecordReader timelines, Receiver receiver) {
         byte[] headKey = table.layout().headKey(key);
         Position at = Position.of(row.time(), row.tie());
         Row before = TimelineReader.rowThrough(timelines, headKey, at);
@@ -62,36 +75,28 @@ record TableChanges(Trigger watcher, TimelinePlan table, byte[] key, Row row, lo
         Row after = TimelineReader.rowAfter(timelines, headKey, at);
         long next = after == null ? NEVER : after.time();
         if (before != null) {
-            span(before, endOf(before, row.time()), endOf(before, next), -1, ties, receiver);
+            span(before, endOf(before, row.time()), endOf(before, next), -1, receiver);
         }
-        span(row, row.time(), endOf(row, next), 1, ties, receiver);
+        span(row, row.time(), endOf(row, next), 1, receiver);
     }
 
     /** Counts a row once more, or once less, from one time up to another. */
-    private void span(Row counted, long from, long to, long sign, Supplier<byte[]> ties, Consumer<Arrival> receiver) {
+    private void span(Row counted, long from, long to, long sign, Receiver receiver) {
         if (from < to
                 && Values.read(new Cells()
                                 .moveTo(counted.cells(), 0)
                                 .at(purpose().cell()))
                         instanceof List<?> columns) {
-            receiver.accept(change(columns, from, sign, ties.get()));
+            receiver.accept(from, change(columns, from, sign));
             if (to != NEVER) {
-                receiver.accept(change(columns, to, -sign, ties.get()));
+                receiver.accept(to, change(columns, to, -sign));
             }
         }
     }
 
-    private Arrival change(List<?> columns, long time, long sign, byte[] tie) {
-        return Arrival.derived(
-                purpose().target(),
-                routedAt,
-                time,
-                tie,
-                null,
-                marks,
-                false,
-                Values.encode(Stream.concat(columns.stream(), Stream.of(sign, Instant.ofEpochMilli(time)))
-                        .toArray()));
+    private static byte[] change(List<?> columns, long time, long sign) {
+        return Values.encode(Stream.concat(columns.stream(), Stream.of(sign, Instant.ofEpochMilli(time)))
+                .toArray());
     }
 
     private long endOf(Row counted, long next) {

@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.stage;
 
+import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 
@@ -7,18 +8,31 @@ import dev.freshet.store.value.ByteWriter;
  * Identifies what one event has set off on its way through the stages.
  *
  * @param parts how many lookups must be answered for it
+ * @param revision of the plan that made them
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record Ticket(int trigger, long time, byte[] tie, int parts, boolean late) {
+record Ticket(int trigger, long time, byte[] tie, int parts, boolean late, int revision) {
+    /** That of a timer, which no revision changes. */
+    static Ticket timed(int trigger, long time, byte[] tie, boolean late) {
+        return new Ticket(trigger, time, tie, 1, late, 0);
+    }
+
+    /** Whether its lookups are not those that the plan would make, so that the event must start over. */
+    boolean isOutdatedBy(Plan plan) {
+        return revision != plan.revision() && plan.triggers().get(trigger).canStartOver();
+    }
+
     ByteWriter writeTo(ByteWriter out) {
         return out.writeUnsigned(trigger)
                 .writeLong(time)
                 .writeSized(tie)
                 .writeUnsigned(parts)
-                .writeBoolean(late);
+                .writeBoolean(late)
+                .writeUnsigned(revision);
     }
 
     static Ticket read(ByteReader in) {
-        return new Ticket(in.readCount(), in.readLong(), in.readSized(), in.readCount(), in.readBoolean());
+        return new Ticket(
+                in.readCount(), in.readLong(), in.readSized(), in.readCount(), in.readBoolean(), in.readCount());
     }
 }

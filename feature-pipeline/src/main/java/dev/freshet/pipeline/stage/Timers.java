@@ -75,7 +75,7 @@ final class Timers {
             time = open;
         }
         Ticket timed =
-                new Ticket(ticket.trigger(), time, ticket.tie(), 1, late || ticket.late() || mayReopenSession(time));
+                Ticket.timed(ticket.trigger(), time, ticket.tie(), late || ticket.late() || mayReopenSession(time));
         if (!queue.contains(keyOf(timed))) {
             ByteWriter entry =
                     new ByteWriter(64).writeSigned(time <= request.routedAt() ? answered.arrived() : UNAWAITED);

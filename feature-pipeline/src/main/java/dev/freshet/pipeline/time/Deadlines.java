@@ -69,7 +69,8 @@ public final class Deadlines {
                                 sent.nextOffset(),
                                 settled,
                                 sent.routedAt(),
-                                sent.caughtUpAt() - behind)));
+                                sent.caughtUpAt() - behind,
+                                sent.firstTime())));
         advance();
     }
 

@@ -11,13 +11,14 @@ import dev.freshet.store.value.ByteWriter;
  * @param eventTime the greatest event time, capped at the wall clock
  * @param routedAt the wall time at which the last event was routed
  * @param caughtUpAt every record that the partition had at this wall time has been routed
+ * @param firstTime the least event time, or the greatest long
  */
-public record Progress(long topicId, long nextOffset, long eventTime, long routedAt, long caughtUpAt) {
+public record Progress(long topicId, long nextOffset, long eventTime, long routedAt, long caughtUpAt, long firstTime) {
     /** Before every time, with room to subtract durations from it. */
     public static final long NEVER = Long.MIN_VALUE / 2;
 
     /** That of a partition that has said nothing. */
-    public static final Progress SILENT = new Progress(0, 0, NEVER, NEVER, NEVER);
+    public static final Progress SILENT = new Progress(0, 0, NEVER, NEVER, NEVER, Long.MAX_VALUE);
 
     /** This, after a newer report. A route that restarts forgets what it has said, so no part moves back. */
     public Progress advancedBy(Progress newer) {
@@ -26,7 +27,8 @@ public record Progress(long topicId, long nextOffset, long eventTime, long route
                 newer.topicId == topicId ? Math.max(nextOffset, newer.nextOffset) : newer.nextOffset,
                 Math.max(eventTime, newer.eventTime),
                 Math.max(routedAt, newer.routedAt),
-                Math.max(caughtUpAt, newer.caughtUpAt));
+                Math.max(caughtUpAt, newer.caughtUpAt),
+                Math.min(firstTime, newer.firstTime));
     }
 
     Progress least(Progress other) {
@@ -35,7 +37,8 @@ public record Progress(long topicId, long nextOffset, long eventTime, long route
                 Math.min(nextOffset, other.nextOffset),
                 Math.min(eventTime, other.eventTime),
                 Math.min(routedAt, other.routedAt),
-                Math.min(caughtUpAt, other.caughtUpAt));
+                Math.min(caughtUpAt, other.caughtUpAt),
+                Math.max(firstTime, other.firstTime));
     }
 
     public void writeTo(ByteWriter out) {
@@ -43,10 +46,12 @@ public record Progress(long topicId, long nextOffset, long eventTime, long route
                 .writeUnsigned(nextOffset)
                 .writeLong(eventTime)
                 .writeLong(routedAt)
-                .writeLong(caughtUpAt);
+                .writeLong(caughtUpAt)
+                .writeLong(firstTime);
     }
 
     public static Progress read(ByteReader in) {
-        return new Progress(in.readLong(), in.readUnsigned(), in.readLong(), in.readLong(), in.readLong());
+        return new Progress(
+                in.readLong(), in.readUnsigned(), in.readLong(), in.readLong(), in.readLong(), in.readLong());
     }
 }

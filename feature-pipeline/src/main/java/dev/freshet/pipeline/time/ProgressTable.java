@@ -35,7 +35,8 @@ public record ProgressTable(Map<TopicPartition, Progress> partitions) {
         return least(new ProgressTable(partitions.keySet().stream()
                 .collect(Collectors.toMap(
                         partition -> partition,
-                        partition -> new Progress(0, Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, time)))));
+                        partition -> new Progress(
+                                0, Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, time, Progress.NEVER)))));
     }
 
     /** The part that is about some partitions. */

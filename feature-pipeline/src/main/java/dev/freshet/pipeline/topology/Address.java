@@ -23,7 +23,7 @@ record Address(@Nullable String topic, int partition, byte @Nullable [] key) {
         @Override
         @SuppressWarnings("removal") // Still the interface's one abstract method.
         public Optional<Set<Integer>> partitions(String topic, Address address, byte[] value, int count) {
-            return address.partition() < 0 ? Optional.empty() : Optional.of(Set.of(address.partition()));
+            return address.partition() < 0 ? Optional.empty() : Optional.of(Set.of(address.partition() % count));
         }
     }
 

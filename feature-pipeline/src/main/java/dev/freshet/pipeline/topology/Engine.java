@@ -2,9 +2,10 @@ package dev.freshet.pipeline.topology;
 
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Appender;
+import dev.freshet.pipeline.kafka.ControlWatch;
 import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Enrolment;
 import dev.freshet.pipeline.kafka.Replication;
-import dev.freshet.pipeline.kafka.TopicSetup;
 import dev.freshet.pipeline.kafka.TopicWatch;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
@@ -17,7 +18,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.admin.Admin;
+import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.streams.CloseOptions;
@@ -37,22 +38,31 @@ public final class Engine implements AutoCloseable {
     private final Membership membership;
     private final Restores restores = new Restores();
     private final ThreadFailures failures = new ThreadFailures();
-    private final String incarnation;
+    private final Enrolment enrolment;
 
-    /** Starts an instance that no other can call. */
+    /** Starts an instance that no other can call, and whose models never change. */
     public static Engine start(Plan plan, Models models, EngineSettings settings) {
-        return start(plan, models, settings, null);
+        return start(plan, models, settings, null, enrolment -> {});
     }
 
     /**
      * Starts the topology. The models must stay open until the engine has closed.
      *
      * @param address where other instances reach this one, as HOST:PORT
+     * @param beforeEvents called once the deployment has taken this instance in
      */
-    public static Engine start(Plan plan, Models models, EngineSettings settings, @Nullable String address) {
+    public static Engine start(
+            Plan plan,
+            Models models,
+            EngineSettings settings,
+            @Nullable String address,
+            Consumer<Enrolment> beforeEvents) {
         Deque<Runnable> closers = new ArrayDeque<>();
         try {
-            return new Engine(plan, models, settings, address, closers);
+            Enrolment enrolment = new Enrolment(settings.deployment(), plan, settings.partitions(), settings.policy());
+            closers.push(enrolment::close);
+            beforeEvents.accept(enrolment);
+            return new Engine(enrolment, models, settings, address, closers);
         } catch (RuntimeException failure) {
             closers.forEach(Runnable::run);
             throw failure instanceof KafkaException
@@ -63,27 +73,40 @@ public final class Engine implements AutoCloseable {
     }
 
     private Engine(
-            Plan plan, Models models, EngineSettings settings, @Nullable String address, Deque<Runnable> closers) {
+            Enrolment enrolment,
+            Models models,
+            EngineSettings settings,
+            @Nullable String address,
+            Deque<Runnable> closers) {
         this.closers = closers;
-        Deployment deployment = settings.deployment();
-        Admin admin = TopicSetup.connect(deployment);
-        closers.push(() -> admin.close(Duration.ZERO));
-        Replication replication = Replication.of(admin, deployment);
-        int partitions = TopicSetup.prepare(admin, deployment, plan, settings.partitions(), replication);
+        this.enrolment = enrolment;
+        Deployment deployment = enrolment.deployment();
+        Plan plan = enrolment.plan();
+        Replication replication = enrolment.replication();
+        int partitions = enrolment.partitions();
+        ControlWatch control = new ControlWatch(enrolment, failures.fatal()::complete);
+        closers.push(control::close);
         String instanceId = settings.instanceId();
         Appender inboxes = new Appender(deployment, partitions, instanceId);
         appender = inboxes;
         closers.push(appender::close);
-        TopicWatch topics = new TopicWatch(admin, deployment, plan, letter -> inboxes.keepDeadLetters(List.of(letter)));
+        TopicWatch topics =
+                new TopicWatch(enrolment.admin(), deployment, plan, letter -> inboxes.keepDeadLetters(List.of(letter)));
         closers.push(topics::close);
 
         context = new StageContext(
-                plan, models, topics, partitions, System::currentTimeMillis, EngineSettings.cacheBytes() / partitions);
+                plan,
+                models,
+                topics,
+                partitions,
+                System::currentTimeMillis,
+                EngineSettings.cacheBytes() / partitions,
+                control);
         local = new LocalStages(partitions);
         RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
-        incarnation = TopicSetup.incarnation(admin, deployment);
+
         // State left by another deployment of the same name must not be taken for this one's.
-        LocalState state = new LocalState(settings.stateFolder().resolve(incarnation));
+        LocalState state = new LocalState(settings.stateFolder().resolve(enrolment.incarnation()));
         closers.push(state::close);
         Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
         config.putAll(memory.streamsSettings());
@@ -103,6 +126,8 @@ public final class Engine implements AutoCloseable {
                 memory.close();
             }
         });
+        // A thread that waits for the control topic would hold up the close.
+        closers.push(control::stopWaiting);
         streams.setUncaughtExceptionHandler(failures);
         streams.setGlobalStateRestoreListener(restores);
         membership = new Membership(streams, deployment);
@@ -145,9 +170,13 @@ public final class Engine implements AutoCloseable {
         return restores;
     }
 
-    /** A word that tells this deployment from every other, even of the same name. */
+    public Enrolment enrolment() {
+        return enrolment;
+    }
+
+    /** A word that only instances which can answer each other's questions share. */
     public String incarnation() {
-        return incarnation;
+        return enrolment.incarnation() + "-" + context.plan().revision();
     }
 
     public Appender appender() {

@@ -3,6 +3,7 @@ package dev.freshet.pipeline.topology;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.Replication;
+import dev.freshet.pipeline.kafka.TopicPolicy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +23,11 @@ import org.jspecify.annotations.Nullable;
  * @param partitions for a new deployment; null for the default, or for what an existing one has
  */
 public record EngineSettings(
-        Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning) {
+        Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning, TopicPolicy policy) {
+    /** Those that neither score the old events of users' topics nor start an archive. */
+    public EngineSettings(Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning) {
+        this(deployment, stateFolder, partitions, tuning, new TopicPolicy(false, null));
+    }
 
     static final String STORE_METRICS = "stream-state-metrics";
 
@@ -58,7 +63,7 @@ public record EngineSettings(
         settings.put(StreamsConfig.MAX_WARMUP_REPLICAS_CONFIG, 8);
         settings.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, (int) replication.factor());
         replication.topicSettings().forEach((name, value) -> settings.put(StreamsConfig.topicPrefix(name), value));
-        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, deployment.name());
+        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, deployment.applicationId());
         settings.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory.toString());
         settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, tuning.threads());
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
@@ -96,7 +101,7 @@ public record EngineSettings(
                         StreamsConfig.BOOTSTRAP_SERVERS_CONFIG,
                         deployment.bootstrapServers(),
                         StreamsConfig.APPLICATION_ID_CONFIG,
-                        deployment.name() + "-feed-" + source,
+                        deployment.feedOf(source),
                         StreamsConfig.STATE_DIR_CONFIG,
                         stateDirectory.toString(),
                         StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG,

@@ -12,6 +12,7 @@ import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.stage.ScoreStage;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.state.StageStores;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,7 +45,10 @@ public final class FeatureTopology {
             TopicConfig.SEGMENT_BYTES_CONFIG,
             String.valueOf(64 << 20),
             TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG,
-            String.valueOf(Replica.LONGEST_STANDBY_LAG.plusMinutes(1).toMillis()));
+            String.valueOf(Replica.LONGEST_STANDBY_LAG.plusMinutes(1).toMillis()),
+            // This bounds how long an erased value stays.
+            TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
+            String.valueOf(Duration.ofHours(12).toMillis()));
 
     private final StreamsBuilder builder = new StreamsBuilder();
     private final StageContext context;
@@ -102,10 +106,13 @@ public final class FeatureTopology {
                         .anyMatch(source -> source.deletes() != null
                                 || !source.columns().get(source.timeColumn()).required()))
                 .collect(Collectors.toSet());
-        // A record's own timestamp may be anything, and must not stop the task. Most sources never use it.
+        // A record's own timestamp may be anything, and must not stop the task. Most sources never use it, but a later
+        // version may.
         Consumed<byte[], byte[]> consumed = Consumed.with(Serdes.ByteArray(), Serdes.ByteArray())
-                .withTimestampExtractor((record, before) ->
-                        stamped.contains(record.topic()) ? Math.max(0, record.timestamp()) : System.currentTimeMillis())
+                .withTimestampExtractor((record, before) -> (stamped.contains(record.topic())
+                                || context.control().charter().archived().contains(record.topic()))
+                        ? Math.max(0, record.timestamp())
+                        : System.currentTimeMillis())
                 .withName("sources");
         return builder.stream(topics.keySet(), consumed)
                 .process(

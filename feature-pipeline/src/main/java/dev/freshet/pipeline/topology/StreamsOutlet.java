@@ -6,6 +6,7 @@ import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.stage.Outlet;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,11 @@ final class StreamsOutlet implements Outlet {
     @Override
     public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
         write(deployment.scores(scorer), key, json);
+    }
+
+    @Override
+    public void archive(TopicPartition from, byte[] record) {
+        send(new Address(deployment.archiveOf(from.topic()), from.partition(), null), record);
     }
 
     @Override

@@ -25,6 +25,9 @@ public record Aggregate(
 
     public static final Aggregate COUNT = new Aggregate(Kind.COUNT, -1, ValueType.INT64);
 
+    /** Holds the place of one that no feature uses any more. */
+    public static final Aggregate RETIRED = new Aggregate(Kind.COUNT, -2, ValueType.INT64);
+
     /** The functions on offer. */
     public enum Kind {
         COUNT,

@@ -2,6 +2,7 @@ package dev.freshet.store.state;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.state.RocksDBConfigSetter;
@@ -52,6 +53,8 @@ public final class RocksMemory implements AutoCloseable {
             options.setMemtablePrefixBloomSizeRatio(0.02).setMemtableWholeKeyFiltering(true);
             // New keys are looked up before they are written, so misses need the filters too.
             options.setOptimizeFiltersForHits(false);
+            // Otherwise an erased value could stay in a quiet file for ever.
+            options.setPeriodicCompactionSeconds(Duration.ofDays(1).toSeconds());
         }
 
         @Override

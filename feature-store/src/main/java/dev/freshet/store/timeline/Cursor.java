@@ -103,7 +103,7 @@ final class Cursor implements Place {
 
     /** Whether this is a link without the partial of the aggregate at that index. */
     boolean lacks(int aggregate, Cells cells) {
-        return isLink() && Values.isEmptyGroup(cells.at(aggregate));
+        return isLink() && (!cells.has(aggregate, end) || Values.isEmptyGroup(cells.at(aggregate)));
     }
 
     /** Whether the row is an event's own, or one of its parts, given that event's place. */

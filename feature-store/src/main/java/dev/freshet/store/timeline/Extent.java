@@ -59,6 +59,13 @@ public record Extent(
         };
     }
 
+    /** Whether the window of a read at some time begins before another time. A lifetime has no beginning. */
+    public boolean beginsBefore(long time, long start) {
+        return shape != Shape.LIFETIME
+                && time - reach() < start
+                && (shape == Shape.SESSION ? time - size : after(through(time))) + 1 < start;
+    }
+
     /** Whether the window at a later time still holds an event. */
     public boolean holds(long event, long later) {
         return shape == Shape.SESSION ? later - event < size : event > after(later);

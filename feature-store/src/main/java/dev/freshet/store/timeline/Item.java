@@ -1,6 +1,7 @@
 package dev.freshet.store.timeline;
 
 import dev.freshet.store.aggregate.Accumulator;
+import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Format;
@@ -31,7 +32,8 @@ record Item(byte[] bytes, int level, long firstTime, long lastTime, long chunk) 
             firstTime = Math.min(firstTime, cursor.firstTime);
             cursor.cells(cells);
             for (int i = 0; i < accumulators.length; i++) {
-                omitted[i] |= cursor.lacks(i, cells);
+                omitted[i] |=
+                        layout.aggregates().get(i).column() == Aggregate.RETIRED.column() || cursor.lacks(i, cells);
                 if (!omitted[i]) {
                     cursor.feed(layout, accumulators[i], i, cells);
                 }

@@ -12,8 +12,13 @@ import java.util.List;
  * @param id the prefix of their keys in a store
  * @param aggregates those whose partials each chunk carries
  * @param resolution 0 to keep each row, or the milliseconds of the {@link Buckets} that stand in for them
+ * @param revised whether its aggregates have changed, so that a link may lack the partial of any
  */
-public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution) {
+public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution, boolean revised) {
+    public Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution) {
+        this(id, aggregates, keeps, resolution, false);
+    }
+
     /** What pruning spares of the rows before its cutoff. */
     public enum Keeps {
         /** Nothing. */
@@ -37,6 +42,21 @@ public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resol
         Accumulator[] accumulators = new Accumulator[aggregates.size()];
         Arrays.setAll(accumulators, index -> aggregates.get(index).start());
         return accumulators;
+    }
+
+    /** The last time that goes with an erasure up to some time. A bucket goes whole. */
+    public long erasedThrough(long time) {
+        return hasBuckets() ? Buckets.lastCompleteAt(this, time) + resolution : time;
+    }
+
+    /** The entity key in the store key of a head record. */
+    public byte[] entityKey(byte[] headKey) {
+        return Arrays.copyOfRange(headKey, headKey(new byte[0]).length, headKey.length);
+    }
+
+    /** A store key above that of every head. Entity keys start with a value's tag, which is a small number. */
+    public byte[] lastHeadKey() {
+        return headKey(new byte[] {(byte) 0xFF});
     }
 
     boolean hasBuckets() {

@@ -25,8 +25,7 @@ public final class Sweeper {
         this.layout = layout;
         this.stride = stride;
         firstKey = layout.headKey(new byte[0]);
-        // Entity keys start with a value's tag, which is a small number.
-        lastKey = layout.headKey(new byte[] {(byte) 0xFF});
+        lastKey = layout.lastHeadKey();
     }
 
     /** Looks at up to {@code budget} timelines, and removes their rows at or before the cutoff. */

@@ -96,6 +96,23 @@ public final class TimelineWriter {
         }
     }
 
+    /** Removes the rows at or before a time, with all that stands for them. */
+    public void erase(Layout layout, byte[] headKey, long through) {
+        byte[] head = store.get(headKey);
+        if (head != null) {
+            remove(
+                    new Layout(
+                            layout.id(),
+                            layout.aggregates(),
+                            Layout.Keeps.WINDOWS,
+                            layout.resolution(),
+                            layout.revised()),
+                    headKey,
+                    head,
+                    through);
+        }
+    }
+
     private void remove(Layout layout, byte[] headKey, byte[] head, long cutoff) {
         List<Item> items = pruned(layout, head, cutoff);
         if (items == null) {

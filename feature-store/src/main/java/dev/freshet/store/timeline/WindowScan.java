@@ -37,7 +37,7 @@ final class WindowScan {
             after = extent.after(through);
             throughTie = through == at.time() ? at.tie() : ALL_TIES;
             skipped = extent.withoutOwn() ? at : null;
-            wary = skipped != null;
+            wary = skipped != null || layout.revised();
             aggregates = new int[wanted.size()];
             accumulators = new Accumulator[aggregates.length];
             for (int i = 0; i < aggregates.length; i++) {

@@ -23,6 +23,16 @@ public final class Cells {
         return reader.moveTo(bytes, start(index));
     }
 
+    /** Whether a value of this index starts before a place in the array. */
+    public boolean has(int index, int end) {
+        for (int known = Math.min(located, index); start(known) < end; known++) {
+            if (known == index) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public boolean isNull(int index) {
         return !Values.enter(at(index));
     }

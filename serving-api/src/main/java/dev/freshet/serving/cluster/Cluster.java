@@ -5,11 +5,13 @@ import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.LocalReplicas;
 import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.time.Progress;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.Membership;
 import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
 import dev.freshet.v1.GetRoutingResponse;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -148,28 +151,48 @@ public final class Cluster implements AutoCloseable {
 
     /** Waits until a token's events are readable and scored in every partition, or says to try again. */
     public void awaitScored(Token token, Duration patience) {
+        if (!await(
+                PeerCalls.COVERING,
+                out -> out.writeString(token.encode()),
+                () -> engine.local().covering(token),
+                2 * partitions,
+                patience)) {
+            throw RequestException.tryAgain("the token's events are not scored yet; try again");
+        }
+    }
+
+    /** Waits until every partition has carried out this many erasures, and tells whether they have. */
+    public boolean awaitErased(int count, Duration patience) {
+        return await(
+                PeerCalls.ERASED,
+                out -> out.writeUnsigned(count),
+                () -> engine.local().havingErased(count),
+                partitions,
+                patience);
+    }
+
+    /** Waits until this instance and the others have together named so many partitions. */
+    private boolean await(
+            int kind, Consumer<ByteWriter> question, Supplier<List<Integer>> here, int needed, Duration patience) {
         long deadline = System.nanoTime() + patience.toNanos();
-        Set<Integer> covering = new HashSet<>();
-        while (true) {
+        Set<Integer> named = new HashSet<>();
+        do {
             others().stream()
-                    .map(member -> peers.call(
-                            member.address(), PeerCalls.COVERING, out -> out.writeString(token.encode()), TIMEOUT))
+                    .map(member -> peers.call(member.address(), kind, question, TIMEOUT))
                     .toList()
                     .forEach(call ->
-                            call.get().ifPresent(in -> covering.addAll(in.readList(() -> (int) in.readSigned()))));
+                            call.get().ifPresent(in -> named.addAll(in.readList(() -> (int) in.readSigned()))));
             if (engine.local()
                     .await(
                             () -> {
-                                covering.addAll(engine.local().covering(token));
-                                return covering.size() == 2 * partitions;
+                                named.addAll(here.get());
+                                return named.size() == needed;
                             },
                             POLL)) {
-                return;
+                return true;
             }
-            if (System.nanoTime() > deadline || Thread.currentThread().isInterrupted()) {
-                throw RequestException.tryAgain("the token's events are not scored yet; try again");
-            }
-        }
+        } while (System.nanoTime() < deadline && !Thread.currentThread().isInterrupted());
+        return false;
     }
 
     /** This instance's own state. */
@@ -188,7 +211,22 @@ public final class Cluster implements AutoCloseable {
                 copies.add(copyOf(partition, ClusterStatus.STANDBY));
             }
         }
-        return new ClusterStatus.Member(self, true, copies, engine.restores().underWay());
+        return new ClusterStatus.Member(
+                self,
+                true,
+                copies,
+                engine.restores().underWay(),
+                engine.context().plan().scorers().stream()
+                        .flatMap(this::scoringOf)
+                        .toList());
+    }
+
+    private Stream<ClusterStatus.Scoring> scoringOf(ScorerPlan scorer) {
+        return Stream.ofNullable(engine.context().models().of(scorer))
+                .map(models -> new ClusterStatus.Scoring(
+                        scorer.name(),
+                        models.live().name(),
+                        models.shadow() == null ? null : models.shadow().name()));
     }
 
     private ClusterStatus.Copy copyOf(int partition, String role) {
@@ -221,6 +259,7 @@ public final class Cluster implements AutoCloseable {
                                 member.active().contains(partition) ? ClusterStatus.ACTIVE : ClusterStatus.STANDBY,
                                 null))
                         .toList(),
+                List.of(),
                 List.of());
     }
 

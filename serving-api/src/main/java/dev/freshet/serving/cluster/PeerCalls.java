@@ -10,6 +10,7 @@ import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.Answer;
 import dev.freshet.pipeline.online.Ask;
 import dev.freshet.pipeline.online.Terms;
+import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
@@ -34,6 +35,7 @@ public final class PeerCalls {
     static final int FETCH = 1;
     static final int REPORT = 2;
     static final int COVERING = 3;
+    static final int ERASED = 4;
 
     private static final String SERVICE = "freshet.internal.Peer";
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -92,7 +94,7 @@ public final class PeerCalls {
     private static ByteWriter answer(Cluster cluster, ByteReader in) {
         // Another deployment may have taken over an address that a dead instance of ours had.
         if (!in.readString().equals(cluster.engine().incarnation())) {
-            throw RequestException.tryAgain("this instance belongs to another deployment");
+            throw RequestException.tryAgain("this instance belongs to another deployment, or has other definitions");
         }
         ByteWriter out = Format.writer(256);
         int kind = in.readByte();
@@ -108,10 +110,13 @@ public final class PeerCalls {
                 answers.forEach(answer -> answer.writeTo(out));
             }
             case REPORT -> out.writeSized(Json.write(json -> JSON.writeValue(json, cluster.report())));
-            case COVERING -> {
-                List<Integer> covering = cluster.engine().local().covering(Token.decode(in.readString()));
-                out.writeUnsigned(covering.size());
-                covering.forEach(out::writeSigned);
+            case COVERING, ERASED -> {
+                LocalStages local = cluster.engine().local();
+                List<Integer> partitions = kind == ERASED
+                        ? local.havingErased(in.readCount())
+                        : local.covering(Token.decode(in.readString()));
+                out.writeUnsigned(partitions.size());
+                partitions.forEach(out::writeSigned);
             }
             default -> throw RequestException.badInput("unknown kind of call " + kind);
         }

@@ -105,10 +105,12 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
             Outcome.Score score = scored.score();
             ScoreResponse.Builder response = ScoreResponse.newBuilder();
             Optional.ofNullable(score.score()).ifPresent(response::setScore);
+            Optional.ofNullable(score.shadow()).map(Translation::toMessage).ifPresent(response::setShadow);
             return response.setId(Translation.toValue(score.event().id()))
                     .setEventTime(Translation.toTimestamp(
                             Instant.ofEpochMilli(score.event().time())))
-                    .setFallback(score.score() == null)
+                    .setFallback(score.fallback())
+                    .addAllReasons(score.reasons())
                     .setStale(scored.features().stale())
                     .setDecision(Objects.requireNonNullElse(score.decision(), ""))
                     .setModel(score.model())

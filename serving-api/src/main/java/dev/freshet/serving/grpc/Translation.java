@@ -6,6 +6,7 @@ import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.Warnings;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.model.Outcome;
 import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.serving.cluster.ClusterStatus;
 import dev.freshet.v1.Fields;
@@ -13,6 +14,7 @@ import dev.freshet.v1.GetStatusResponse;
 import dev.freshet.v1.InstanceStatus;
 import dev.freshet.v1.ReplicaStatus;
 import dev.freshet.v1.Row;
+import dev.freshet.v1.ScoreResponse;
 import dev.freshet.v1.Status;
 import dev.freshet.v1.Value;
 import dev.freshet.v1.Values;
@@ -139,7 +141,7 @@ final class Translation {
 
     static Map<String, Status> statuses(List<String> names, FeatureRow row) {
         Map<String, Status> statuses = new HashMap<>();
-        for (int i = 0; i < row.values().length; i++) {
+        for (int i = 0; i < names.size(); i++) {
             Warnings.Kind status = row.warnings().statusOf(i, row.values()[i]);
             if (status != null) {
                 statuses.put(names.get(i), Status.valueOf(status.name()));
@@ -166,6 +168,14 @@ final class Translation {
                             .setRestored(restore.restored())
                             .setTotal(restore.total()));
         }
+        return message.build();
+    }
+
+    static ScoreResponse.Shadow toMessage(Outcome.Shadow shadow) {
+        ScoreResponse.Shadow.Builder message = ScoreResponse.Shadow.newBuilder().setModel(shadow.model());
+        Optional.ofNullable(shadow.score()).ifPresent(message::setScore);
+        Optional.ofNullable(shadow.decision()).ifPresent(message::setDecision);
+        Optional.ofNullable(shadow.error()).ifPresent(message::setError);
         return message.build();
     }
 }

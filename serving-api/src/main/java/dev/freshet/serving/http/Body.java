@@ -40,18 +40,18 @@ final class Body {
 
     /** All that was sent, up to the limit. */
     static byte[] bytesOf(Context http) {
+        return bytesOf(http, Calls.LARGEST_REQUEST);
+    }
+
+    static byte[] bytesOf(Context http, int limit) {
         try {
             long declared = http.req().getContentLengthLong();
             // Without a length, the first buffer alone would be 8 KiB.
-            byte[] body = http.bodyInputStream()
-                    .readNBytes(
-                            declared >= 0 && declared <= Calls.LARGEST_REQUEST
-                                    ? (int) declared
-                                    : Calls.LARGEST_REQUEST + 1);
-            if (body.length > Calls.LARGEST_REQUEST) {
+            byte[] body =
+                    http.bodyInputStream().readNBytes(declared >= 0 && declared <= limit ? (int) declared : limit + 1);
+            if (body.length > limit) {
                 throw new RequestException(
-                        RequestException.Kind.TOO_LARGE,
-                        "the request is larger than the limit of " + Calls.LARGEST_REQUEST + " bytes");
+                        RequestException.Kind.TOO_LARGE, "the request is larger than the limit of " + limit + " bytes");
             }
             return body;
         } catch (IOException cutShort) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
+import dev.freshet.serving.Changes;
 import dev.freshet.serving.Metrics;
 import dev.freshet.serving.Ports;
 import io.javalin.Javalin;
@@ -14,13 +15,12 @@ import io.javalin.util.JavalinException;
 /** The HTTP server. */
 public final class HttpApi implements AutoCloseable {
     private static final int DRAIN_MILLIS = 5000;
-    private static final ObjectMapper JSON =
-            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+    static final ObjectMapper JSON = new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
 
     private final Javalin server;
     private final TopicRoutes topics;
 
-    public HttpApi(Calls calls, Metrics metrics, String host, int port) {
+    public HttpApi(Calls calls, Changes changes, Metrics metrics, String host, int port) {
         TopicRoutes topicRoutes = new TopicRoutes(calls);
         topics = topicRoutes;
         server = Javalin.create(config -> {
@@ -49,6 +49,7 @@ public final class HttpApi implements AutoCloseable {
                             .result(metrics.scrape()));
             new DataRoutes(calls).addTo(config.routes);
             new LoadRoutes(calls).addTo(config.routes);
+            new ChangeRoutes(changes).addTo(config.routes);
             topicRoutes.addTo(config.routes);
         });
         try {

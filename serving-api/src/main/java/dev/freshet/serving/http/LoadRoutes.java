@@ -23,6 +23,9 @@ record LoadRoutes(Calls calls) {
         routes.get(
                 "/internal/sources/{source}",
                 http -> http.result(JSON.writeValueAsBytes(calls.describe(http.pathParam("source")))));
+        routes.get(
+                "/internal/sources/{source}/overlap",
+                http -> http.result(String.valueOf(calls.firstOfUserTopics(http.pathParam("source")))));
         routes.post("/internal/loads/{load}", this::load);
         routes.post("/internal/refusals", this::keepRefusals);
         routes.post("/internal/wait", http -> {

@@ -1,0 +1,122 @@
+package dev.freshet.cli;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.freshet.offline.audit.Audit;
+import dev.freshet.offline.audit.Findings;
+import dev.freshet.offline.audit.LoggedScores;
+import dev.freshet.offline.replay.Replay;
+import dev.freshet.offline.replay.TopicEvents;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Inspection;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "audit",
+        description =
+                "Recompute the features that scores were made from, and report those that differ. Exits with 1 if any does.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class AuditCommand implements Callable<Integer> {
+    private static final ObjectMapper JSON =
+            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+
+    @Parameters(arity = "0..*", paramLabel = "SCORER", description = "The scorers (default: all).")
+    List<String> names = new ArrayList<>();
+
+    @Mixin
+    PipelineOptions pipeline;
+
+    @Option(
+            names = "--json",
+            description = "Print a JSON line for each scorer's scores, and one for its recorded calls.")
+    boolean json;
+
+    @Mixin
+    DeploymentOptions where;
+
+    @Override
+    public Integer call() throws IOException {
+        Plan plan = Plan.of(pipeline.find());
+        List<ScorerPlan> scorers = names.isEmpty()
+                ? plan.scorers().stream().filter(ScorerPlan::hasEvents).toList()
+                : names.stream().map(plan::scorer).toList();
+        if (scorers.isEmpty()) {
+            throw new CommandException("the pipeline scores no events, so nothing is logged");
+        }
+        scorers.forEach(ScorerPlan::requireEvents);
+        Output output = new Output();
+        long differing = 0;
+        try (DeploymentOptions opened = where;
+                Inspection existing = opened.inspect(Map.of(), null)) {
+            for (ScorerPlan scorer : scorers) {
+                Audit audit = audit(plan, scorer, existing);
+                print(output, scorer, "scores", audit.inStream());
+                print(output, scorer, "recorded calls", audit.ofCalls());
+                differing += audit.inStream().differing() + audit.ofCalls().differing();
+            }
+        }
+        output.finish();
+        return differing == 0 ? 0 : 1;
+    }
+
+    private static Audit audit(Plan plan, ScorerPlan scorer, Inspection existing) {
+        ServiceSpec service = plan.service(scorer.spec().service());
+        Trigger trigger = plan.triggerFor(service);
+        Deployment deployment = existing.deployment();
+        // What cannot be counted is among the dead letters already.
+        try (LoggedScores logged = new LoggedScores();
+                Replay replay = new Replay(
+                        plan, existing.ledger().erasures(), (letter, place, evidence) -> {}, ProgressBar::new)) {
+            // The results come first, so that the events then read hold all that those have seen.
+            logged.read(deployment, deployment.scores(scorer), false, ProgressBar::new);
+            logged.read(deployment, deployment.decisions(scorer), true, ProgressBar::new);
+            TopicEvents events = new TopicEvents(replay, deployment, existing);
+            trigger.awaited().stream().flatMap(SourcePlan::inputs).distinct().forEach(events::read);
+            Audit audit = new Audit(service, trigger, events.lostBefore());
+            audit.run(replay, logged, ProgressBar::new);
+            return audit;
+        }
+    }
+
+    private void print(Output output, ScorerPlan scorer, String kind, Findings found) throws IOException {
+        if (json) {
+            output.line(JSON.writeValueAsString(JSON.createObjectNode()
+                    .put("scorer", scorer.name())
+                    .put("results", kind)
+                    .put("checked", found.checked())
+                    .put("differing", found.differing())
+                    .putPOJO("unchecked", found.unchecked())
+                    .putPOJO("features", found.features())));
+            return;
+        }
+        output.line(scorer.name() + ": " + found.differing() + " of " + found.checked() + " " + kind + " differ");
+        found.unchecked().forEach((reason, count) -> output.line("  " + count + " more cannot be checked: " + reason));
+        if (found.differing() > 0) {
+            found.features().forEach((name, feature) -> {
+                output.line("  " + name + ": " + feature.differing()
+                        + feature.causes().entrySet().stream()
+                                .map(cause -> "; " + cause.getKey() + ": " + cause.getValue())
+                                .collect(Collectors.joining()));
+                feature.examples()
+                        .forEach(example -> output.line(Messages.printable(
+                                "    " + example.id() + " at " + example.eventTime() + " had " + example.logged()
+                                        + ", and now has " + example.recomputed() + " (" + example.cause() + ")")));
+            });
+        }
+    }
+}

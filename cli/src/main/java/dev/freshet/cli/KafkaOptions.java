@@ -1,0 +1,44 @@
+package dev.freshet.cli;
+
+import dev.freshet.pipeline.kafka.KafkaSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say how to talk to Kafka. */
+final class KafkaOptions {
+    @Option(
+            names = "--kafka",
+            paramLabel = "NAME=VALUE",
+            converter = Assignment.Converter.class,
+            description = "A setting for Kafka's clients or Kafka Streams.")
+    List<Assignment> given = new ArrayList<>();
+
+    @Option(names = "--kafka-config", paramLabel = "FILE", description = "A properties file of such settings.")
+    @Nullable
+    Path file;
+
+    KafkaSettings toSettings() {
+        Properties read = new Properties();
+        if (file != null) {
+            try {
+                read.load(new java.io.StringReader(Files.readString(file).replaceFirst("^\\uFEFF", "")));
+            } catch (IOException | IllegalArgumentException failure) {
+                throw new CommandException("cannot read " + file + " as Kafka properties in UTF-8: "
+                        + failure.getClass().getSimpleName());
+            }
+        }
+        Map<String, String> settings = new HashMap<>();
+        read.forEach(
+                (name, value) -> settings.put(name.toString(), value.toString().strip()));
+        given.forEach(setting -> settings.put(setting.name(), setting.value()));
+        return new KafkaSettings(settings);
+    }
+}

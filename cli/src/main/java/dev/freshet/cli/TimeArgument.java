@@ -1,0 +1,20 @@
+package dev.freshet.cli;
+
+import dev.freshet.pipeline.decoding.Times;
+import dev.freshet.pipeline.error.RequestException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads a time from the command line. */
+final class TimeArgument implements ITypeConverter<Instant> {
+    @Override
+    public Instant convert(String text) {
+        try {
+            return Times.parse(text, ZoneOffset.UTC);
+        } catch (RequestException refused) {
+            throw new TypeConversionException(refused.getMessage());
+        }
+    }
+}

@@ -1,0 +1,246 @@
+package dev.freshet.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.offline.audit.LoggedScores;
+import dev.freshet.offline.replay.FileEvents;
+import dev.freshet.offline.replay.Rejects;
+import dev.freshet.offline.replay.Replay;
+import dev.freshet.offline.replay.TopicEvents;
+import dev.freshet.offline.training.KeyedRows;
+import dev.freshet.offline.training.LabelFile;
+import dev.freshet.offline.training.TableFile;
+import dev.freshet.offline.training.TrainingSet;
+import dev.freshet.pipeline.control.Erasures;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.kafka.Inspection;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "training-set",
+        description = "Write a service's features at past events, from files or topics. Needs no server.",
+        sortOptions = false)
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class TrainingSetCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec command;
+
+    @Parameters(paramLabel = "SERVICE", description = "The service.")
+    String serviceName;
+
+    @Mixin
+    PipelineOptions pipeline;
+
+    @Option(
+            names = "--input",
+            arity = "1..*",
+            paramLabel = "SOURCE=FILE",
+            description = "A source's files: Parquet, CSV or JSON, in any order. More files of that source may follow.")
+    List<String> inputs = new ArrayList<>();
+
+    @Option(names = "--out", required = true, paramLabel = "FILE", description = "A .csv, .csv.gz or .parquet file.")
+    Path out;
+
+    @Option(names = "--labels", paramLabel = "FILE", description = "Columns to add, by the events' id.")
+    @Nullable
+    Path labels;
+
+    @Option(
+            names = "--rows",
+            paramLabel = "FILE",
+            description = "Keys and times to write a row for, in place of the events.")
+    @Nullable
+    Path rows;
+
+    @Option(
+            names = "--time-column",
+            paramLabel = "NAME",
+            description = "Of that file (default: the source's, or one such as as_of).")
+    @Nullable
+    String timeColumn;
+
+    @Option(names = "--from-scores", description = "Take the features that the service's scorer has logged.")
+    boolean fromScores;
+
+    @Option(names = "--raw-text", description = "In CSV, leave text as it is even where a spreadsheet would run it.")
+    boolean rawText;
+
+    @Option(
+            names = "--topic",
+            paramLabel = "SOURCE=TOPIC",
+            converter = Assignment.Converter.class,
+            description = "A topic of yours to read, besides those that the deployment does.")
+    List<Assignment> topics = new ArrayList<>();
+
+    @Mixin
+    DeploymentOptions where;
+
+    @Mixin
+    FileFlags format;
+
+    @Override
+    public Integer call() throws IOException {
+        require(TableFile.canWrite(out), "--out must end in .csv, .csv.gz or .parquet");
+        require(
+                !inputs.isEmpty() || where.isGiven() || fromScores,
+                "give files with --input, or topics with --bootstrap-servers or --data-dir");
+        require(topics.isEmpty() || where.isGiven(), "--topic needs --bootstrap-servers or --data-dir");
+        require(!fromScores || (inputs.isEmpty() && rows == null), "--from-scores takes neither --input nor --rows");
+        require(rows == null || labels == null, "--rows keeps its own columns, so it takes no --labels");
+        Plan defined = Plan.of(pipeline.find());
+        ServiceSpec service = defined.service(serviceName);
+        Plan plan = rows == null ? defined.describing(service) : defined;
+        topics.forEach(topic -> plan.input(topic.name()));
+        List<FileEvents.Input> files = filesOf(plan);
+        try (DeploymentOptions opened = where;
+                TableFile table = new TableFile(out, rawText);
+                LabelFile labelled = labels == null
+                        ? null
+                        : new LabelFile(
+                                labels,
+                                format.toOptions(),
+                                plan.source(requireNonNull(service.source())),
+                                ProgressBar::new);
+                Inspection existing = fromScores || (opened.isGiven() && !opened.isNameless())
+                        ? opened.inspect(Assignment.namesByValue(topics), null)
+                        : null) {
+            RejectFile rejects = new RejectFile(out);
+            if (fromScores) {
+                takeLogged(plan, service, requireNonNull(existing), table, labelled);
+            } else {
+                try (Replay replay = new Replay(
+                        plan,
+                        existing == null ? new Erasures() : existing.ledger().erasures(),
+                        rejects,
+                        ProgressBar::new)) {
+                    new FileEvents(replay, format.toOptions()).read(files);
+                    compute(plan, service, replay, existing, rejects, table, labelled);
+                }
+            }
+            table.finish();
+            report(table, labelled);
+            return rejects.report() ? 1 : 0;
+        }
+    }
+
+    private List<FileEvents.Input> filesOf(Plan plan) {
+        List<FileEvents.Input> files = new ArrayList<>();
+        for (String input : inputs) {
+            // A shell's pattern leaves the source only before the first file.
+            boolean named = input.matches("(?s)\\w+=.*") && (files.isEmpty() || !Files.exists(Path.of(input)));
+            require(named || !files.isEmpty(), "--input must be SOURCE=FILE, not " + Messages.quote(input));
+            int equals = input.indexOf('=');
+            files.add(
+                    named
+                            ? new FileEvents.Input(
+                                    plan.input(input.substring(0, equals)), Path.of(input.substring(equals + 1)))
+                            : new FileEvents.Input(files.get(files.size() - 1).source(), Path.of(input)));
+        }
+        require(
+                Stream.concat(
+                                files.stream().map(FileEvents.Input::file),
+                                Stream.of(rows, labels).filter(Objects::nonNull))
+                        .noneMatch(file -> file.toAbsolutePath()
+                                .normalize()
+                                .equals(out.toAbsolutePath().normalize())),
+                "--out is one of the files to be read");
+        return files;
+    }
+
+    private void compute(
+            Plan plan,
+            ServiceSpec service,
+            Replay replay,
+            @Nullable Inspection existing,
+            Rejects rejects,
+            TableFile table,
+            @Nullable LabelFile labelled) {
+        if (rows != null) {
+            KeyedRows keyed = new KeyedRows(plan, service, rows, timeColumn);
+            readTopics(replay, keyed.selection().sourcesRead(), existing);
+            keyed.write(replay, format.toOptions(), rejects, ProgressBar::new, table);
+            return;
+        }
+        Trigger trigger = plan.triggerFor(service);
+        readTopics(replay, trigger.awaited().stream(), existing);
+        TrainingSet set = new TrainingSet(service, trigger.source().declared(), table, labelled);
+        set.write(replay, trigger);
+        if (set.erased() > 0) {
+            System.err.println(set.erased() + " events are left out, since one of their keys has been erased.");
+        }
+    }
+
+    private void readTopics(Replay replay, Stream<SourcePlan> read, @Nullable Inspection existing) {
+        List<SourcePlan> needed = read.flatMap(SourcePlan::inputs).distinct().toList();
+        if (where.isGiven()) {
+            TopicEvents events = new TopicEvents(
+                    replay,
+                    existing != null ? existing.deployment() : where.find(Assignment.namesByValue(topics)),
+                    existing);
+            needed.forEach(events::read);
+            events.lostBefore()
+                    .forEach((source, time) -> System.err.println("Warning: the topics of '" + source.name()
+                            + "' no longer have every event before " + Instant.ofEpochMilli(time) + "."));
+        }
+        needed.stream()
+                .filter(source -> replay.sizeOf(source) == 0)
+                .forEach(source -> System.err.println(
+                        "Warning: the service uses '" + source.name() + "', which was given no events."));
+    }
+
+    private void takeLogged(
+            Plan plan, ServiceSpec service, Inspection existing, TableFile table, @Nullable LabelFile labelled) {
+        List<ScorerPlan> scorers = plan.scorers().stream()
+                .filter(scorer -> scorer.spec().service().equals(service.name()))
+                .toList();
+        ScorerPlan scorer = scorers.stream()
+                .filter(one -> scorers.size() == 1 || one.name().equals(service.name()))
+                .findAny()
+                .orElseThrow(() -> new CommandException("--from-scores needs the service '" + service.name()
+                        + "' to have one scorer, or one of its own name, but it has "
+                        + scorers.stream().map(ScorerPlan::name).toList()));
+        try (LoggedScores scores = new LoggedScores()) {
+            scores.read(existing.deployment(), existing.deployment().scores(scorer), false, ProgressBar::new);
+            new TrainingSet(service, scorer.source().declared(), table, labelled).write(scores);
+        }
+    }
+
+    private void report(TableFile table, @Nullable LabelFile labelled) {
+        System.out.println("Wrote " + table.rows() + (table.rows() == 1 ? " row to " : " rows to ") + out + ".");
+        if (labelled != null && labelled.unlabelled() > 0) {
+            System.err.println(labelled.unlabelled() + " of them have no label.");
+        }
+        if (table.guardedTexts() > 0) {
+            System.err.println(
+                    "Warning: " + table.guardedTexts()
+                            + " texts that a spreadsheet would run have an apostrophe before them, unlike in serving. Parquet and --raw-text keep them as they are.");
+        }
+    }
+
+    private void require(boolean condition, String message) {
+        if (!condition) {
+            throw new ParameterException(command.commandLine(), message);
+        }
+    }
+}

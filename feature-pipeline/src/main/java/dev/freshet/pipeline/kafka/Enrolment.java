@@ -1,0 +1,203 @@
+package dev.freshet.pipeline.kafka;
+
+import dev.freshet.pipeline.control.Notice;
+import dev.freshet.pipeline.control.Version;
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.plan.Difference;
+import dev.freshet.pipeline.plan.Manifest;
+import dev.freshet.pipeline.plan.Plan;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.config.TopicConfig;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An instance's entry into its deployment. It founds the version or checks the plan against its state, and creates the
+ * topics.
+ */
+public final class Enrolment implements AutoCloseable {
+    private static final int DEFAULT_PARTITIONS = 4;
+
+    /** Longer than a killed instance stays in its group. */
+    private static final Duration DEPARTURE = Duration.ofSeconds(15);
+
+    private final Admin admin;
+    private final Replication replication;
+    private final ControlLog control;
+    private final Deployment deployment;
+    private final Plan plan;
+    private final long versionId;
+    private final String incarnation;
+
+    /**
+     * Enrols, or throws a {@link StartupException} with the cause.
+     *
+     * @param partitions the number asked for, if any
+     */
+    public Enrolment(Deployment given, Plan defined, @Nullable Integer partitions, TopicPolicy policy) {
+        admin = TopicSetup.connect(given);
+        ControlLog opened = null;
+        try {
+            replication = Replication.of(admin, given);
+            Set<String> existing = TopicSetup.listTopics(admin, given);
+            TopicSetup.requireUserTopics(existing, given, defined);
+            TopicSetup.create(
+                    admin,
+                    replication,
+                    existing,
+                    Set.of(given.control()),
+                    1,
+                    Map.of(
+                            TopicConfig.CLEANUP_POLICY_CONFIG,
+                            TopicConfig.CLEANUP_POLICY_COMPACT,
+                            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                            String.valueOf(Deployment.LARGEST_RECORD)));
+            opened = new ControlLog(given);
+            control = opened;
+            requirePartitions(given, partitions);
+            if (control.ledger().versions().named(given.version()) == null) {
+                found(given, defined, partitions);
+            }
+            requirePartitions(given, partitions);
+            plan = fit(given, defined);
+            versionId = versionOf(given).id();
+            createTopics(given, existing);
+            new Subscriptions(admin, replication, control, given).update(plan, versionOf(given), policy);
+            deployment = given.withArchives(versionOf(given));
+            incarnation = TopicSetup.incarnation(admin, given) + "-" + versionId;
+        } catch (RuntimeException failure) {
+            if (opened != null) {
+                opened.close();
+            }
+            admin.close(Duration.ZERO);
+            throw failure;
+        }
+    }
+
+    private void found(Deployment given, Plan defined, @Nullable Integer partitions) {
+        // Of two instances that start together, the first to write wins.
+        control.append(new Notice.Founded(
+                given.version(),
+                Objects.requireNonNullElse(partitions, DEFAULT_PARTITIONS),
+                System.currentTimeMillis(),
+                Manifest.of(defined),
+                defined.inputs().stream().map(given::inbox).toList(),
+                given.sharedTopics(defined),
+                defined.feeds().keySet().stream().map(given::feedOf).toList()));
+    }
+
+    private void requirePartitions(Deployment given, @Nullable Integer wanted) {
+        if (wanted != null && partitions() != 0 && wanted != partitions()) {
+            throw new StartupException("the deployment '" + given.name() + "' has " + partitions()
+                    + " partitions, which cannot change to " + wanted + " since its keys are spread by that number");
+        }
+    }
+
+    /** The plan as it runs on the version's state, once the control topic has its manifest. */
+    private Plan fit(Deployment given, Plan defined) {
+        String subject = "the deployment '" + given.name() + "', version " + given.version();
+        long deadline = System.nanoTime() + DEPARTURE.toNanos();
+        while (true) {
+            Version version = versionOf(given);
+            Difference difference = Difference.between(version.manifest(), defined);
+            if (!difference.rebuild().isEmpty()) {
+                throw new StartupException(
+                        "the pipeline does not fit the state of " + subject + ": it "
+                                + String.join("; it ", difference.rebuild())
+                                + "; build it beside that one with another --pipeline-version, or remove that one with 'freshet reset'");
+            }
+            Plan fitted = defined.over(version.manifest());
+            if (Manifest.of(fitted).equals(version.manifest())) {
+                return fitted;
+            } else if (difference.restart().isEmpty() || !new TopicOffsets(admin, given).isRunning()) {
+                control.append(new Notice.Revised(version.id(), version.manifestId(), Manifest.of(fitted)));
+                Manifest stored = versionOf(given).manifest();
+                // Another instance may have written definitions that can run beside these.
+                if (stored.revision() == fitted.revision()
+                        && stored.reads().equals(Manifest.of(fitted).reads())) {
+                    return fitted;
+                }
+            } else if (System.nanoTime() > deadline) {
+                throw new StartupException("the pipeline changes what is read for "
+                        + String.join(" and ", difference.restart()) + ", so it cannot run beside the instances of "
+                        + subject + "; stop them all first, or build it beside them with another --pipeline-version");
+            } else {
+                LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
+                control.catchUp();
+            }
+        }
+    }
+
+    private void createTopics(Deployment given, Set<String> existing) {
+        Set<String> own = new HashSet<>(given.sharedTopics(plan));
+        own.add(given.deadLetters());
+        TopicSetup.create(admin, replication, existing, own, partitions(), TopicSetup.keeping(-1));
+        TopicSetup.create(admin, replication, existing, Set.of(given.models()), 1, TopicSetup.keeping(-1));
+        TopicSetup.requirePartitions(
+                admin,
+                Stream.concat(own.stream(), given.streamsTopics())
+                        .filter(existing::contains)
+                        .toList(),
+                partitions());
+    }
+
+    private Version versionOf(Deployment given) {
+        Version version = control.ledger().versions().named(given.version());
+        if (version == null) {
+            throw new StartupException("version " + given.version() + " of '" + given.name() + "' has just been reset");
+        }
+        return version;
+    }
+
+    public Admin admin() {
+        return admin;
+    }
+
+    public Replication replication() {
+        return replication;
+    }
+
+    public ControlLog control() {
+        return control;
+    }
+
+    /** With the archives that it reads. */
+    public Deployment deployment() {
+        return deployment;
+    }
+
+    /** As it runs on the stored state. */
+    public Plan plan() {
+        return plan;
+    }
+
+    public int partitions() {
+        return control.ledger().versions().partitions();
+    }
+
+    public long versionId() {
+        return versionId;
+    }
+
+    /** Whether its version publishes new events. */
+    public boolean publishes() {
+        return control.ledger().versions().lastTurn().version() == versionId;
+    }
+
+    /** A word that tells this version's state from every other, even of the same name. */
+    public String incarnation() {
+        return incarnation;
+    }
+
+    @Override
+    public void close() {
+        control.close();
+        admin.close(Duration.ZERO);
+    }
+}

@@ -1,0 +1,114 @@
+package dev.freshet.pipeline.plan;
+
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.ScorerSpec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a plan defines, and what its stored state depends on. Each map goes from a subject to its description.
+ *
+ * @param definitions as the user wrote them
+ * @param shape all that cannot change without a rebuild
+ * @param reads all that running instances must agree on
+ * @param kept by timeline
+ */
+public record Manifest(
+        int revision,
+        Map<String, String> definitions,
+        Map<String, String> shape,
+        Map<String, String> reads,
+        Map<String, Kept> kept) {
+    /**
+     * What one kind of timeline holds.
+     *
+     * @param aggregates every one that it has had, in the order of their partials
+     * @param reach how far back it has rows, in milliseconds
+     */
+    public record Kept(List<String> aggregates, long reach) {}
+
+    public static Manifest of(Plan plan) {
+        Manifest all =
+                new Manifest(plan.revision(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
+        for (SourcePlan source : plan.sources()) {
+            String shape = source.describe().substring(("source " + source.name() + ": ").length());
+            all.shape.put("source " + source.name(), shape);
+            if (source.declared() == source) {
+                all.definitions.put(
+                        "source " + source.name(),
+                        shape + "; grace " + Names.duration(source.grace()) + ", history "
+                                + Names.duration(source.history()));
+            }
+        }
+        for (TimelinePlan timeline : plan.timelines()) {
+            all.shape.put(timeline.name(), timeline.shape());
+            all.reads.put(timeline.name(), "the aggregates " + timeline.aggregates());
+            all.kept.put(timeline.name(), timeline.kept());
+        }
+        for (Trigger trigger : plan.triggers()) {
+            all.shape.put(trigger.name(), trigger.shape());
+            all.reads.put(trigger.name(), trigger.selection().describe());
+        }
+        plan.features().forEach(feature -> all.definitions.put("feature " + feature.name(), describe(feature)));
+        plan.services()
+                .forEach(service -> all.definitions.put(
+                        "service " + service.name(),
+                        namesOf(service.features()) + (service.source() == null ? "" : " of " + service.source())));
+        plan.scorers().forEach(scorer -> all.definitions.put("scorer " + scorer.name(), describe(scorer)));
+        plan.publications()
+                .forEach(publication -> all.definitions.put(
+                        "publication " + publication.name(),
+                        publication.when().name().toLowerCase(Locale.ROOT).replace('_', ' ') + ": "
+                                + Objects.requireNonNullElse(publication.service(), namesOf(publication.features()))));
+        return all;
+    }
+
+    /** A short form of all its definitions. */
+    public String fingerprint() {
+        return Names.fingerprint(new TreeMap<>(definitions).toString());
+    }
+
+    /** A short form of what a scorer's model is given. A model that was chosen for other inputs does not carry over. */
+    public static String inputsOf(ScorerPlan scorer) {
+        return Names.fingerprint(scorer.inputs().stream()
+                .map(feature -> feature.name() + " " + describe(feature))
+                .toList()
+                .toString());
+    }
+
+    Manifest revised() {
+        return new Manifest(revision + 1, definitions, shape, reads, kept);
+    }
+
+    private static String describe(FeatureSpec feature) {
+        return feature.expression().kind() + " = " + feature.expression().describe();
+    }
+
+    private static String describe(ScorerPlan scorer) {
+        ScorerSpec spec = scorer.spec();
+        return Stream.of(
+                        Stream.of("service " + spec.service() + " with the inputs " + inputsOf(scorer)),
+                        spec.thresholds().stream()
+                                .map(step ->
+                                        step.decision() + (Double.isFinite(step.from()) ? " from " + step.from() : "")),
+                        spec.rules().stream()
+                                .map(rule -> (rule.overrules() ? "always " : "at least ") + rule.decision() + " for '"
+                                        + rule.reason() + "' if "
+                                        + rule.condition().describe()),
+                        Stream.ofNullable(spec.fallback()).map("fallback "::concat),
+                        Stream.ofNullable(spec.longestWait()).map(wait -> "waits at most " + Names.duration(wait)),
+                        Stream.of("accepts missing").filter(any -> spec.acceptsMissing()))
+                .flatMap(parts -> parts)
+                .collect(Collectors.joining("; "));
+    }
+
+    private static String namesOf(List<FeatureSpec> features) {
+        return features.stream().map(FeatureSpec::name).collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,18 @@
+package dev.freshet.pipeline.stage;
+
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** What results call an event that has no id. */
+public final class Labels {
+    private Labels() {}
+
+    public static String ofRecord(TopicPartition from, long offset) {
+        return from + "@" + offset;
+    }
+
+    /** For one of the events that are made from another. */
+    public static @Nullable Object ofPart(@Nullable Object whole, int index, int parts) {
+        return parts == 1 ? whole : whole + "#" + index;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.timeline.Ties;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Format;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record of a source's topic, with all that decides what it means. The archive keeps it whole.
+ *
+ * @param readAt the wall time at which it was first read
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+public record SourceRecord(
+        long topicId,
+        int partition,
+        long offset,
+        long timestamp,
+        long readAt,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        Headers headers) {
+    /**
+     * Its event, or null if it is of another source's type. It throws a {@link RequestException} if it must not count.
+     */
+    public @Nullable Event eventOf(SourcePlan source, boolean inbox) {
+        EventDecoder decoder = source.decoder();
+        if (inbox) {
+            return decoder.decode(value, timestamp, readAt);
+        }
+        return decoder.isSelected(value) ? decoder.decode(key, value, headers, timestamp, readAt) : null;
+    }
+
+    /** What orders its event among those of the same time, if that has no id. */
+    public byte[] tie() {
+        return Ties.ofOffset(partition, offset, Long.hashCode(topicId));
+    }
+
+    /** A larger one is too large to be an event anyway. */
+    boolean fitsArchive() {
+        long size = (long) lengthOf(key) + lengthOf(value);
+        for (Header header : headers) {
+            size += header.key().length() + lengthOf(header.value());
+        }
+        return size <= 4L * EventDecoder.LARGEST_EVENT;
+    }
+
+    byte[] toBytes() {
+        ByteWriter out = Format.writer(64 + lengthOf(key) + lengthOf(value))
+                .writeLong(topicId)
+                .writeUnsigned(partition)
+                .writeUnsigned(offset)
+                .writeSigned(timestamp)
+                .writeSigned(readAt);
+        write(write(out, key), value);
+        headers.forEach(header -> write(out.writeString(header.key()), header.value()));
+        return out.toBytes();
+    }
+
+    /** Reads a record of the archive. */
+    public static SourceRecord read(byte[] archived) {
+        ByteReader in = Format.reader(archived);
+        SourceRecord record = new SourceRecord(
+                in.readLong(),
+                in.readCount(),
+                in.readUnsigned(),
+                in.readSigned(),
+                in.readSigned(),
+                readBytes(in),
+                readBytes(in),
+                new RecordHeaders());
+        while (in.hasMore()) {
+            record.headers.add(in.readString(), readBytes(in));
+        }
+        return record;
+    }
+
+    private static int lengthOf(byte @Nullable [] bytes) {
+        return bytes == null ? 0 : bytes.length;
+    }
+
+    private static ByteWriter write(ByteWriter out, byte @Nullable [] bytes) {
+        return bytes == null ? out.writeBoolean(false) : out.writeBoolean(true).writeSized(bytes);
+    }
+
+    private static byte @Nullable [] readBytes(ByteReader in) {
+        return in.readBoolean() ? in.readSized() : null;
+    }
+}

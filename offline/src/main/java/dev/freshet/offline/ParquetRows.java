@@ -1,0 +1,154 @@
+package dev.freshet.offline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.error.Messages;
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Array;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Timestamp;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongConsumer;
+import org.duckdb.DuckDBStruct;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the rows of a Parquet file into JSON objects, with every number as it is stored. */
+final class ParquetRows {
+    private static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
+
+    private ParquetRows() {}
+
+    /** A pipe is not looked into, since that would use it up. */
+    static boolean isParquet(Path file) throws IOException {
+        if (!Files.isRegularFile(file)) {
+            return false;
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            return Arrays.equals(in.readNBytes(MAGIC.length), MAGIC);
+        }
+    }
+
+    static void read(Path file, Wanted wanted, LongConsumer bytesRead, Rows rows) throws IOException {
+        try (DuckDb database = new DuckDb();
+                Statement query = database.connection().createStatement()) {
+            String table = "read_parquet(" + database.literalFor(file) + ", hive_partitioning = false)";
+            long count;
+            try (ResultSet counted = query.executeQuery("SELECT count(*) FROM " + table)) {
+                counted.next();
+                count = counted.getLong(1);
+            }
+            try (ResultSet result = query.executeQuery("SELECT * FROM " + table)) {
+                List<String> names = new ArrayList<>();
+                while (names.size() < result.getMetaData().getColumnCount()) {
+                    names.add(result.getMetaData().getColumnLabel(names.size() + 1));
+                }
+                requireColumns(file, wanted, names);
+                rows.fields(names);
+                long size = Files.size(file);
+                long row = 0;
+                while (result.next()) {
+                    rows.accept(++row, toJson(names, result));
+                    bytesRead.accept(size * row / count - size * (row - 1) / count);
+                }
+                // A streamed result that fails may simply end.
+                if (row != count) {
+                    throw new FileException(file, "only " + row + " of its " + count + " rows could be read");
+                }
+            }
+        } catch (SQLException failure) {
+            throw new FileException(
+                    file,
+                    "it is not whole or valid Parquet: "
+                            + Messages.rootCause(failure).replaceAll("'[^']*/input'", "it"));
+        }
+    }
+
+    private static void requireColumns(Path file, Wanted wanted, List<String> names) {
+        List<String> folded = names.stream().map(Names::fold).toList();
+        List<String> missing = wanted.columns().stream()
+                .filter(column -> column.required()
+                        && !folded.contains(Names.fold(column.label()))
+                        && !folded.contains(Names.fold(column.path().get(0))))
+                .map(ColumnSpec::label)
+                .toList();
+        if (!missing.isEmpty()) {
+            throw new FileException(
+                    file,
+                    wanted.subject() + " needs the columns " + missing + ", but it has "
+                            + Messages.quote(String.join(", ", names)));
+        }
+    }
+
+    private static byte[] toJson(List<String> names, ResultSet row) throws SQLException {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        for (int i = 0; i < names.size(); i++) {
+            Object value = row.getObject(i + 1);
+            // A Timestamp has been through this machine's zone, which skips an hour a year.
+            fields.put(
+                    names.get(i),
+                    plain(value instanceof Timestamp ? row.getObject(i + 1, LocalDateTime.class) : value));
+        }
+        return Json.write(out -> Json.writeValue(out, fields));
+    }
+
+    private static @Nullable Object plain(@Nullable Object value) throws SQLException {
+        if (value instanceof Double || value instanceof Float) {
+            return fraction((Number) value);
+        } else if (value instanceof Number number) {
+            return number instanceof Long || number instanceof BigDecimal ? number : new BigDecimal(number.toString());
+        } else if (value instanceof OffsetDateTime time) {
+            return time.toInstant();
+        } else if (value instanceof Timestamp time) {
+            return time.toLocalDateTime();
+        } else if (value instanceof java.sql.Blob bytes) {
+            // Older writers do not mark their text as text.
+            byte[] content = bytes.getBytes(1, (int) bytes.length());
+            return Objects.requireNonNullElseGet(
+                    EventDecoder.textOf(content), () -> Base64.getEncoder().encodeToString(content));
+        } else if (value instanceof Array array) {
+            List<@Nullable Object> items = new ArrayList<>();
+            for (Object item : (Object[]) array.getArray()) {
+                items.add(plain(item));
+            }
+            return items;
+        } else if (value instanceof DuckDBStruct || value instanceof Map) {
+            Map<Object, @Nullable Object> fields = new LinkedHashMap<>();
+            for (Map.Entry<?, ?> field :
+                    (value instanceof DuckDBStruct struct ? struct.getMap() : (Map<?, ?>) value).entrySet()) {
+                fields.put(field.getKey(), plain(field.getValue()));
+            }
+            return fields;
+        }
+        return value;
+    }
+
+    /**
+     * It keeps a point, by which the decoder knows that a large whole number may have lost digits. NaN is how data
+     * frames say "missing".
+     */
+    private static @Nullable Object fraction(Number number) {
+        if (!Double.isFinite(number.doubleValue())) {
+            return Double.isNaN(number.doubleValue()) ? null : number.toString();
+        }
+        BigDecimal exact = new BigDecimal(number.toString());
+        return exact.scale() > 0 ? exact : exact.setScale(1);
+    }
+}

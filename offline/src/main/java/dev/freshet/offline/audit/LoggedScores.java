@@ -1,0 +1,111 @@
+package dev.freshet.offline.audit;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.freshet.offline.EventSorter;
+import dev.freshet.offline.Phases;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.decoding.Times;
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Numbers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/** A scorer's logged results, in the order of their events' times and then of their ids as text. */
+public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCloseable {
+    private static final ObjectMapper JSON =
+            new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+
+    /**
+     * One result.
+     *
+     * @param call whether it is the answer to a recorded Score call
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    public record Logged(long time, byte[] id, boolean call, JsonNode score) {}
+
+    private final EventSorter sorter = new EventSorter();
+
+    /** Adds all that a topic of scores or of decisions holds. */
+    public void read(Deployment deployment, String topic, boolean calls, Phases phases) {
+        try (TopicReader reader = new TopicReader(deployment, topic);
+                Phases.Meter meter = phases.begin("Reading", 0, calls ? "decisions" : "scores")) {
+            reader.forEach(record -> {
+                long time = Json.read(record.value(), in -> {
+                    while (in.nextValue() != null && !"event_time".equals(in.currentName())) {
+                        // It is among the first fields.
+                    }
+                    return Times.parse(in.getText(), ZoneOffset.UTC).toEpochMilli();
+                });
+                sorter.add(
+                        time,
+                        record.key(),
+                        new ByteWriter(record.value().length + 1)
+                                .writeBoolean(calls)
+                                .writeRaw(record.value())
+                                .toBytes());
+                meter.advance(1);
+            });
+        }
+    }
+
+    public long size() {
+        return sorter.size();
+    }
+
+    @Override
+    public Iterator<Logged> iterator() {
+        Iterator<EventSorter.Item> items = sorter.iterator();
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return items.hasNext();
+            }
+
+            @Override
+            public Logged next() {
+                EventSorter.Item item = items.next();
+                try {
+                    return new Logged(
+                            item.time(),
+                            item.tie(),
+                            item.content()[0] != 0,
+                            JSON.readTree(item.content(), 1, item.content().length - 1));
+                } catch (IOException foreign) {
+                    throw new UncheckedIOException(foreign);
+                }
+            }
+        };
+    }
+
+    /**
+     * A logged value as one of a feature's type, or null if it has none, or was logged when the feature had another
+     * type.
+     */
+    public static @Nullable Object valueOf(JsonNode logged, Expression feature) {
+        return switch (feature.type()) {
+            case BOOLEAN -> logged.isBoolean() ? logged.asBoolean() : null;
+            case INT64 -> logged.isIntegralNumber() ? Numbers.whole(logged.bigIntegerValue()) : null;
+            case DOUBLE -> logged.isNumber() ? logged.asDouble() : null;
+            case DECIMAL -> logged.isNumber() ? logged.decimalValue() : null;
+            case STRING -> logged.textValue();
+            case TIME -> logged.isTextual() ? Instant.parse(logged.asText()) : null;
+            case LIST, COUNTS -> logged.isContainerNode() ? JSON.convertValue(logged, Object.class) : null;
+            case VECTOR ->
+                logged.isArray() && logged.size() == feature.width() ? JSON.convertValue(logged, float[].class) : null;
+        };
+    }
+
+    @Override
+    public void close() {
+        sorter.close();
+    }
+}

@@ -1,0 +1,122 @@
+package dev.freshet.offline.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.offline.EventFiles;
+import dev.freshet.offline.FileException;
+import dev.freshet.offline.FileOptions;
+import dev.freshet.offline.Phases;
+import dev.freshet.offline.Rows;
+import dev.freshet.offline.Wanted;
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.timeline.Ties;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a replay the events of files, several of which are read at once. */
+public record FileEvents(Replay replay, FileOptions options) {
+    private static final int BITS_OF_ROW = 40;
+
+    /** One file of a source. */
+    public record Input(SourcePlan source, Path file) {}
+
+    /** Reads files. Their order and that of their rows break the ties of events without ids. */
+    public void read(List<Input> inputs) {
+        try (Phases.Meter meter = replay.phases()
+                .begin(
+                        "Reading",
+                        inputs.stream()
+                                .mapToLong(input -> input.file().toFile().length())
+                                .sum(),
+                        "bytes")) {
+            AtomicInteger next = new AtomicInteger();
+            AtomicReference<@Nullable FileException> failure = new AtomicReference<>();
+            IntStream.range(0, Runtime.getRuntime().availableProcessors())
+                    .parallel()
+                    .forEach(thread -> {
+                        for (int index = next.getAndIncrement();
+                                index < inputs.size() && failure.get() == null;
+                                index = next.getAndIncrement()) {
+                            Input input = inputs.get(index);
+                            try {
+                                EventFiles.read(
+                                        input.file(),
+                                        options,
+                                        Wanted.by(input.source().spec()),
+                                        meter::advance,
+                                        rowsOf(input, index));
+                            } catch (FileException unreadable) {
+                                failure.set(unreadable);
+                            }
+                        }
+                    });
+            Optional.ofNullable(failure.get()).ifPresent(unreadable -> {
+                throw unreadable;
+            });
+        }
+    }
+
+    private Rows rowsOf(Input input, int index) {
+        SourceSpec spec = input.source().spec();
+        EventDecoder decoder = input.source().decoder();
+        boolean plain =
+                spec.selector() == null && spec.columns().get(spec.timeColumn()).required();
+        long now = System.currentTimeMillis();
+        return new Rows() {
+            private long rows;
+
+            @Override
+            public void accept(long line, byte[] json) {
+                // No timestamp stands in for a time that the row lacks.
+                try {
+                    add(line, decoder.decode(json, 0, now));
+                } catch (RequestException refused) {
+                    reject(line, json, refused.getMessage());
+                }
+            }
+
+            @Override
+            public void accept(long line, @Nullable String[] texts, Supplier<byte[]> json) {
+                if (!plain) {
+                    accept(line, json.get());
+                    return;
+                }
+                try {
+                    add(line, decoder.decode(texts, now));
+                } catch (RequestException refused) {
+                    reject(line, json.get(), refused.getMessage());
+                }
+            }
+
+            @Override
+            public void refuse(long line, String text, String reason) {
+                reject(line, text.getBytes(UTF_8), reason);
+            }
+
+            private void add(long line, Event event) {
+                long row = rows++;
+                replay.add(
+                        input.source(),
+                        event,
+                        () -> Ties.ofOffset(index, row, 0),
+                        line,
+                        0,
+                        ((long) index << BITS_OF_ROW) + row);
+            }
+
+            private void reject(long line, byte[] row, String reason) {
+                replay.rejects().addRow(spec.name(), input.file(), line, row, reason);
+            }
+        };
+    }
+}

@@ -1,0 +1,56 @@
+package dev.freshet.offline.replay;
+
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.timeline.Position;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A request for some features in a replay, which gathers its answers. */
+public final class Question {
+    /** The event, or for a row of a file, its time and content. */
+    public final Fact fact;
+
+    final @Nullable Object[] inputs;
+    final Function<Lookup, byte @Nullable []> keys;
+    final Function<SourcePlan, Position> positions;
+
+    /** Why it has no features, if a user's code has failed or its row cannot be read. */
+    volatile @Nullable String failure;
+
+    private volatile boolean erased;
+    private @Nullable Suspect suspect;
+
+    /** An event that counts in its features, and may have come too late to count in its score. */
+    public record Suspect(String source, @Nullable Object label, long time, long arrivedAt) {}
+
+    /** One whose {@code keys} and {@code positions} are safe for many threads. */
+    Question(
+            Fact fact,
+            @Nullable Object[] inputs,
+            Function<Lookup, byte @Nullable []> keys,
+            Function<SourcePlan, Position> positions) {
+        this.fact = fact;
+        this.inputs = inputs;
+        this.keys = keys;
+        this.positions = positions;
+    }
+
+    /** Whether one of its keys was erased after its time. */
+    public boolean isErased() {
+        return erased;
+    }
+
+    void markErased() {
+        erased = true;
+    }
+
+    /** The one that arrived last, if arrivals are followed. */
+    public synchronized @Nullable Suspect suspect() {
+        return suspect;
+    }
+
+    synchronized void suspect(Suspect other) {
+        suspect = suspect == null || other.arrivedAt() > suspect.arrivedAt() ? other : suspect;
+    }
+}

@@ -1,0 +1,105 @@
+package dev.freshet.offline.replay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.control.Erasures;
+import dev.freshet.pipeline.plan.Lookup;
+import dev.freshet.pipeline.plan.TimelinePlan;
+import dev.freshet.pipeline.stage.Partitions;
+import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Layout;
+import dev.freshet.store.timeline.Row;
+import dev.freshet.store.timeline.TimelineWriter;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The timelines of a share of the keys. Nothing is pruned, so any instant can be read. */
+final class Shard implements AutoCloseable {
+    private final int index;
+    private final int count;
+    private final Erasures erasures;
+    private final boolean followsArrivals;
+    private final SpillStore store;
+    private final TimelineWriter writer;
+    private final Cells event = new Cells();
+
+    Shard(int index, int count, Erasures erasures, boolean followsArrivals) {
+        this.index = index;
+        this.count = count;
+        this.erasures = erasures;
+        this.followsArrivals = followsArrivals;
+        store = new SpillStore(Runtime.getRuntime().maxMemory() / 4 / count);
+        writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
+    }
+
+    RecordReader records() {
+        return store;
+    }
+
+    void add(TimelinePlan timeline, Fact fact) {
+        byte[] key = timeline.keyOf(event.moveTo(fact.cells(), 0));
+        if (key == null || !owns(key) || erasures.covers(timeline, key, fact.time())) {
+            return;
+        }
+        writer.add(
+                timeline.layout(),
+                timeline.layout().headKey(key),
+                new Row(fact.time(), fact.tie(), timeline.cellsOf(event)));
+        Question.Suspect last = followsArrivals ? lastToArrive(timeline, key, fact.time()) : null;
+        if (followsArrivals && (last == null || last.arrivedAt() <= fact.arrivedAt())) {
+            store.put(arrivalKey(timeline, key), Values.encode(new Object[] {fact.label(), fact.time(), fact.arrivedAt()
+            }));
+        }
+    }
+
+    /** Answers a lookup, if its key is one of this shard's. */
+    void answer(Question question, Lookup lookup) {
+        byte[] key = question.keys.apply(lookup);
+        if (key == null || !owns(key)) {
+            return;
+        }
+        @Nullable Object[] values = lookup.readFrom(store, key, question.positions);
+        System.arraycopy(values, 0, question.inputs, lookup.firstInput(), values.length);
+        if (erasures.count() > 0 && question.fact.time() <= erasures.timeOf(lookup.entities(), key)) {
+            question.markErased();
+        }
+        if (followsArrivals) {
+            lookup.reads()
+                    .forEach(read -> Optional.ofNullable(lastToArrive(read.timeline(), key, question.fact.time()))
+                            .ifPresent(question::suspect));
+        }
+    }
+
+    /** Of a key's events so far, unless that one is too old to matter at some time. */
+    private Question.@Nullable Suspect lastToArrive(TimelinePlan timeline, byte[] key, long time) {
+        byte[] stored = store.get(arrivalKey(timeline, key));
+        if (stored == null) {
+            return null;
+        }
+        @Nullable Object[] parts = Values.decode(stored, 3);
+        Question.Suspect last = new Question.Suspect(
+                timeline.source().declared().name(), parts[0], (Long) requireNonNull(parts[1]), (Long)
+                        requireNonNull(parts[2]));
+        return timeline.layout().keeps() == Layout.Keeps.WINDOWS && last.time() < time - timeline.reach() ? null : last;
+    }
+
+    private static byte[] arrivalKey(TimelinePlan timeline, byte[] key) {
+        return new ByteWriter(32)
+                .writeByte(0)
+                .writeRaw(timeline.layout().headKey(key))
+                .toBytes();
+    }
+
+    private boolean owns(byte[] key) {
+        return count == 1 || Partitions.of(key, count) == index;
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+}

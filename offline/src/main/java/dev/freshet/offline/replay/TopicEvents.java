@@ -1,0 +1,143 @@
+package dev.freshet.offline.replay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.offline.Phases;
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.Inspection;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.DeadLetter;
+import dev.freshet.pipeline.stage.Labels;
+import dev.freshet.pipeline.stage.SourceRecord;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a replay the events of topics: a deployment's inboxes, the users' own, and before those their archives. */
+public final class TopicEvents {
+    private final Replay replay;
+    private final Deployment deployment;
+    private final @Nullable Inspection existing;
+    private final Map<SourcePlan, Long> lostBefore = new HashMap<>();
+    private long sequence;
+
+    /** For the users' topics of a deployment, and with {@code existing}, for those that it has and knows of too. */
+    public TopicEvents(Replay replay, Deployment deployment, @Nullable Inspection existing) {
+        this.replay = replay;
+        this.deployment = deployment;
+        this.existing = existing;
+    }
+
+    public void read(SourcePlan source) {
+        Set<String> topics = new TreeSet<>();
+        deployment.userTopics().forEach((topic, sources) -> {
+            if (sources.contains(source.name())) {
+                topics.add(topic);
+            }
+        });
+        try (Phases.Meter meter = replay.phases().begin("Reading", 0, "records of " + source.name())) {
+            if (existing != null) {
+                existing.ledger().versions().all().stream()
+                        .flatMap(version -> version.topics().values().stream())
+                        .filter(topic -> topic.sources().contains(source.name()) && existing.exists(topic.topic()))
+                        .forEach(topic -> topics.add(topic.topic()));
+                if (existing.exists(deployment.inbox(source))) {
+                    read(source, deployment.inbox(source), true, meter);
+                }
+            }
+            topics.forEach(topic -> read(source, topic, false, meter));
+        }
+    }
+
+    /** By source, the time before which its topics no longer have every event, where that is so. */
+    public Map<SourcePlan, Long> lostBefore() {
+        return lostBefore;
+    }
+
+    private void read(SourcePlan source, String topic, boolean inbox, Phases.Meter meter) {
+        long id = existing == null ? 0 : existing.idOf(topic);
+        boolean byClock = source.spec()
+                        .columns()
+                        .get(source.spec().timeColumn())
+                        .carrier()
+                        .part()
+                == ColumnSpec.Part.CLOCK;
+        Map<Integer, Long> firstOffsets = new HashMap<>();
+        Map<Integer, Long> firstArchived = new HashMap<>();
+        Map<Integer, Long> firstTimes = new HashMap<>();
+        Consumer<SourceRecord> take = record -> {
+            firstTimes.merge(record.partition(), add(source, topic, inbox, record), Math::min);
+            meter.advance(1);
+        };
+        long now = System.currentTimeMillis();
+        try (TopicReader reader = new TopicReader(deployment, topic)) {
+            reader.forEach(record -> {
+                firstOffsets.putIfAbsent(record.partition(), record.offset());
+                take.accept(new SourceRecord(
+                        id,
+                        record.partition(),
+                        record.offset(),
+                        record.timestamp(),
+                        byClock ? record.timestamp() : now,
+                        record.key(),
+                        record.value(),
+                        record.headers()));
+            });
+        }
+        if (existing != null && existing.ledger().versions().isArchived(topic)) {
+            try (TopicReader reader = new TopicReader(deployment, deployment.archiveOf(topic))) {
+                reader.forEach(archived -> {
+                    SourceRecord record = SourceRecord.read(archived.value());
+                    if (record.topicId() != id
+                            || record.offset() < firstOffsets.getOrDefault(record.partition(), Long.MAX_VALUE)) {
+                        firstArchived.putIfAbsent(record.partition(), record.offset());
+                        take.accept(record);
+                    }
+                });
+            }
+        }
+        firstOffsets.putAll(firstArchived);
+        firstOffsets.forEach((partition, offset) -> {
+            long first = requireNonNull(firstTimes.get(partition));
+            if (!inbox && offset > 0 && first != Long.MAX_VALUE) {
+                lostBefore.merge(source, first, Math::max);
+            }
+        });
+    }
+
+    /** Adds a record's event, and returns its time, or the greatest long if it has none. */
+    private long add(SourcePlan source, String topic, boolean inbox, SourceRecord record) {
+        TopicPartition partition = new TopicPartition(topic, record.partition());
+        try {
+            Event event = record.eventOf(source, inbox);
+            if (event != null) {
+                replay.add(
+                        source,
+                        event,
+                        record::tie,
+                        event.id() != null ? null : Labels.ofRecord(partition, record.offset()),
+                        record.timestamp(),
+                        sequence++);
+                return event.time();
+            }
+        } catch (RequestException refused) {
+            replay.rejects()
+                    .add(
+                            new DeadLetter(source.name(), DeadLetter.Reason.INVALID, refused.getMessage(), 0),
+                            Labels.ofRecord(partition, record.offset()),
+                            out -> {
+                                DeadLetter.writeOrigin(out, partition, record.offset());
+                                DeadLetter.writeBytes(out, "value", record.value());
+                            });
+        }
+        return Long.MAX_VALUE;
+    }
+}

@@ -1,0 +1,218 @@
+package dev.freshet.offline.training;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.offline.EventFiles;
+import dev.freshet.offline.EventSorter;
+import dev.freshet.offline.FileException;
+import dev.freshet.offline.FileOptions;
+import dev.freshet.offline.Phases;
+import dev.freshet.offline.Rows;
+import dev.freshet.offline.Wanted;
+import dev.freshet.offline.replay.Rejects;
+import dev.freshet.offline.replay.Replay;
+import dev.freshet.pipeline.decoding.ObjectDecoder;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.online.ReadPlan;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.Selection;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.ValueType;
+import dev.freshet.store.value.Values;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one row for each row of a file of keys and times, in its order: its own columns as they are, then the features
+ * as of its time.
+ */
+public final class KeyedRows {
+    private static final List<String> TIME_NAMES =
+            List.of("as_of", "event_time", "event_timestamp", "timestamp", "time", "at");
+    private static final int ROWS_AT_ONCE = 4096;
+
+    private final Path file;
+    private final List<FeatureSpec> features;
+    private final ReadPlan read;
+    private final List<ColumnSpec> times;
+    private final ZoneId zone;
+    private final LooseFields seen = new LooseFields();
+    private final Set<String> folded = new HashSet<>();
+
+    /**
+     * For a file whose time is in the named column, or else in that of the service's source, or in one of a usual name.
+     */
+    public KeyedRows(Plan plan, ServiceSpec service, Path file, @Nullable String timeColumn) {
+        this.file = file;
+        features = service.features();
+        // A row without a key is kept, with the features that need none.
+        read = new ReadPlan(
+                plan,
+                features,
+                plan.timelines().stream()
+                        .flatMap(timeline -> timeline.entities().stream())
+                        .collect(Collectors.toSet()));
+        Optional<SourceSpec> source = Optional.ofNullable(service.source())
+                .map(name -> plan.source(name).spec());
+        zone = ZoneId.of(source.map(SourceSpec::zone).orElse("Z"));
+        times = (timeColumn != null
+                        ? Stream.of(timeColumn)
+                        : Stream.concat(
+                                source
+                                        .map(spec -> spec.columns()
+                                                .get(spec.timeColumn())
+                                                .label())
+                                        .stream(),
+                                TIME_NAMES.stream()))
+                .distinct()
+                .map(name -> ColumnSpec.added(name, ValueType.TIME, ColumnSpec.Part.VALUE))
+                .toList();
+    }
+
+    public Selection selection() {
+        return read.selection();
+    }
+
+    public void write(Replay replay, FileOptions options, Rejects rejects, Phases phases, TableFile out) {
+        try (EventSorter inOrder = new EventSorter()) {
+            replay.lookUp(
+                    read,
+                    rows -> readRows(rows, options, rejects, phases),
+                    some -> some.forEach(answered -> {
+                        @Nullable
+                        Object[] values = Objects.requireNonNullElse(answered.values(), new Object[features.size()]);
+                        inOrder.add(
+                                (Long) requireNonNull(answered.question().fact.label()),
+                                new byte[0],
+                                new ByteWriter(256)
+                                        .writeSized(answered.question().fact.cells())
+                                        .writeRaw(Values.encode(values))
+                                        .toBytes());
+                    }));
+            List<Heading> headings = features.stream().map(Heading::of).toList();
+            List<String> own = seen.names().stream()
+                    .filter(name -> features.stream()
+                            .noneMatch(feature -> feature.name().equals(name)
+                                    && feature.expression() instanceof Expression.Field field
+                                    && field.name().equals(name)))
+                    .toList();
+            out.begin(Stream.concat(
+                            own.stream().map(name -> Heading.ofText(name).apartFrom(headings, "row")),
+                            headings.stream())
+                    .toList());
+            List<@Nullable Object[]> rows = new ArrayList<>();
+            for (EventSorter.Item item : inOrder) {
+                ByteReader in = new ByteReader(item.content());
+                Map<String, String> fields = LooseFields.of(in.readSized());
+                @Nullable Object[] row = new Object[own.size() + features.size()];
+                Arrays.setAll(row, i -> i < own.size() ? fields.get(own.get(i)) : Values.read(in));
+                rows.add(row);
+                if (rows.size() == ROWS_AT_ONCE) {
+                    out.write(rows);
+                    rows.clear();
+                }
+            }
+            out.write(rows);
+        }
+    }
+
+    private void readRows(BiConsumer<Long, byte[]> receiver, FileOptions options, Rejects rejects, Phases phases) {
+        ObjectDecoder decoder = new ObjectDecoder(times, zone, any -> true);
+        try (Phases.Meter meter = phases.begin("Rows", file.toFile().length(), "bytes")) {
+            EventFiles.read(
+                    file,
+                    options,
+                    new Wanted(
+                            "a file of keys and times",
+                            Stream.of(read.columns(), times)
+                                    .flatMap(List::stream)
+                                    .toList()),
+                    meter::advance,
+                    new Rows() {
+                        @Override
+                        public void fields(List<String> names) {
+                            see(names);
+                            requireTime();
+                        }
+
+                        @Override
+                        public void accept(long line, byte[] json) {
+                            try {
+                                see(LooseFields.of(json).keySet());
+                                List<Object> given = Arrays.stream(decoder.decode(json))
+                                        .filter(Objects::nonNull)
+                                        .distinct()
+                                        .toList();
+                                if (given.size() != 1) {
+                                    throw RequestException.badInput(
+                                            given.isEmpty()
+                                                    ? "it has no time"
+                                                    : "it has several times; name the one with --time-column");
+                                }
+                                var unusedKeys = read.keysFrom(json);
+                                var unusedFields = read.inputsFrom(json);
+                                receiver.accept(((Instant) given.get(0)).toEpochMilli(), json);
+                            } catch (RequestException refused) {
+                                refuse(line, new String(json, UTF_8), refused.getMessage());
+                            }
+                        }
+
+                        @Override
+                        public void refuse(long line, String text, String reason) {
+                            rejects.addRow("", file, line, text.getBytes(UTF_8), reason);
+                        }
+                    });
+        }
+        requireTime();
+        List<String> absent = read.keys().stream()
+                .map(ColumnSpec::name)
+                .filter(key -> !folded.contains(Names.fold(key)))
+                .toList();
+        if (!absent.isEmpty()) {
+            throw new FileException(
+                    file,
+                    "the features need the keys " + absent + ", but it has "
+                            + Messages.quote(String.join(", ", seen.names())));
+        }
+    }
+
+    private void see(Collection<String> names) {
+        if (!seen.names().containsAll(names)) {
+            seen.see(names);
+            names.forEach(name -> folded.add(Names.fold(name)));
+        }
+    }
+
+    private void requireTime() {
+        if (times.stream().noneMatch(time -> folded.contains(Names.fold(time.name())))) {
+            throw new FileException(
+                    file,
+                    "it has none of the columns "
+                            + times.stream().map(ColumnSpec::name).toList()
+                            + " for the time; name one with --time-column");
+        }
+    }
+}

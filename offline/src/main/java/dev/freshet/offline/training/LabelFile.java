@@ -1,0 +1,100 @@
+package dev.freshet.offline.training;
+
+import dev.freshet.offline.EventFiles;
+import dev.freshet.offline.FileException;
+import dev.freshet.offline.FileOptions;
+import dev.freshet.offline.Phases;
+import dev.freshet.offline.Rows;
+import dev.freshet.offline.Wanted;
+import dev.freshet.offline.replay.SpillStore;
+import dev.freshet.pipeline.decoding.ObjectDecoder;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.timeline.Ties;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The other columns of a file whose rows each name an event by its id. */
+public final class LabelFile implements AutoCloseable {
+    private final SpillStore byId = new SpillStore(Runtime.getRuntime().maxMemory() / 8);
+    private final List<String> names;
+    private long unlabelled;
+
+    /** Reads it whole. A row that cannot be read, or that contradicts another, stops that. */
+    public LabelFile(Path file, FileOptions options, SourcePlan source, Phases phases) {
+        Integer idColumn = source.declared().spec().idColumn();
+        if (idColumn == null) {
+            throw new FileException(
+                    file,
+                    "labels are joined by id, but the source '"
+                            + source.declared().name() + "' has none");
+        }
+        ColumnSpec id = source.spec().columns().get(idColumn);
+        ObjectDecoder ids = new ObjectDecoder(List.of(id), ZoneOffset.UTC, any -> true);
+        LooseFields seen = new LooseFields();
+        try (Phases.Meter meter = phases.begin("Labels", file.toFile().length(), "bytes")) {
+            EventFiles.read(file, options, new Wanted("a file of labels", List.of(id)), meter::advance, new Rows() {
+                @Override
+                public void fields(List<String> declared) {
+                    seen.see(declared);
+                }
+
+                @Override
+                public void accept(long line, byte[] json) {
+                    try {
+                        Object key = ids.decode(json)[0];
+                        if (key == null) {
+                            throw RequestException.badInput("it has no '" + id.label() + "'");
+                        }
+                        seen.see(LooseFields.of(json).keySet());
+                        byte[] earlier = byId.get(Ties.ofId(key));
+                        if (earlier != null && !LooseFields.of(earlier).equals(LooseFields.of(json))) {
+                            throw RequestException.badInput("the id " + Messages.quote(key.toString())
+                                    + " has another label on an earlier line");
+                        }
+                        byId.put(Ties.ofId(key), json);
+                    } catch (RequestException refused) {
+                        refuse(line, "", refused.getMessage());
+                    }
+                }
+
+                @Override
+                public void refuse(long line, String text, String reason) {
+                    throw new FileException(file, "line " + line + ": " + reason);
+                }
+            });
+        }
+        names = seen.names().stream()
+                .filter(name -> !Names.fold(name).equals(Names.fold(id.label())))
+                .toList();
+    }
+
+    List<String> names() {
+        return names;
+    }
+
+    /** An event's labels, which are all null if the file lacks it. */
+    @Nullable
+    Object[] of(@Nullable Object id) {
+        byte[] json = id == null ? null : byId.get(Ties.ofId(id));
+        unlabelled += json == null ? 1 : 0;
+        Map<String, String> fields = json == null ? Map.of() : LooseFields.of(json);
+        return names.stream().map(fields::get).toArray();
+    }
+
+    /** How many of the events asked for it lacks. */
+    public long unlabelled() {
+        return unlabelled;
+    }
+
+    @Override
+    public void close() {
+        byId.close();
+    }
+}

@@ -1,0 +1,153 @@
+package dev.freshet.offline.training;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.offline.audit.LoggedScores;
+import dev.freshet.offline.replay.Replay;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.plan.Trigger;
+import dev.freshet.store.value.ValueType;
+import dev.freshet.store.value.Values;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one row for each event of a service: its own columns, the features, and any labels. */
+public final class TrainingSet {
+    private static final int ROWS_AT_ONCE = 4096;
+
+    private final ServiceSpec service;
+    private final SourcePlan source;
+    private final TableFile out;
+    private final @Nullable LabelFile labels;
+    private long erased;
+
+    public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable LabelFile labels) {
+        this.service = service;
+        this.source = source;
+        this.out = out;
+        this.labels = labels;
+    }
+
+    /** How many rows were left out because one of their keys has been erased. */
+    public long erased() {
+        return erased;
+    }
+
+    /** Computes the features. */
+    public void write(Replay replay, Trigger trigger) {
+        SourceSpec spec = source.spec();
+        // A column that is a feature under its own name stands once, among the features.
+        int[] own = IntStream.range(0, spec.columns().size())
+                .filter(index -> !service.features()
+                        .contains(new FeatureSpec(spec.columns().get(index).name(), spec.field(index))))
+                .toArray();
+        begin(
+                Arrays.stream(own)
+                        .mapToObj(index -> new Heading(
+                                spec.columns().get(index).name(),
+                                spec.columns().get(index).type(),
+                                spec.field(index).width())),
+                Stream.empty());
+        replay.describe(trigger, false, some -> {
+            List<Replay.Answered> kept = some.stream()
+                    .filter(answered -> !answered.question().isErased())
+                    .toList();
+            erased += some.size() - kept.size();
+            List<@Nullable Object[]> rows = kept.parallelStream()
+                    .<@Nullable Object[]>map(answered -> {
+                        @Nullable
+                        Object[] columns = Values.decode(
+                                answered.question().fact.cells(), spec.columns().size());
+                        @Nullable
+                        Object[] row =
+                                new Object[own.length + service.features().size()];
+                        Arrays.setAll(
+                                row,
+                                i -> i < own.length
+                                        ? columns[own[i]]
+                                        : answered.values() == null ? null : answered.values()[i - own.length]);
+                        return row;
+                    })
+                    .toList();
+            out.write(
+                    labels == null
+                            ? rows
+                            : IntStream.range(0, rows.size())
+                                    .<@Nullable Object[]>mapToObj(i -> labelled(
+                                            rows.get(i),
+                                            kept.get(i).question().fact.label()))
+                                    .toList());
+        });
+    }
+
+    /**
+     * Takes the features that a scorer has logged, in the order of time. After them come its score, decision and model.
+     */
+    public void write(LoggedScores scores) {
+        SourceSpec spec = source.spec();
+        ColumnSpec id = spec.idColumn() == null ? null : spec.columns().get(spec.idColumn());
+        begin(
+                Stream.of(
+                        id == null ? Heading.ofText("id") : new Heading(id.name(), id.type(), 1),
+                        new Heading(spec.columns().get(spec.timeColumn()).name(), ValueType.TIME, 1)),
+                Stream.of(
+                        new Heading("score", ValueType.DOUBLE, 1),
+                        new Heading("decision", ValueType.STRING, 1),
+                        new Heading("model", ValueType.STRING, 1)));
+        List<@Nullable Object[]> rows = new ArrayList<>();
+        for (LoggedScores.Logged logged : scores) {
+            JsonNode score = logged.score();
+            Object label = score.path("id").isIntegralNumber() && id != null
+                    ? (Object) score.path("id").asLong()
+                    : score.path("id").asText();
+            Stream<@Nullable Object> features = service.features().stream()
+                    .<@Nullable Object>map(feature ->
+                            LoggedScores.valueOf(score.path("features").path(feature.name()), feature.expression()));
+            rows.add(labelled(
+                    Stream.of(
+                                    Stream.of(label, Instant.ofEpochMilli(logged.time())),
+                                    features,
+                                    Stream.of(
+                                            score.hasNonNull("score")
+                                                    ? score.path("score").asDouble()
+                                                    : null,
+                                            score.path("decision").textValue(),
+                                            score.path("model").textValue()))
+                            .flatMap(part -> part)
+                            .toArray(),
+                    label));
+            if (rows.size() == ROWS_AT_ONCE) {
+                out.write(rows);
+                rows.clear();
+            }
+        }
+        out.write(rows);
+    }
+
+    private void begin(Stream<Heading> before, Stream<Heading> after) {
+        List<Heading> features = service.features().stream().map(Heading::of).toList();
+        List<Heading> all = new ArrayList<>(before.map(heading -> heading.apartFrom(features, source.name()))
+                .toList());
+        all.addAll(features);
+        after.forEach(heading -> all.add(heading.apartFrom(all, "logged")));
+        if (labels != null) {
+            labels.names().forEach(name -> all.add(Heading.ofText(name).apartFrom(all, "label")));
+        }
+        out.begin(all);
+    }
+
+    private @Nullable Object[] labelled(@Nullable Object[] row, @Nullable Object id) {
+        return labels == null
+                ? row
+                : Stream.concat(Arrays.stream(row), Arrays.stream(labels.of(id)))
+                        .toArray();
+    }
+}

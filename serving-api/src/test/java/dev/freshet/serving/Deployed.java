@@ -1,0 +1,114 @@
+package dev.freshet.serving;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.api.Pipeline;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.KafkaSettings;
+import dev.freshet.pipeline.kafka.TopicPolicy;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** A deployment of a test's own on the module's broker, with a user's topic and any instances that it starts. */
+final class Deployed implements AutoCloseable {
+    static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final int PARTITIONS = 2;
+
+    private static final AtomicInteger COUNT = new AtomicInteger();
+
+    final String name = "own" + COUNT.incrementAndGet();
+    final String topic = name + ".theirs";
+    final Admin admin = Admin.create(Map.of("bootstrap.servers", RunningInstance.broker.address()));
+
+    private final KafkaProducer<String, String> producer = new KafkaProducer<>(
+            Map.of("bootstrap.servers", RunningInstance.broker.address()),
+            new StringSerializer(),
+            new StringSerializer());
+    private final List<Instance> started = new ArrayList<>();
+    private final Path folder;
+
+    Deployed(Path folder) throws Exception {
+        this.folder = folder;
+        admin.createTopics(List.of(new NewTopic(topic, PARTITIONS, (short) 1)))
+                .all()
+                .get();
+        await().until(() -> admin.listTopics().names().get().contains(topic));
+    }
+
+    Deployment deployment(String version) {
+        return new Deployment(
+                RunningInstance.broker.address(), name, Map.of(topic, List.of("events")), KafkaSettings.NONE, version);
+    }
+
+    /** Starts an instance with an empty folder, and waits until it is ready. */
+    Instance start(Pipeline pipeline, String version, Map<String, Path> models, TopicPolicy policy) {
+        Instance instance = new Instance(
+                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null),
+                () -> new EngineSettings(
+                        deployment(version),
+                        folder.resolve(name + "-" + started.size()),
+                        PARTITIONS,
+                        new Tuning(1, 32 << 20, 1, false, false),
+                        policy));
+        started.add(instance);
+        await().atMost(PATIENCE).until(instance.calls().cluster()::isReady);
+        return instance;
+    }
+
+    void produce(int partition, String json) throws Exception {
+        producer.send(new ProducerRecord<>(topic, partition, null, json)).get();
+    }
+
+    /** Does what retention does to all that the user's topic holds. */
+    void expire() throws Exception {
+        admin.deleteRecords(IntStream.range(0, PARTITIONS)
+                        .boxed()
+                        .collect(Collectors.toMap(
+                                number -> new TopicPartition(topic, number),
+                                number -> RecordsToDelete.beforeOffset(-1))))
+                .all()
+                .get();
+    }
+
+    List<JsonNode> records(String ofTopic) throws IOException {
+        List<byte[]> values = new ArrayList<>();
+        try (TopicReader reader = new TopicReader(deployment("1"), name + ofTopic)) {
+            reader.forEach(record -> values.add(record.value()));
+        }
+        List<JsonNode> records = new ArrayList<>();
+        for (byte[] value : values) {
+            records.add(RunningInstance.JSON.readTree(value));
+        }
+        return records;
+    }
+
+    static RunningInstance.Answer post(Instance instance, String path, String body) throws Exception {
+        return RunningInstance.post(instance, path, body.getBytes(UTF_8));
+    }
+
+    @Override
+    public void close() {
+        started.forEach(Instance::close);
+        producer.close();
+        admin.close();
+    }
+}
