@@ -1,28 +1,37 @@
 package dev.freshet.offline.replay;
 
 import dev.freshet.pipeline.control.Erasures;
-import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.Selection;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.plan.TimelinePlan;
+import dev.freshet.pipeline.stage.Partitions;
+import dev.freshet.store.value.Cells;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ForkJoinTask;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Answers questions in the order of time. Before each, the timelines are given the events that are known by then, and
- * no others. Threads share the keys.
+ * no others.
+ *
+ * <p>Only the order within a key matters. So many steps are gathered in lanes by key, and taken lane by lane: threads
+ * share the lanes, and a timeline stays in the processor's cache for all its steps.
  */
 final class Pass implements AutoCloseable {
-    private static final int STEPS_AT_ONCE = 8192;
-    private static final int BYTES_AT_ONCE = 8 << 20;
+    private static final int LANES = 2048;
     private static final int MOST_THREADS = 8;
+    private static final int GIVEN_AT_ONCE = 4096;
+    private static final int BYTES_PER_STEP = 160;
+    private static final int BYTES_PER_VALUE = 24;
 
     /** The events of one source, for the timelines that are read. */
     private static final class Feed {
@@ -42,10 +51,19 @@ final class Pass implements AutoCloseable {
     private final List<Lookup> lookups;
     private final List<Feed> feeds;
     private final List<Shard> shards;
+    private final List<List<Consumer<Shard>>> lanes;
     private final Consumer<List<Question>> receiver;
-    private final List<Consumer<Shard>> steps = new ArrayList<>();
     private final List<Question> asked = new ArrayList<>();
+    private final Cells event = new Cells();
+
+    /** Small enough for the steps to die young. */
+    private final long room = Runtime.getRuntime().maxMemory() / 48;
+
     private long bytes;
+    private ForkJoinTask<?> giving = ForkJoinTask.adapt(() -> {}).fork();
+
+    /** What the answers to one question take, beyond their numbers. It is learned as they come. */
+    private long answerBytes = 1 << 16;
 
     /** A pass whose receiver is given the answered questions in order, some at a time. */
     Pass(
@@ -71,62 +89,101 @@ final class Pass implements AutoCloseable {
                                 .toList(),
                         sources.apply(source).iterator()))
                 .toList();
-        // A key that is itself looked up needs the answer before it.
-        int count = lookups.stream().anyMatch(lookup -> lookup.round() > 0)
-                ? 1
-                : Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors());
-        shards = IntStream.range(0, count)
-                .mapToObj(index -> new Shard(index, count, erasures, followsArrivals))
+        // A key that is itself looked up is not known beforehand.
+        lanes = Stream.<List<Consumer<Shard>>>generate(ArrayList::new)
+                .limit(lookups.stream().anyMatch(lookup -> lookup.round() > 0) ? 1 : LANES)
+                .toList();
+        int count = Math.min(
+                lanes.size(), Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors()));
+        shards = Stream.generate(() -> new Shard(count, erasures, followsArrivals))
+                .limit(count)
                 .toList();
     }
 
     void ask(Question question) {
         for (Feed feed : feeds) {
             for (Fact next = feed.next; next != null && next.known() <= question.fact.known(); next = feed.next) {
-                Fact fact = next;
                 feed.next = feed.rest.hasNext() ? feed.rest.next() : null;
-                add(fact, shard -> {
-                    for (TimelinePlan timeline : feed.timelines) {
-                        shard.add(timeline, fact);
-                    }
-                });
+                add(feed.timelines, next);
+            }
+        }
+        for (Lookup lookup : lookups) {
+            if (lookup.round() > 0) {
+                lanes.get(0)
+                        .add(shard -> Optional.ofNullable(question.keyOf(lookup))
+                                .ifPresent(key -> shard.answer(question, lookup, key)));
+            } else {
+                byte[] key = question.keyOf(lookup);
+                if (key != null) {
+                    laneOf(key).add(shard -> shard.answer(question, lookup, key));
+                }
             }
         }
         asked.add(question);
-        // Its answers will take room too.
-        bytes += 64L * question.inputs.length;
-        add(question.fact, shard -> answer(shard, question));
+        grow(answerBytes + question.fact.cells().length + (long) BYTES_PER_VALUE * question.inputs.length);
     }
 
-    private void answer(Shard shard, Question question) {
-        try {
-            for (Lookup lookup : lookups) {
-                shard.answer(question, lookup);
+    private void add(List<TimelinePlan> timelines, Fact fact) {
+        event.moveTo(fact.cells(), 0);
+        for (TimelinePlan timeline : timelines) {
+            byte[] key = timeline.keyOf(event);
+            if (key != null) {
+                laneOf(key).add(shard -> shard.add(timeline, key, fact));
             }
-        } catch (RequestException failure) {
-            question.failure = failure.getMessage();
         }
+        grow(fact.cells().length);
     }
 
-    private void add(Fact fact, Consumer<Shard> step) {
-        steps.add(step);
-        bytes += fact.cells().length;
-        if (steps.size() == STEPS_AT_ONCE || bytes > BYTES_AT_ONCE) {
+    private List<Consumer<Shard>> laneOf(byte[] key) {
+        bytes += key.length + BYTES_PER_STEP / 2;
+        return lanes.get(Partitions.of(key, lanes.size()));
+    }
+
+    private void grow(long more) {
+        bytes += BYTES_PER_STEP + more;
+        if (bytes > room) {
             flush();
         }
     }
 
     /** Answers all that has been asked. */
-    void flush() {
-        shards.parallelStream().forEach(shard -> steps.forEach(step -> step.accept(shard)));
-        receiver.accept(List.copyOf(asked));
-        steps.clear();
+    void finish() {
+        flush();
+        giving.join();
+    }
+
+    private void flush() {
+        IntStream.range(0, shards.size()).parallel().forEach(index -> {
+            for (int lane = index; lane < lanes.size(); lane += shards.size()) {
+                lanes.get(lane).forEach(step -> step.accept(shards.get(index)));
+                lanes.get(lane).clear();
+            }
+        });
+        if (!asked.isEmpty()) {
+            answerBytes = answerBytes / 8
+                    + 2
+                            * asked.stream()
+                                    .skip(Math.max(0, asked.size() - 64))
+                                    .mapToLong(Question::bytesBeyondNumbers)
+                                    .max()
+                                    .orElseThrow();
+        }
+        giving.join();
+        List<Question> answered = List.copyOf(asked);
+        // This runs while the next steps are gathered, which takes one thread.
+        giving = ForkJoinTask.adapt(() -> {
+                    for (int from = 0; from < answered.size(); from += GIVEN_AT_ONCE) {
+                        receiver.accept(answered.subList(from, Math.min(answered.size(), from + GIVEN_AT_ONCE)));
+                    }
+                })
+                .fork();
         asked.clear();
         bytes = 0;
     }
 
     @Override
     public void close() {
+        giving.quietlyJoin();
         shards.forEach(Shard::close);
     }
 }

@@ -1,8 +1,12 @@
 package dev.freshet.offline.replay;
 
+import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.store.timeline.Position;
+import dev.freshet.store.value.Values;
+import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +16,7 @@ public final class Question {
     public final Fact fact;
 
     final @Nullable Object[] inputs;
-    final Function<Lookup, byte @Nullable []> keys;
+    private final Function<Lookup, byte @Nullable []> keys;
     final Function<SourcePlan, Position> positions;
 
     /** Why it has no features, if a user's code has failed or its row cannot be read. */
@@ -34,6 +38,26 @@ public final class Question {
         this.inputs = inputs;
         this.keys = keys;
         this.positions = positions;
+    }
+
+    /** The key of a lookup, or null if a part is missing or cannot be worked out. */
+    byte @Nullable [] keyOf(Lookup lookup) {
+        try {
+            return keys.apply(lookup);
+        } catch (RequestException thrown) {
+            failure = thrown.getMessage();
+            return null;
+        }
+    }
+
+    /** About how much its lists, texts and embeddings take on the heap. */
+    long bytesBeyondNumbers() {
+        return 3
+                * Arrays.stream(inputs)
+                        .filter(value -> !(value instanceof Number))
+                        .filter(Objects::nonNull)
+                        .mapToLong(Values::roughSize)
+                        .sum();
     }
 
     /** Whether one of its keys was erased after its time. */

@@ -166,7 +166,7 @@ public final class Replay implements AutoCloseable {
                 Optional.ofNullable(questions.apply(fact)).ifPresent(pass::ask);
                 meter.advance(1);
             }
-            pass.flush();
+            pass.finish();
         }
     }
 
@@ -283,7 +283,7 @@ public final class Replay implements AutoCloseable {
                 .findAny()
                 .orElseThrow();
         Facts rows = factsOf(watcher.source());
-        try (Shard shard = new Shard(0, 1, erasures, false)) {
+        try (Shard shard = new Shard(1, erasures, false)) {
             for (Fact fact : rows) {
                 byte[] key = table.keyOf(cellsOf(fact));
                 if (key != null && !erasures.covers(table, key, fact.time())) {
@@ -298,7 +298,7 @@ public final class Replay implements AutoCloseable {
                                     shard.records(),
                                     (time, cells) ->
                                             made.add(fact.derive(time, Ties.ofId(made.size()), fact.label(), cells)));
-                    shard.add(table, fact);
+                    shard.add(table, key, fact);
                 }
             }
         }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.pipeline.control.Erasures;
 import dev.freshet.pipeline.plan.Lookup;
 import dev.freshet.pipeline.plan.TimelinePlan;
-import dev.freshet.pipeline.stage.Partitions;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Row;
@@ -19,20 +18,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The timelines of a share of the keys. Nothing is pruned, so any instant can be read. */
 final class Shard implements AutoCloseable {
-    private final int index;
-    private final int count;
+
     private final Erasures erasures;
     private final boolean followsArrivals;
     private final SpillStore store;
     private final TimelineWriter writer;
     private final Cells event = new Cells();
 
-    Shard(int index, int count, Erasures erasures, boolean followsArrivals) {
-        this.index = index;
-        this.count = count;
+    /** One of so many. */
+    Shard(int count, Erasures erasures, boolean followsArrivals) {
         this.erasures = erasures;
         this.followsArrivals = followsArrivals;
-        store = new SpillStore(Runtime.getRuntime().maxMemory() / 4 / count);
+        store = new SpillStore(Runtime.getRuntime().maxMemory() / 5 / count);
         writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
     }
 
@@ -40,15 +37,14 @@ final class Shard implements AutoCloseable {
         return store;
     }
 
-    void add(TimelinePlan timeline, Fact fact) {
-        byte[] key = timeline.keyOf(event.moveTo(fact.cells(), 0));
-        if (key == null || !owns(key) || erasures.covers(timeline, key, fact.time())) {
+    void add(TimelinePlan timeline, byte[] key, Fact fact) {
+        if (erasures.covers(timeline, key, fact.time())) {
             return;
         }
         writer.add(
                 timeline.layout(),
                 timeline.layout().headKey(key),
-                new Row(fact.time(), fact.tie(), timeline.cellsOf(event)));
+                new Row(fact.time(), fact.tie(), timeline.cellsOf(event.moveTo(fact.cells(), 0))));
         Question.Suspect last = followsArrivals ? lastToArrive(timeline, key, fact.time()) : null;
         if (followsArrivals && (last == null || last.arrivedAt() <= fact.arrivedAt())) {
             store.put(arrivalKey(timeline, key), Values.encode(new Object[] {fact.label(), fact.time(), fact.arrivedAt()
@@ -56,12 +52,7 @@ final class Shard implements AutoCloseable {
         }
     }
 
-    /** Answers a lookup, if its key is one of this shard's. */
-    void answer(Question question, Lookup lookup) {
-        byte[] key = question.keys.apply(lookup);
-        if (key == null || !owns(key)) {
-            return;
-        }
+    void answer(Question question, Lookup lookup, byte[] key) {
         @Nullable Object[] values = lookup.readFrom(store, key, question.positions);
         System.arraycopy(values, 0, question.inputs, lookup.firstInput(), values.length);
         if (erasures.count() > 0 && question.fact.time() <= erasures.timeOf(lookup.entities(), key)) {
@@ -92,10 +83,6 @@ final class Shard implements AutoCloseable {
                 .writeByte(0)
                 .writeRaw(timeline.layout().headKey(key))
                 .toBytes();
-    }
-
-    private boolean owns(byte[] key) {
-        return count == 1 || Partitions.of(key, count) == index;
     }
 
     @Override
