@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import numpy
-from xgboost import XGBClassifier
+from xgboost import Booster
 
 FORTNIGHT = 14 * 86_400_000
 
@@ -48,8 +48,7 @@ assert sorted(score["id"] for score in scores) == list(range(history, len(paymen
 
 results = [(result, score["features"]) for score in scores for result in (score, score.get("shadow")) if result]
 for name in ("first.onnx", "better.onnx"):
-    model = XGBClassifier()
-    model.load_model(name + ".json")
+    model = Booster(model_file=name + ".json")
     given, features = zip(*((result["score"], list(values.values())) for result, values in results if result["model"].startswith(name)))
-    assert numpy.allclose(given, model.predict_proba(numpy.array(features, "float32"))[:, 1], atol=1e-6)
+    assert numpy.allclose(given, model.inplace_predict(numpy.array(features, "float32")), atol=1e-6)
 print(f"{reads} reads, none failed. {len(scores)} payments, each decided once and as in Python. count_14d is right for every card.")

@@ -13,4 +13,4 @@ model = XGBClassifier(n_estimators=int(sys.argv[2]), max_depth=4).fit(features, 
 exported = convert_xgboost(model, initial_types=[("input", FloatTensorType([None, features.shape[1]]))])
 with open(sys.argv[3], "wb") as file:
     file.write(exported.SerializeToString())
-model.save_model(sys.argv[3] + ".json")
+model.get_booster().save_model(sys.argv[3] + ".json")
