@@ -12,6 +12,7 @@
     <module>feature-store</module>
     <module>feature-pipeline</module>
     <module>scoring</module>
+    <module>formats</module>
     <module>proto</module>
     <module>client</module>
     <module>embedded-broker</module>
@@ -31,7 +32,7 @@
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
     <!-- Tests with these tags run only in the profile of that name. -->
-    <excludedGroups>long,faults</excludedGroups>
+    <excludedGroups>long,stack,faults</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -120,6 +121,31 @@
     <directory>${project.basedir}/${build.folder}</directory>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <groupId>io.github.ascopes</groupId>
+          <artifactId>protobuf-maven-plugin</artifactId>
+          <version>3.10.3</version>
+          <configuration>
+            <sourceDirectories>
+              <sourceDirectory>${project.basedir}/src/main/proto</sourceDirectory>
+            </sourceDirectories>
+            <protocVersion>${protobuf.version}</protocVersion>
+            <binaryMavenPlugins>
+              <binaryMavenPlugin>
+                <groupId>io.grpc</groupId>
+                <artifactId>protoc-gen-grpc-java</artifactId>
+                <version>${grpc.version}</version>
+              </binaryMavenPlugin>
+            </binaryMavenPlugins>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>generate</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-clean-plugin</artifactId>
           <version>3.5.0</version>
@@ -263,6 +289,13 @@
     </profile>
     <profile>
       <id>long</id>
+      <properties>
+        <excludedGroups>stack,faults</excludedGroups>
+      </properties>
+    </profile>
+    <!-- The long tests, and those against other projects' programs, which .ci/install-stack installs. -->
+    <profile>
+      <id>stack</id>
       <properties>
         <excludedGroups>faults</excludedGroups>
       </properties>

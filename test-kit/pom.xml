@@ -13,6 +13,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>
+      <artifactId>formats</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
       <artifactId>scoring</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -2,6 +2,7 @@ package dev.freshet.cli;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.freshet.formats.WireFormats;
 import dev.freshet.offline.audit.Audit;
 import dev.freshet.offline.audit.Findings;
 import dev.freshet.offline.audit.LoggedScores;
@@ -49,6 +50,9 @@ final class AuditCommand implements Callable<Integer> {
     @Mixin
     DeploymentOptions where;
 
+    @Mixin
+    RegistryOptions registry;
+
     @Override
     public Integer call() throws IOException {
         Plan plan = Plan.of(pipeline.find());
@@ -74,7 +78,7 @@ final class AuditCommand implements Callable<Integer> {
         return differing == 0 ? 0 : 1;
     }
 
-    private static Audit audit(Plan plan, ScorerPlan scorer, Inspection existing) {
+    private Audit audit(Plan plan, ScorerPlan scorer, Inspection existing) {
         ServiceSpec service = plan.service(scorer.spec().service());
         Trigger trigger = plan.triggerFor(service);
         Deployment deployment = existing.deployment();
@@ -85,7 +89,8 @@ final class AuditCommand implements Callable<Integer> {
             // The results come first, so that the events then read hold all that those have seen.
             logged.read(deployment, deployment.scores(scorer), false, ProgressBar::new);
             logged.read(deployment, deployment.decisions(scorer), true, ProgressBar::new);
-            TopicEvents events = new TopicEvents(replay, deployment, existing);
+            TopicEvents events =
+                    new TopicEvents(replay, new WireFormats(plan, registry.toSettings()), deployment, existing);
             trigger.awaited().stream().flatMap(SourcePlan::inputs).distinct().forEach(events::read);
             Audit audit = new Audit(service, trigger, events.lostBefore());
             audit.run(replay, logged, ProgressBar::new);

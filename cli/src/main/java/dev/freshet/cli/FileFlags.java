@@ -2,6 +2,9 @@ package dev.freshet.cli;
 
 import dev.freshet.offline.FileOptions;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -20,7 +23,24 @@ final class FileFlags {
             description = "The decimal mark in CSV files (default: told from each file's start).")
     FileOptions.@Nullable DecimalMark decimal;
 
+    @Option(
+            names = "--date-order",
+            paramLabel = "dmy|mdy|ymd",
+            description = "Of dates such as 03/04/2018 (default: told from each file, if it can be).")
+    FileOptions.@Nullable DateOrder dateOrder;
+
+    @Option(
+            names = "--rename",
+            paramLabel = "THEIRS=OURS",
+            converter = Assignment.Converter.class,
+            description = "Read a file's column under another name.")
+    List<Assignment> renames = new ArrayList<>();
+
     FileOptions toOptions() {
-        return new FileOptions(encoding, decimal);
+        return new FileOptions(
+                encoding,
+                decimal,
+                dateOrder,
+                renames.stream().collect(Collectors.toMap(Assignment::name, Assignment::value, (first, last) -> last)));
     }
 }

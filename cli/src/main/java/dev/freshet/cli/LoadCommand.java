@@ -11,6 +11,7 @@ import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.store.value.Cells;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +65,7 @@ final class LoadCommand implements Callable<Integer> {
     @Mixin
     Server server;
 
+    private final Map<String, Long> keyless = new TreeMap<>();
     private final Map<String, Long> latest = new HashMap<>();
 
     @Override
@@ -107,6 +110,8 @@ final class LoadCommand implements Callable<Integer> {
                 refusals.collectFromPipeline();
             }
             System.out.println("Loaded " + events.size() + (events.size() == 1 ? " event." : " events."));
+            keyless.forEach((key, count) -> System.err.println(count + " of them have no '" + key
+                    + "'. They are kept, and count for any other keys that they have."));
         }
         return refusals.report() ? 1 : 0;
     }
@@ -127,6 +132,8 @@ final class LoadCommand implements Callable<Integer> {
 
     private Rows rowsOf(Path file, int index, SourceSpec source, EventSorter events, Refusals refusals) {
         EventDecoder decoder = new EventDecoder(source);
+        List<Integer> keys = List.of(
+                Server.parse(server.get("/internal/sources/" + Server.step(source.name()) + "/keys"), Integer[].class));
         return new Rows() {
             @Override
             public void accept(long line, byte[] json) {
@@ -134,6 +141,10 @@ final class LoadCommand implements Callable<Integer> {
                     Event event = decoder.decode(json, System.currentTimeMillis());
                     if (before == null || event.time() < before.toEpochMilli()) {
                         events.add(index, event, json);
+                        keys.stream()
+                                .filter(new Cells().moveTo(event.cells(), 0)::isNull)
+                                .forEach(column -> keyless.merge(
+                                        source.columns().get(column).label(), 1L, Long::sum));
                         latest.merge(source.name(), event.time(), Math::max);
                     }
                 } catch (RequestException refused) {

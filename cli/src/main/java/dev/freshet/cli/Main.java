@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
             ServeCommand.class,
             BrokerCommand.class,
             LoadCommand.class,
+            CheckCommand.class,
             GetCommand.class,
             ScoresCommand.class,
             DecisionsCommand.class,
@@ -37,7 +38,8 @@ import picocli.CommandLine.ScopeType;
             EraseCommand.class,
             DescribeCommand.class,
             StatusCommand.class,
-            DeadLettersCommand.class
+            DeadLettersCommand.class,
+            ReplayCommand.class
         })
 public final class Main {
     @Option(

@@ -68,6 +68,9 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     KafkaOptions kafkaOptions;
 
+    @Mixin
+    RegistryOptions registry;
+
     @Option(
             names = "--host",
             paramLabel = "ADDRESS",
@@ -164,8 +167,8 @@ final class ServeCommand implements Callable<Integer> {
         Map<String, List<String>> userTopics = Assignment.namesByValue(topics);
 
         CompletableFuture<Void> stop = StopSignal.listen();
-        InstanceSettings settings =
-                new InstanceSettings(pipeline.find(), modelFiles, host, httpPort, grpcPort, advertised);
+        InstanceSettings settings = new InstanceSettings(
+                pipeline.find(), modelFiles, host, httpPort, grpcPort, advertised, registry.toSettings());
         try (DataFolder folder = new DataFolder(dataFolder);
                 Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics, kafka))) {
             System.err.println("Listening: HTTP at http://" + host + ":" + instance.httpPort() + ", gRPC at " + host

@@ -2,6 +2,7 @@ package dev.freshet.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.formats.WireFormats;
 import dev.freshet.offline.audit.LoggedScores;
 import dev.freshet.offline.replay.FileEvents;
 import dev.freshet.offline.replay.Rejects;
@@ -97,6 +98,9 @@ final class TrainingSetCommand implements Callable<Integer> {
     DeploymentOptions where;
 
     @Mixin
+    RegistryOptions registry;
+
+    @Mixin
     FileFlags format;
 
     @Override
@@ -178,12 +182,12 @@ final class TrainingSetCommand implements Callable<Integer> {
             @Nullable LabelFile labelled) {
         if (rows != null) {
             KeyedRows keyed = new KeyedRows(plan, service, rows, timeColumn);
-            readTopics(replay, keyed.selection().sourcesRead(), existing);
+            readTopics(plan, replay, keyed.selection().sourcesRead(), existing);
             keyed.write(replay, format.toOptions(), rejects, ProgressBar::new, table);
             return;
         }
         Trigger trigger = plan.triggerFor(service);
-        readTopics(replay, trigger.awaited().stream(), existing);
+        readTopics(plan, replay, trigger.awaited().stream(), existing);
         TrainingSet set = new TrainingSet(service, trigger.source().declared(), table, labelled);
         set.write(replay, trigger);
         if (set.erased() > 0) {
@@ -191,11 +195,12 @@ final class TrainingSetCommand implements Callable<Integer> {
         }
     }
 
-    private void readTopics(Replay replay, Stream<SourcePlan> read, @Nullable Inspection existing) {
+    private void readTopics(Plan plan, Replay replay, Stream<SourcePlan> read, @Nullable Inspection existing) {
         List<SourcePlan> needed = read.flatMap(SourcePlan::inputs).distinct().toList();
         if (where.isGiven()) {
             TopicEvents events = new TopicEvents(
                     replay,
+                    new WireFormats(plan, registry.toSettings()),
                     existing != null ? existing.deployment() : where.find(Assignment.namesByValue(topics)),
                     existing);
             needed.forEach(events::read);

@@ -4,6 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -81,6 +85,33 @@ class LoadTest {
         assertThat(run("dead-letters").succeeded().stdout()).contains("lots").hasLineCount(2);
         assertThat(run("get card card_id=2 --as-of 2020-01-10").succeeded().stdout())
                 .contains("\"card_mean_30d\":5.0");
+    }
+
+    @Test
+    void checkShowsHowAFileOrATopicDecodes() throws Exception {
+        Files.writeString(
+                folder.resolve("sample.csv"),
+                "id,at,card,terminal_id,amount\nc1,2020-01-10,2,1,5\nc2,2020-01-11,3,1,7.5\nc3,2020-01-11,3,1,lots\n");
+        try (var producer = new KafkaProducer<>(
+                Map.<String, Object>of("bootstrap.servers", broker.brokers()),
+                new StringSerializer(),
+                new StringSerializer())) {
+            producer.send(new ProducerRecord<>("sampled", "{\"id\": \"c\", \"at\": 1578614400, \"terminalId\": 9}"))
+                    .get();
+        }
+
+        Freshet file = Freshet.run(folder, "check payments sample.csv --pipeline fraud --rename card=card_id");
+
+        assertThat(file.exitCode()).isEqualTo(1);
+        assertThat(file.stdout())
+                .contains("2 of 3 decode", "from 5.0 to 7.5", "1 refused for field 'amount'", "sample.csv line 4");
+        assertThat(Freshet.run(
+                                folder,
+                                "check chargebacks --pipeline fraud --topic sampled --bootstrap-servers",
+                                broker.brokers())
+                        .succeeded()
+                        .stdout())
+                .contains("1 of 1 decode", "from 2020-01-10T00:00:00Z");
     }
 
     @Test

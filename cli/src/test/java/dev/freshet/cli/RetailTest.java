@@ -37,13 +37,13 @@ class RetailTest {
         Path published;
         try (Freshet server = Freshet.serve(folder, "--pipeline retail");
                 Stream<Path> days = Files.list(folder.resolve("by-day"))) {
-            assertThat(Freshet.run(
-                                    folder,
-                                    "load lines --wait --server " + server.url(),
-                                    days.sorted().toArray())
-                            .succeeded()
-                            .stdout())
-                    .isEqualTo("Loaded 541909 events.\n");
+            Freshet load = Freshet.run(
+                            folder,
+                            "load lines --wait --server " + server.url(),
+                            days.sorted().toArray())
+                    .succeeded();
+            assertThat(load.stdout()).isEqualTo("Loaded 541909 events.\n");
+            assertThat(load.stderr()).contains("135080 of them have no 'customer_id'");
             published = Freshet.run(folder, "published retail --server", server.url())
                     .succeeded()
                     .stdoutFile();

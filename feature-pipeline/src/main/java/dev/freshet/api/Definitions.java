@@ -8,6 +8,7 @@ import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.Operations;
 import dev.freshet.pipeline.definition.Origin;
 import dev.freshet.pipeline.definition.PipelineSpec;
+import dev.freshet.pipeline.definition.ProtobufSpec;
 import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.error.Messages;
@@ -40,6 +41,8 @@ public final class Definitions {
     private final Map<String, Origin> origins = new HashMap<>();
     private final Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds = new HashMap<>();
     private final Map<String, Object> functions = new HashMap<>();
+    private final Set<String> connected = new HashSet<>();
+    final Map<String, ProtobufSpec> protobufs = new HashMap<>();
     private final FeatureNames features = new FeatureNames();
 
     private Definitions() {}
@@ -77,7 +80,9 @@ public final class Definitions {
                 all.scorers.stream().map(Scorer::toSpec).toList(),
                 List.copyOf(all.publications),
                 Map.copyOf(all.origins),
-                Map.copyOf(all.feeds));
+                Map.copyOf(all.feeds),
+                Map.copyOf(all.protobufs),
+                all.checkedConnections());
     }
 
     /**
@@ -146,6 +151,27 @@ public final class Definitions {
      */
     public void publishFinals(String name, Features... published) {
         addPublication(name, PublicationSpec.When.WINDOW_CLOSES, published);
+    }
+
+    /**
+     * Writes the results of a scorer or a publication to a second topic too: flat, and each with its schema, as Kafka
+     * Connect's JSON converter and its sinks take them.
+     */
+    public void forConnect(String name) {
+        connected.add(name);
+    }
+
+    private Set<String> checkedConnections() {
+        List<String> known = Stream.concat(
+                        scorers.stream().map(scorer -> scorer.toSpec().name()),
+                        publications.stream().map(PublicationSpec::name))
+                .toList();
+        for (String name : connected) {
+            if (!known.contains(name)) {
+                throw new DefinitionException("forConnect", Messages.unknown("scorer or publication", name, known));
+            }
+        }
+        return Set.copyOf(connected);
     }
 
     /**

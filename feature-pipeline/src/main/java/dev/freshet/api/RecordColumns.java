@@ -2,6 +2,7 @@ package dev.freshet.api;
 
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.store.value.ValueType;
 import java.lang.annotation.Annotation;
 import java.lang.invoke.MethodHandleInfo;
@@ -10,7 +11,9 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,10 +25,15 @@ final class RecordColumns {
     private final String subject;
     private final List<ColumnSpec> columns = new ArrayList<>();
     private final List<List<String>> accessors = new ArrayList<>();
+    private final Map<Integer, SourceSpec.Encoding> encodings = new HashMap<>();
 
     RecordColumns(String subject, Class<?> type) {
         this.subject = subject;
         collect(type, List.of(), List.of(), true, List.of());
+    }
+
+    Map<Integer, SourceSpec.Encoding> encodings() {
+        return Map.copyOf(encodings);
     }
 
     List<ColumnSpec> all() {
@@ -153,6 +161,14 @@ final class RecordColumns {
                                 + "', since names match whatever their case and separators");
             }
         }
+        DecimalScale scale = component.getAnnotation(DecimalScale.class);
+        EpochUnit unit = component.getAnnotation(EpochUnit.class);
+        if ((scale != null && !type.isNumber()) || (unit != null && type != ValueType.TIME)) {
+            throw new DefinitionException(about, "@DecimalScale needs a number column, and @EpochUnit an Instant");
+        }
+        encodings.put(
+                columns.size(),
+                new SourceSpec.Encoding(scale == null ? null : scale.value(), unit == null ? null : unit.value()));
         columns.add(column);
         accessors.add(accessor);
     }

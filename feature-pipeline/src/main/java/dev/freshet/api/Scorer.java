@@ -1,5 +1,6 @@
 package dev.freshet.api;
 
+import dev.freshet.pipeline.definition.Resource;
 import dev.freshet.pipeline.definition.ScorerSpec;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ public final class Scorer {
     private final String name;
     private final Service service;
     private final List<ScorerSpec.Threshold> thresholds = new ArrayList<>();
-    private ScorerSpec.@Nullable ModelFile model;
+    private @Nullable Resource model;
     private final List<ScorerSpec.Rule> rules = new ArrayList<>();
     private boolean acceptsMissing;
     private @Nullable String fallback;
@@ -45,7 +46,7 @@ public final class Scorer {
      * A scorer that has neither scores nothing.
      */
     public Scorer onnx(String location) {
-        model = new ScorerSpec.ModelFile(
+        model = new Resource(
                 location,
                 StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                         .getCallerClass());

@@ -5,6 +5,8 @@ import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.KeySpec;
 import dev.freshet.pipeline.definition.Origin;
+import dev.freshet.pipeline.definition.ProtobufSpec;
+import dev.freshet.pipeline.definition.Resource;
 import dev.freshet.pipeline.definition.Scope;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.store.value.ValueType;
@@ -26,7 +28,7 @@ import org.apache.kafka.streams.kstream.KStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream of JSON events, typed by a record.
+ * A stream of events, typed by a record. They are JSON, or in your own topics also Avro or Protobuf.
  *
  * <p>Each component of the record is a column, and matches a JSON field whatever its case and separators. Other fields
  * are ignored. A column is required unless it is a boxed primitive or is annotated {@code @Nullable}. Freshet never
@@ -68,6 +70,16 @@ public final class Source<E> implements Events<E> {
         public Source<E> atProcessingTime() {
             return source.timedBy(ColumnSpec.Part.CLOCK);
         }
+
+        /**
+         * Takes your topics' records as Debezium's change events for one table, whose row the record describes. Make a
+         * table of it, by its primary key, with {@link Keyed#latest}. A change is dated by its Kafka record, so the
+         * order is that of the database's log.
+         */
+        public Source<E> debezium() {
+            source.debezium = true;
+            return atRecordTime().deletable();
+        }
     }
 
     final Definitions definitions;
@@ -77,6 +89,7 @@ public final class Source<E> implements Events<E> {
     private final Set<List<Integer>> tableKeys = new LinkedHashSet<>();
     private @Nullable Integer deletedColumn;
     private boolean derivesTableKey;
+    private boolean debezium;
     private SourceSpec.@Nullable Selector selector;
     private int timeColumn = -1;
     private @Nullable Integer idColumn;
@@ -183,6 +196,26 @@ public final class Source<E> implements Events<E> {
     public Source<E> only(String field, String value) {
         requireTopics("type of event");
         selector = new SourceSpec.Selector(field, value);
+        return this;
+    }
+
+    /**
+     * Takes your topics' values as plain Protobuf. Those in the Schema Registry's format need no declaring.
+     *
+     * @param location a .proto file or a descriptor set: a resource beside the class that calls this, or else a file.
+     *     Imports are found beside it.
+     * @param message its full name, such as {@code shop.Payment}
+     */
+    public Source<E> protobuf(String location, String message) {
+        requireTopics("format");
+        definitions.protobufs.put(
+                name,
+                new ProtobufSpec(
+                        new Resource(
+                                location,
+                                StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+                                        .getCallerClass()),
+                        message));
         return this;
     }
 
@@ -389,6 +422,7 @@ public final class Source<E> implements Events<E> {
                 deletedColumn == null ? null : new SourceSpec.Deletes(deletedColumn, List.copyOf(tableKeys)),
                 selector,
                 knownColumn,
-                completeSince);
+                completeSince,
+                debezium ? columns.encodings() : null);
     }
 }

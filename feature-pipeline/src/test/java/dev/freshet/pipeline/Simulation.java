@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
+import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.online.ReadPlan;
@@ -91,7 +92,8 @@ final class Simulation implements SourceTopics {
                 context.partitions(),
                 context.clock(),
                 context.cacheBytes(),
-                context.control());
+                context.control(),
+                Formats.JSON);
         reader = new LocalReader(context, local);
         tasks.forEach(Task::crash);
     }
@@ -292,6 +294,11 @@ final class Simulation implements SourceTopics {
             output.add(() -> published
                     .computeIfAbsent(publication, name -> new ArrayList<>())
                     .add(ShopHistory.parse(json == null ? Json.deletionOf(key) : json)));
+        }
+
+        @Override
+        public void publishForConnect(boolean score, String result, byte[] key, byte[] json) {
+            throw new UnsupportedOperationException();
         }
 
         @Override

@@ -25,7 +25,7 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
     /**
      * Reads up to and including the header, past any title above it. The delimiter is the one that shows the columns.
      */
-    static CsvHeader find(Path file, BufferedReader text, Wanted wanted) throws IOException {
+    static CsvHeader find(Path file, BufferedReader text, Wanted wanted, FileOptions options) throws IOException {
         CsvHeader nearest = null;
         for (int line = 1; line <= LINES_SEARCHED; line++) {
             String candidate = text.readLine();
@@ -33,7 +33,7 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
                 break;
             }
             for (char delimiter : new char[] {',', ';', '\t', '|'}) {
-                CsvHeader header = of(line, candidate, delimiter, wanted);
+                CsvHeader header = of(line, candidate, delimiter, wanted, options);
                 if (header.missing(wanted).isEmpty() && header.columns.stream().anyMatch(Optional::isPresent)) {
                     return header;
                 } else if (nearest == null
@@ -48,10 +48,11 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
                 nearest == null
                         ? "it is empty"
                         : wanted.subject() + " needs the columns " + nearest.missing(wanted) + ", but line "
-                                + nearest.line + " has " + Messages.quote(String.join(", ", nearest.cells)));
+                                + nearest.line + " has " + Messages.quote(String.join(", ", nearest.cells))
+                                + Wanted.REMEDY);
     }
 
-    private static CsvHeader of(int line, String text, char delimiter, Wanted wanted) {
+    private static CsvHeader of(int line, String text, char delimiter, Wanted wanted, FileOptions options) {
         // Where the header has a space after each delimiter, such spaces are layout and not part of the values.
         boolean padded = text.contains(delimiter + " ")
                 && text.replace(delimiter + " ", "").indexOf(delimiter) < 0;
@@ -67,7 +68,10 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
             cells = List.of(text);
         }
         return new CsvHeader(
-                line, format, cells, cells.stream().map(wanted::columnFor).toList());
+                line,
+                format,
+                cells,
+                cells.stream().map(options::renamed).map(wanted::columnFor).toList());
     }
 
     private List<String> missing(Wanted wanted) {
@@ -78,11 +82,11 @@ record CsvHeader(int line, CSVFormat format, List<String> cells, List<Optional<C
     }
 
     /** The JSON field for a cell. A nested column gets its path, and any other keeps the file's spelling. */
-    String fieldOf(int cell) {
+    String fieldOf(int cell, FileOptions options) {
         return columns.get(cell)
                 .filter(column -> column.path().size() > 1)
                 .map(ColumnSpec::label)
-                .orElse(cells.get(cell));
+                .orElse(options.renamed(cells.get(cell)));
     }
 
     boolean holds(int cell, Predicate<ValueType> type) {

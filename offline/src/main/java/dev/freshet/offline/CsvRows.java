@@ -1,6 +1,7 @@
 package dev.freshet.offline;
 
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.store.value.ValueType;
@@ -13,6 +14,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -32,11 +34,14 @@ final class CsvRows {
     /** For each cell, the index of its wanted column, or -1. */
     private final int[] places;
 
+    private final ValueType[] types;
+    private final UnaryOperator<String> dates;
     private final int width;
     private final boolean namesTwice;
     private @Nullable NumberStyle style;
 
-    private CsvRows(Path file, CsvHeader header, Wanted wanted, FileOptions options, Rows rows) {
+    private CsvRows(
+            Path file, CsvHeader header, Wanted wanted, FileOptions options, UnaryOperator<String> dates, Rows rows) {
         this.file = file;
         if (options.decimal() != null) {
             style = options.decimal() == FileOptions.DecimalMark.COMMA ? NumberStyle.COMMA : NumberStyle.POINT;
@@ -44,8 +49,12 @@ final class CsvRows {
         this.header = header;
         this.rows = rows;
         fields = IntStream.range(0, header.cells().size())
-                .mapToObj(header::fieldOf)
+                .mapToObj(cell -> header.fieldOf(cell, options))
                 .toList();
+        this.dates = dates;
+        types = header.columns().stream()
+                .map(column -> column.map(ColumnSpec::type).orElse(ValueType.STRING))
+                .toArray(ValueType[]::new);
         places = header.columns().stream()
                 .mapToInt(column -> column.map(wanted.columns()::indexOf).orElse(-1))
                 .toArray();
@@ -55,9 +64,11 @@ final class CsvRows {
                         < Arrays.stream(places).filter(place -> place >= 0).count();
     }
 
-    static void read(Path file, BufferedReader text, Wanted wanted, FileOptions options, Rows rows) throws IOException {
-        CsvHeader header = CsvHeader.find(file, text, wanted);
-        CsvRows csv = new CsvRows(file, header, wanted, options, rows);
+    static void read(
+            Path file, BufferedReader text, Wanted wanted, FileOptions options, UnaryOperator<String> dates, Rows rows)
+            throws IOException {
+        CsvHeader header = CsvHeader.find(file, text, wanted, options);
+        CsvRows csv = new CsvRows(file, header, wanted, options, dates, rows);
         rows.fields(csv.fields);
         CSVParser parser = header.format().parse(text);
         Iterator<CSVRecord> records = parser.iterator();
@@ -144,18 +155,16 @@ final class CsvRows {
         @Nullable String[] values = new String[shared];
         for (int cell = 0; cell < shared; cell++) {
             String value = cells.get(cell);
-            values[cell] = value.isEmpty()
-                    ? null
-                    : numbers != NumberStyle.POINT && header.holds(cell, ValueType::isNumber)
-                            ? normalized(cell, value, numbers)
-                            : value;
+            values[cell] = value.isEmpty() ? null : normalized(cell, value, numbers);
         }
         return values;
     }
 
-    private String normalized(int cell, String number, NumberStyle numbers) {
+    private String normalized(int cell, String value, NumberStyle numbers) {
         try {
-            return numbers.normalized(number);
+            return types[cell].isNumber()
+                    ? numbers.normalized(value)
+                    : types[cell] == ValueType.TIME ? dates.apply(value) : value;
         } catch (RequestException refused) {
             throw refused.at("field " + Messages.quote(fields.get(cell)));
         }

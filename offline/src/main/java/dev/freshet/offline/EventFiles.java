@@ -18,6 +18,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.function.LongConsumer;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /**
@@ -38,11 +39,23 @@ public final class EventFiles {
      * @throws FileException if the file cannot be read to its end
      */
     public static void read(Path file, FileOptions options, Wanted wanted, LongConsumer bytesRead, Rows rows) {
+        Dates dates = new Dates(
+                file, options.dateOrder(), survey -> read(file, options, wanted, survey, bytes -> {}, Rows.NOWHERE));
+        read(file, options, wanted, dates::normalized, bytesRead, rows);
+    }
+
+    private static void read(
+            Path file,
+            FileOptions options,
+            Wanted wanted,
+            UnaryOperator<String> dates,
+            LongConsumer bytesRead,
+            Rows rows) {
         try {
             if (ParquetRows.isParquet(file)) {
-                ParquetRows.read(file, wanted, bytesRead, rows);
+                ParquetRows.read(file, options, wanted, bytesRead, new RespelledRows(options, wanted, dates, rows));
             } else {
-                readText(file, options, wanted, bytesRead, rows);
+                readText(file, options, wanted, dates, bytesRead, rows);
             }
         } catch (NoSuchFileException absent) {
             throw new FileException(file, "there is no such file");
@@ -59,16 +72,22 @@ public final class EventFiles {
         }
     }
 
-    private static void readText(Path file, FileOptions options, Wanted wanted, LongConsumer bytesRead, Rows rows)
+    private static void readText(
+            Path file,
+            FileOptions options,
+            Wanted wanted,
+            UnaryOperator<String> dates,
+            LongConsumer bytesRead,
+            Rows rows)
             throws IOException {
         try (BufferedReader text = TextFiles.open(file, options.encoding(), bytesRead)) {
             String start = peek(text);
             if (ARRAY_START.matcher(start).lookingAt()) {
-                readArray(file, text, rows);
+                readArray(file, text, new RespelledRows(options, wanted, dates, rows));
             } else if (OBJECT_START.matcher(start).find() && isJsonLines(file, start)) {
-                readLines(text, rows);
+                readLines(text, new RespelledRows(options, wanted, dates, rows));
             } else {
-                CsvRows.read(file, text, wanted, options, rows);
+                CsvRows.read(file, text, wanted, options, dates, rows);
             }
         }
     }

@@ -46,7 +46,8 @@ final class ParquetRows {
         }
     }
 
-    static void read(Path file, Wanted wanted, LongConsumer bytesRead, Rows rows) throws IOException {
+    static void read(Path file, FileOptions options, Wanted wanted, LongConsumer bytesRead, Rows rows)
+            throws IOException {
         try (DuckDb database = new DuckDb();
                 Statement query = database.connection().createStatement()) {
             String table = "read_parquet(" + database.literalFor(file) + ", hive_partitioning = false)";
@@ -60,7 +61,8 @@ final class ParquetRows {
                 while (names.size() < result.getMetaData().getColumnCount()) {
                     names.add(result.getMetaData().getColumnLabel(names.size() + 1));
                 }
-                requireColumns(file, wanted, names);
+                requireColumns(
+                        file, wanted, names.stream().map(options::renamed).toList());
                 rows.fields(names);
                 long size = Files.size(file);
                 long row = 0;
@@ -93,7 +95,7 @@ final class ParquetRows {
             throw new FileException(
                     file,
                     wanted.subject() + " needs the columns " + missing + ", but it has "
-                            + Messages.quote(String.join(", ", names)));
+                            + Messages.quote(String.join(", ", names)) + Wanted.REMEDY);
         }
     }
 

@@ -6,6 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes the rows of a file, in order. A line is that at which the row starts. */
 public interface Rows {
+    Rows NOWHERE = new Rows() {
+        @Override
+        public void accept(long line, byte[] json) {}
+
+        @Override
+        public void refuse(long line, String text, String reason) {}
+    };
+
     /** A row as a JSON object, not yet checked. */
     void accept(long line, byte[] json);
 

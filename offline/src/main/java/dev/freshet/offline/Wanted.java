@@ -12,6 +12,8 @@ import java.util.Optional;
  * @param subject who needs them, for messages
  */
 public record Wanted(String subject, List<ColumnSpec> columns) {
+    static final String REMEDY = "; --rename THEIRS=OURS gives a column another name";
+
     public static Wanted by(SourceSpec source) {
         return new Wanted("source '" + source.name() + "'", source.columns());
     }

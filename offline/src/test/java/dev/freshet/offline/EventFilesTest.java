@@ -20,6 +20,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -135,15 +137,52 @@ class EventFilesTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+    03/04/2018 10:00; 13/04/2018          |     | 2018-04-03T10:00:00Z 2018-04-13T00:00:00Z
+    3/4/2018 1:05 PM; 3/13/2018 12:05 am  |     | 2018-03-04T13:05:00Z 2018-03-13T00:05:00Z
+    03.04.2018 10:00:31                   |     | 2018-04-03T10:00:31Z
+    03/04/2018                            |     | --date-order
+    03/04/2018                            | MDY | 2018-03-04T00:00:00Z
+    13/04/2018; 04/13/2018                |     | --date-order
+    13/04/18                              |     | --date-order
+    13/04/18                              | DMY | 2018-04-13T00:00:00Z
+    3-Apr-2018; April 3rd, 2018 at 9:00 pm|     | 2018-04-03T00:00:00Z 2018-04-03T21:00:00Z
+    Tue, 03 Apr 2018 10:00:31 +0200       |     | 2018-04-03T08:00:31Z
+    20180403; 20180403T100031Z; 1522749631|     | 2018-04-03T00:00:00Z 2018-04-03T10:00:31Z 2018-04-03T10:00:31Z
+    """)
+    void aDateIsReadOnlyWhereItCanMeanOneThing(String dates, FileOptions.DateOrder order, String expected)
+            throws IOException {
+        FileOptions options = new FileOptions(null, null, order, Map.of("When", "at"));
+        Function<String, Stream<String>> rows =
+                form -> Stream.of(dates.split("; ")).map(date -> form.replace("#", date));
+        for (String text : List.of(
+                rows.apply("\"#\",1,1,x\n").collect(Collectors.joining("", "when,card_id,amount,at\n", "")),
+                rows.apply("{\"WHEN\": \"#\", \"card.id\": 1, \"amount\": 1}\n").collect(Collectors.joining()))) {
+            if (expected.startsWith("--")) {
+                assertThatThrownBy(() -> readWith(text.getBytes(UTF_8), options))
+                        .hasMessageContaining(expected);
+            } else {
+                assertThat(readWith(text.getBytes(UTF_8), options))
+                        .map(row -> row.substring(1).split(",", -1)[0])
+                        .containsExactly(expected.split(" "));
+            }
+        }
+    }
+
     private List<String> read(byte[] content) throws IOException {
         return read(content, null);
     }
 
     private List<String> read(byte[] content, FileOptions.DecimalMark mark) throws IOException {
+        return readWith(content, new FileOptions(null, mark, null, Map.of()));
+    }
+
+    private List<String> readWith(byte[] content, FileOptions options) throws IOException {
         List<String> rows = new ArrayList<>();
         EventFiles.read(
                 Files.write(folder.resolve("file"), content),
-                new FileOptions(null, mark),
+                options,
                 Wanted.by(SALES.spec()),
                 bytes -> {},
                 new Rows() {

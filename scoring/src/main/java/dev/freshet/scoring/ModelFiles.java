@@ -1,21 +1,16 @@
 package dev.freshet.scoring;
 
 import dev.freshet.pipeline.definition.Names;
-import dev.freshet.pipeline.definition.ScorerSpec;
+import dev.freshet.pipeline.definition.Resource;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.model.Model;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Finds and loads the models of a pipeline's scorers. */
 public final class ModelFiles {
@@ -40,15 +35,15 @@ public final class ModelFiles {
         Map<String, Model> models = new HashMap<>();
         for (ScorerPlan scorer : plan.scorers()) {
             Path file = files.get(scorer.name());
-            ScorerSpec.ModelFile model = file != null
-                    ? new ScorerSpec.ModelFile(file.toString(), null)
+            Resource model = file != null
+                    ? new Resource(file.toString(), null)
                     : scorer.spec().model();
             if (model == null) {
                 continue;
             }
             String location = model.location();
             try {
-                Onnx onnx = new Onnx(String.valueOf(Path.of(location).getFileName()), read(model.beside(), location));
+                Onnx onnx = new Onnx(String.valueOf(Path.of(location).getFileName()), model.read());
                 models.put(scorer.name(), load(scorer, onnx));
                 listener.accept(scorer.name(), onnx);
             } catch (StartupException misfit) {
@@ -66,16 +61,5 @@ public final class ModelFiles {
                 onnx.name() + "@" + Names.sha256(onnx.content()).substring(0, 12),
                 scorer.inputs(),
                 scorer.spec().acceptsMissing());
-    }
-
-    private static byte[] read(@Nullable Class<?> beside, String location) {
-        try (InputStream resource = beside == null ? null : beside.getResourceAsStream(location)) {
-            return resource != null ? resource.readAllBytes() : Files.readAllBytes(Path.of(location));
-        } catch (NoSuchFileException absent) {
-            throw new StartupException("there is no such file"
-                    + (beside == null ? "" : ", and no such resource beside " + beside.getName()));
-        } catch (IOException failure) {
-            throw new StartupException("it cannot be read", failure);
-        }
     }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.serving;
 
 import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.SourceSpec;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Appender;
@@ -84,6 +85,15 @@ public final class Calls {
 
     public Cluster cluster() {
         return cluster;
+    }
+
+    public Plan plan() {
+        return plan;
+    }
+
+    /** The keys that a request for some features gives. */
+    public List<ColumnSpec> keysFor(List<String> features) {
+        return reader.planFor(features).keys();
     }
 
     public SourceSpec describe(String source) {
@@ -226,11 +236,6 @@ public final class Calls {
             models.require(scorer);
         }
         return scores;
-    }
-
-    /** A reader of the dead letters, which the caller closes. */
-    public TopicReader deadLetters() {
-        return new TopicReader(deployment, deployment.deadLetters());
     }
 
     public String deadLetterTopic() {

@@ -1,5 +1,7 @@
 package dev.freshet.serving;
 
+import dev.freshet.formats.WireFormats;
+import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
@@ -15,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -46,6 +49,7 @@ public final class Instance implements AutoCloseable {
             Map<String, ModelFiles.Onnx> files = new HashMap<>();
             Models models = ModelFiles.load(plan, settings.models(), files::put);
             closers.push(models::close);
+            Formats formats = new WireFormats(plan, settings.registry());
             EngineSettings engineSettings = kafka.get();
             // The other instances are told the port, so it is taken first.
             grpc = new GrpcApi(settings.host(), settings.grpcPort());
@@ -53,7 +57,8 @@ public final class Instance implements AutoCloseable {
             String address = settings.addressFor(grpc.port());
             Rollout rollout = new Rollout(models);
             closers.push(rollout::close);
-            engine = Engine.start(plan, models, engineSettings, address, enrolment -> rollout.start(enrolment, files));
+            engine = Engine.start(
+                    plan, models, formats, engineSettings, address, enrolment -> rollout.start(enrolment, files));
             closers.push(engine::close);
             closers.push(rollout::close);
             deployment = engineSettings.deployment();
@@ -62,7 +67,13 @@ public final class Instance implements AutoCloseable {
             calls = new Calls(engine, deployment, cluster);
             changes = new Changes(engine, cluster, rollout);
             closers.push(changes::close);
-            http = new HttpApi(calls, changes, new Metrics(engine, cluster), settings.host(), settings.httpPort());
+            http = new HttpApi(
+                    calls,
+                    changes,
+                    new DeadLetters(engine),
+                    new Metrics(engine, cluster),
+                    settings.host(),
+                    settings.httpPort());
             closers.push(http::close);
             grpc.serve(calls);
             // Calls under way are finished while the engine still runs.
@@ -103,6 +114,11 @@ public final class Instance implements AutoCloseable {
 
     public Changes changes() {
         return changes;
+    }
+
+    /** Every HTTP route, as its method and its path. */
+    public Set<String> routes() {
+        return http.routes();
     }
 
     public int httpPort() {

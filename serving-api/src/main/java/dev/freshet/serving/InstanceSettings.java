@@ -1,6 +1,7 @@
 package dev.freshet.serving;
 
 import dev.freshet.api.Pipeline;
+import dev.freshet.formats.RegistrySettings;
 import dev.freshet.pipeline.error.StartupException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param host the address that both APIs listen on
  * @param httpPort 0 for a free one, as for gRPC
  * @param advertised where other instances and clients reach gRPC, as HOST or HOST:PORT; null for where it listens
+ * @param registry null if there is no Schema Registry
  */
 public record InstanceSettings(
         Pipeline pipeline,
@@ -22,7 +24,19 @@ public record InstanceSettings(
         String host,
         int httpPort,
         int grpcPort,
-        @Nullable String advertised) {
+        @Nullable String advertised,
+        @Nullable RegistrySettings registry) {
+    /** Those without a Schema Registry. */
+    public InstanceSettings(
+            Pipeline pipeline,
+            Map<String, Path> models,
+            String host,
+            int httpPort,
+            int grpcPort,
+            @Nullable String advertised) {
+        this(pipeline, models, host, httpPort, grpcPort, advertised, null);
+    }
+
     /** The advertised address, once the gRPC port is known. */
     String addressFor(int boundPort) {
         if (advertised != null) {

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
+import dev.freshet.formats.RegistrySettings;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.KafkaSettings;
 import dev.freshet.pipeline.kafka.TopicPolicy;
@@ -26,6 +27,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** A deployment of a test's own on the module's broker, with a user's topic and any instances that it starts. */
@@ -39,10 +41,10 @@ final class Deployed implements AutoCloseable {
     final String topic = name + ".theirs";
     final Admin admin = Admin.create(Map.of("bootstrap.servers", RunningInstance.broker.address()));
 
-    private final KafkaProducer<String, String> producer = new KafkaProducer<>(
+    private final KafkaProducer<String, byte[]> producer = new KafkaProducer<>(
             Map.of("bootstrap.servers", RunningInstance.broker.address()),
             new StringSerializer(),
-            new StringSerializer());
+            new ByteArraySerializer());
     private final List<Instance> started = new ArrayList<>();
     private final Path folder;
 
@@ -61,8 +63,17 @@ final class Deployed implements AutoCloseable {
 
     /** Starts an instance with an empty folder, and waits until it is ready. */
     Instance start(Pipeline pipeline, String version, Map<String, Path> models, TopicPolicy policy) {
+        return start(pipeline, version, models, policy, null);
+    }
+
+    Instance start(
+            Pipeline pipeline,
+            String version,
+            Map<String, Path> models,
+            TopicPolicy policy,
+            RegistrySettings registry) {
         Instance instance = new Instance(
-                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null),
+                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null, registry),
                 () -> new EngineSettings(
                         deployment(version),
                         folder.resolve(name + "-" + started.size()),
@@ -75,7 +86,11 @@ final class Deployed implements AutoCloseable {
     }
 
     void produce(int partition, String json) throws Exception {
-        producer.send(new ProducerRecord<>(topic, partition, null, json)).get();
+        produce(partition, json.getBytes(UTF_8));
+    }
+
+    void produce(int partition, byte[] value) throws Exception {
+        producer.send(new ProducerRecord<>(topic, partition, null, value)).get();
     }
 
     /** Does what retention does to all that the user's topic holds. */

@@ -2,6 +2,8 @@ package dev.freshet.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.formats.WireFormats;
+import dev.freshet.pipeline.control.Control;
 import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.kafka.Deployment;
@@ -59,7 +61,8 @@ final class Drivers implements SourceTopics, AutoCloseable {
         this.deployment = deployment;
         this.clock = clock;
         sources = deployment.sourceTopics(plan);
-        context = new StageContext(plan, models, this, 1, clock, 16 << 20);
+        context =
+                new StageContext(plan, models, this, 1, clock, 16 << 20, Control.alone(), new WireFormats(plan, null));
         pipeline = start(FeatureTopology.build(context, deployment, true, local, null), deployment.name());
         topicsRead.put(pipeline, sources.keySet());
         for (String source : plan.feeds().keySet()) {

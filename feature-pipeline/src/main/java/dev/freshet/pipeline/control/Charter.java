@@ -16,6 +16,12 @@ import org.apache.kafka.common.TopicPartition;
  */
 public record Charter(
         Version version, List<Versions.Turn> turns, Map<String, Offsets> scoredFrom, Set<String> archived) {
+    public boolean isArchive(String topic) {
+        return !archived.isEmpty()
+                && version.topics().values().stream()
+                        .anyMatch(own -> own.archive().equals(topic));
+    }
+
     public Duty dutyFor(TopicPartition partition, long topicId) {
         for (Notice.Subscribed topic : version.topics().values()) {
             if (topic.archive().equals(partition.topic())) {
@@ -49,8 +55,7 @@ public record Charter(
      */
     public long startOf(List<TopicPartition> partitions, ProgressTable progress) {
         return partitions.stream()
-                .filter(partition -> version.topics().values().stream()
-                        .noneMatch(topic -> topic.archive().equals(partition.topic())))
+                .filter(partition -> !isArchive(partition.topic()))
                 .collect(Collectors.groupingBy(TopicPartition::topic))
                 .values()
                 .stream()

@@ -35,12 +35,14 @@ public final class EventDecoder {
     private final ObjectDecoder whole;
     private final ObjectDecoder valueOnly;
     private final @Nullable ObjectDecoder selected;
+    private final @Nullable ChangeEvents changes;
     private final Map<Integer, ObjectDecoder> keyFields = new HashMap<>();
 
     public EventDecoder(SourceSpec source) {
         this.source = source;
         columns = source.columns();
         ZoneId zone = ZoneId.of(source.zone());
+        changes = source.debezium() == null ? null : new ChangeEvents(source);
         whole = new ObjectDecoder(columns, zone, column -> true);
         valueOnly = new ObjectDecoder(columns, zone, column -> column.carrier().part() == ColumnSpec.Part.VALUE);
         SourceSpec.Selector selector = source.selector();
@@ -115,6 +117,31 @@ public final class EventDecoder {
                     "field '" + selector.field() + "': it tells the type of the event, but is missing");
         }
         return type.equals(selector.value());
+    }
+
+    /** Whether a record's key is read, as text or JSON. */
+    public boolean readsKey(boolean tombstone) {
+        boolean anyBinary = false;
+        for (ColumnSpec column : columns) {
+            if (column.carrier().part() == ColumnSpec.Part.KEY
+                    && !column.carrier().binary()) {
+                return true;
+            }
+            anyBinary |= column.carrier().part() == ColumnSpec.Part.KEY;
+        }
+        return tombstone && source.deletes() != null && !anyBinary;
+    }
+
+    /** The event in a record of a user's topic, or null if it has none for this source. */
+    public @Nullable Event eventIn(
+            byte @Nullable [] key, byte @Nullable [] value, Headers headers, long timestamp, long now) {
+        if (changes == null) {
+            return isSelected(value) ? decode(key, value, headers, timestamp, now) : null;
+        }
+        byte[] row = changes.rowOf(key, value == null ? null : sized(value));
+        return row == null || (value != null && !isSelected(value))
+                ? null
+                : decode(key == null ? null : ChangeEvents.withoutSchema(key), row, headers, timestamp, now);
     }
 
     /** A record of a user's topic, whose key, headers and timestamp may hold columns. */

@@ -2,6 +2,7 @@ package dev.freshet.pipeline.definition;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.KStream;
@@ -12,6 +13,8 @@ import org.apache.kafka.streams.kstream.KStream;
  * @param entities each as the column that a request gives it in
  * @param origins by name, of the sources that are made from others
  * @param feeds by name, the users' own topologies that feed sources
+ * @param protobufs by name, the messages of the sources whose topics hold plain Protobuf
+ * @param connected the scorers and publications that are written for Kafka Connect too
  */
 public record PipelineSpec(
         List<ColumnSpec> entities,
@@ -21,4 +24,6 @@ public record PipelineSpec(
         List<ScorerSpec> scorers,
         List<PublicationSpec> publications,
         Map<String, Origin> origins,
-        Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds) {}
+        Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds,
+        Map<String, ProtobufSpec> protobufs,
+        Set<String> connected) {}

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public record ScorerSpec(
         String name,
         String service,
-        @Nullable ModelFile model,
+        @Nullable Resource model,
         boolean acceptsMissing,
         List<Threshold> thresholds,
         @Nullable String fallback,
@@ -25,9 +25,6 @@ public record ScorerSpec(
      * @param overrules whether it stands whatever the score, and is not only the least that may be decided
      */
     public record Rule(String reason, Expression condition, String decision, boolean overrules) {}
-
-    /** A resource beside a class, if there is one of that name, and else a file. */
-    public record ModelFile(String location, @Nullable Class<?> beside) {}
 
     /** The decision for scores from a value up to the next threshold. */
     public record Threshold(double from, String decision) {}

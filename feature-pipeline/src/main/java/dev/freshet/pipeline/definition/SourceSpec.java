@@ -1,6 +1,8 @@
 package dev.freshet.pipeline.definition;
 
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param futureLimit how far past the wall clock an event's time may be
  * @param maxLag how far behind its features may be before they are marked
  * @param knownColumn that says when an event became known, if one does
- * @param completeSince the time from which the user vouches that no event is absent, if any */
+ * @param completeSince the time from which the user vouches that no event is absent, if any
+ * @param debezium if its topics hold change events: by column, how a value is encoded where they have no schema */
 public record SourceSpec(
         String name,
         List<ColumnSpec> columns,
@@ -27,7 +30,12 @@ public record SourceSpec(
         @Nullable Deletes deletes,
         @Nullable Selector selector,
         @Nullable Integer knownColumn,
-        @Nullable Long completeSince) {
+        @Nullable Long completeSince,
+        @Nullable Map<Integer, Encoding> debezium) {
+    /** The scale of a decimal, or the unit of a time. */
+    public record Encoding(
+            @Nullable Integer scale, @Nullable ChronoUnit unit) {}
+
     /**
      * How an event says that it deletes a row.
      *
@@ -57,6 +65,7 @@ public record SourceSpec(
                 futureLimit,
                 maxLag,
                 deletes,
+                null,
                 null,
                 null,
                 null);

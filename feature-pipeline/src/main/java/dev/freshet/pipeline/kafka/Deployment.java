@@ -3,6 +3,7 @@ package dev.freshet.pipeline.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.pipeline.control.Version;
+import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
@@ -99,6 +100,14 @@ public record Deployment(
     List<String> sharedTopics(Plan plan) {
         return Stream.of(
                         plan.inputs().stream().map(this::inbox),
+                        plan.publications().stream()
+                                .map(PublicationSpec::name)
+                                .filter(plan::isConnected)
+                                .map(result -> forConnect(false, result)),
+                        plan.scorers().stream()
+                                .map(ScorerPlan::name)
+                                .filter(plan::isConnected)
+                                .map(result -> forConnect(true, result)),
                         plan.publications().stream().map(publication -> published(publication.name())),
                         plan.scorers().stream()
                                 .filter(ScorerPlan::hasEvents)
@@ -122,6 +131,11 @@ public record Deployment(
 
     public String published(String publication) {
         return name + "-published-" + publication;
+    }
+
+    /** The topic of a scorer or a publication for Kafka Connect. */
+    public String forConnect(boolean scores, String result) {
+        return name + (scores ? "-connect-scores-" : "-connect-published-") + result;
     }
 
     /** The topic that Kafka Streams creates in front of a stage. */

@@ -94,6 +94,8 @@ public final class Inspection implements AutoCloseable {
         Set<String> shared = ledger().versions().sharedTopics();
         return TopicSetup.listTopics(admin, deployment).stream()
                 .filter(topic -> shared.contains(topic)
+                        || topic.startsWith(deployment.forConnect(true, ""))
+                        || topic.startsWith(deployment.forConnect(false, ""))
                         || topic.equals(deployment.models())
                         || topic.equals(deployment.control())
                         || (topic.matches(".*-(changelog|repartition)")

@@ -1,5 +1,7 @@
 package dev.freshet.pipeline.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.pipeline.decoding.Json;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -73,6 +75,15 @@ public final class TopicReader implements AutoCloseable {
         while (!atEnd()) {
             records().forEach(receiver);
         }
+    }
+
+    /** Goes on from about so many records before the end, shared among the partitions. */
+    public void seekToLast(int count) {
+        consumer.beginningOffsets(ends.keySet())
+                .forEach((partition, start) -> consumer.seek(
+                        partition,
+                        Math.max(
+                                start, requireNonNull(ends.get(partition)) - (count + ends.size() - 1) / ends.size())));
     }
 
     /** Goes on from an offset of the first partition. */

@@ -2,6 +2,7 @@ package dev.freshet.pipeline.plan;
 
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ScorerSpec;
 import java.util.List;
 import java.util.Locale;
@@ -66,6 +67,11 @@ public record Manifest(
                         "publication " + publication.name(),
                         publication.when().name().toLowerCase(Locale.ROOT).replace('_', ' ') + ": "
                                 + Objects.requireNonNullElse(publication.service(), namesOf(publication.features()))));
+        Stream.concat(
+                        plan.scorers().stream().map(ScorerPlan::name),
+                        plan.publications().stream().map(PublicationSpec::name))
+                .filter(plan::isConnected)
+                .forEach(name -> all.definitions.put("output of " + name, "for Kafka Connect"));
         return all;
     }
 

@@ -8,6 +8,7 @@ import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.PipelineSpec;
+import dev.freshet.pipeline.definition.ProtobufSpec;
 import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.error.Messages;
@@ -149,6 +150,16 @@ public final class Plan {
         return spec.feeds();
     }
 
+    /** By source, the message of its plain Protobuf. */
+    public Map<String, ProtobufSpec> protobufs() {
+        return spec.protobufs();
+    }
+
+    /** Whether the scorer or publication of a name is written for Kafka Connect too. */
+    public boolean isConnected(String name) {
+        return spec.connected().contains(name);
+    }
+
     public ColumnSpec entity(String name) {
         return find(entities, "entity", name);
     }
@@ -219,7 +230,9 @@ public final class Plan {
                         spec.scorers(),
                         more,
                         spec.origins(),
-                        spec.feeds()),
+                        spec.feeds(),
+                        spec.protobufs(),
+                        spec.connected()),
                 null);
     }
 

@@ -283,6 +283,15 @@ public final class SourcePlan {
                         : "");
     }
 
+    /** The optional columns that its timelines are keyed by. */
+    public List<Integer> optionalKeys() {
+        return timelines.stream()
+                .flatMap(TimelinePlan::keyColumns)
+                .distinct()
+                .filter(column -> !spec.columns().get(column).required())
+                .toList();
+    }
+
     /** The sources with topics whose events its own are made from. */
     public Stream<SourcePlan> roots() {
         return declared.readsTopics()

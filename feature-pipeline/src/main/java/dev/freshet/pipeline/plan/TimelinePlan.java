@@ -188,6 +188,12 @@ public final class TimelinePlan {
         return Stream.concat(identity.scope().perEvent(), inputs.stream()).allMatch(Expression.Field.class::isInstance);
     }
 
+    Stream<Integer> keyColumns() {
+        return identity.scope().key().parts().stream()
+                .flatMap(part ->
+                        part.value() instanceof Expression.Field field ? Stream.of(field.column()) : Stream.empty());
+    }
+
     Manifest.Kept kept() {
         return kept;
     }

@@ -1,12 +1,17 @@
 package dev.freshet.pipeline.stage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.RequestException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Base64;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +34,9 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         /** It counts in features, but has no score. */
         UNSCORED,
         /** The topic's retention removed some records that had not been counted yet. */
-        DELETED
+        DELETED,
+        /** No report of its own: it says that an earlier one has been replayed. */
+        REPLAYED
     }
 
     /** The record for the dead-letter topic. {@code evidence} adds the fields that show the event. */
@@ -77,5 +84,22 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         out.writeStringField("file", file.toString());
         out.writeNumberField("line", line);
         writeBytes(out, "value", row);
+    }
+
+    /** Reads what {@link #writeBytes} wrote. */
+    public static byte @Nullable [] readBytes(JsonNode letter, String name) {
+        try {
+            return letter.has(name)
+                    ? (letter.get(name).isTextual()
+                                    ? letter.get(name).asText()
+                                    : letter.get(name).toString())
+                            .getBytes(UTF_8)
+                    : letter.has(name + "_base64")
+                            ? Base64.getDecoder()
+                                    .decode(letter.get(name + "_base64").asText())
+                            : null;
+        } catch (IllegalArgumentException malformed) {
+            throw RequestException.badInput("'" + name + "_base64' is not Base64");
+        }
     }
 }

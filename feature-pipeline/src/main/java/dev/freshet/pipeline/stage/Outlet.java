@@ -14,6 +14,9 @@ public interface Outlet {
     /** A null value is a tombstone. */
     void publish(String publication, byte[] key, byte @Nullable [] json);
 
+    /** The same two for Kafka Connect, by the name of the scorer or publication. */
+    void publishForConnect(boolean score, String name, byte[] key, byte @Nullable [] json);
+
     void publishDeadLetter(byte[] json);
 
     /** Keeps a record of a partition of a user's topic. */

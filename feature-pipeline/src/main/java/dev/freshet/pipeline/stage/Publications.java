@@ -44,24 +44,31 @@ final class Publications {
     }
 
     static byte[] ofKey(Purpose.PublishKey publish, Selection selection, Ticket ticket, Candidate read) {
-        Extent closing = publish.closing();
         return Json.write(out -> {
             out.writeStartObject();
             out.writeFieldName("key");
             Json.writeValue(out, keys(publish, ticket));
-            if (closing == null) {
-                writeTime(out, "event_time", read.time());
-            } else {
-                writeTime(
-                        out,
-                        "window_start",
-                        closing.shape() == Extent.Shape.SESSION
-                                ? (Long) requireNonNull(read.features()[publish.shown()])
-                                : closing.after(read.time()) + 1);
-                writeTime(out, "window_end", read.time() + 1);
+            for (Map.Entry<String, Long> time : timesOf(publish, read).entrySet()) {
+                writeTime(out, time.getKey(), time.getValue());
             }
             writeFeatures(out, selection.names(), Arrays.copyOf(read.features(), publish.shown()), read);
         });
+    }
+
+    /** The time of an update, or the bounds of a window, by their names. */
+    static Map<String, Long> timesOf(Purpose.PublishKey publish, Candidate read) {
+        Extent closing = publish.closing();
+        if (closing == null) {
+            return Map.of("event_time", read.time());
+        }
+        Map<String, Long> bounds = new LinkedHashMap<>();
+        bounds.put(
+                "window_start",
+                closing.shape() == Extent.Shape.SESSION
+                        ? (Long) requireNonNull(read.features()[publish.shown()])
+                        : closing.after(read.time()) + 1);
+        bounds.put("window_end", read.time() + 1);
+        return bounds;
     }
 
     static void writeEvent(JsonGenerator out, Candidate event) throws IOException {
@@ -70,7 +77,7 @@ final class Publications {
         writeTime(out, "event_time", event.time());
     }
 
-    private static Map<String, @Nullable Object> keys(Purpose.PublishKey publish, Ticket ticket) {
+    static Map<String, @Nullable Object> keys(Purpose.PublishKey publish, Ticket ticket) {
         ByteReader parts = new ByteReader(ticket.tie());
         Map<String, @Nullable Object> keys = new LinkedHashMap<>();
         publish.entities().forEach(entity -> keys.put(entity, Values.read(parts)));

@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Does what a trigger is for, once its lookups are answered. Models are run on batches. */
@@ -94,6 +95,7 @@ final class Results {
                     publish.publication(),
                     String.valueOf(inputs.id).getBytes(UTF_8),
                     Publications.ofEvent(selection, ready.event()));
+            connect(ready, false, publish.publication(), () -> ConnectRecord.ofEvent(trigger, ready.event()));
         } else if (trigger.purpose() instanceof Purpose.PublishKey publish && Publications.isDue(publish, values)) {
             boolean deleted = publish.ofTables() && Arrays.stream(inputs.values).allMatch(Objects::isNull);
             publish(
@@ -101,6 +103,12 @@ final class Results {
                     publish.publication(),
                     Publications.keyOf(publish, ticket),
                     deleted ? null : Publications.ofKey(publish, selection, ticket, ready.event()));
+            connect(
+                    ready,
+                    false,
+                    publish.publication(),
+                    () -> ConnectRecord.ofKey(
+                            publish, selection, Publications.keys(publish, ticket), deleted ? null : ready.event()));
         }
     }
 
@@ -142,12 +150,22 @@ final class Results {
                 if (fits(ready, json.length)) {
                     outlet.publishScore(
                             scorer, String.valueOf(ready.event().id()).getBytes(UTF_8), json);
+                    connect(ready, true, scorer.name(), () -> ConnectRecord.ofScore(ready.trigger(), score));
                 }
             } else {
                 report(ready, ((Outcome.Unscored) outcomes.get(i)).reason(), true);
             }
         }
         batch.clear();
+    }
+
+    private void connect(Ready ready, boolean score, String name, Supplier<ConnectRecord> maker) {
+        if (context.plan().isConnected(name)) {
+            ConnectRecord record = maker.get();
+            if (record.value() == null || fits(ready, record.key().length + record.value().length)) {
+                outlet.publishForConnect(score, name, record.key(), record.value());
+            }
+        }
     }
 
     private void feed(Ready ready, Arrival event) {

@@ -149,7 +149,11 @@ public final class RouteStage {
             Marks marks = Marks.NONE;
             try {
                 marks = inbox ? Marks.of(record.headers()) : marks;
-                Event event = record.eventOf(source, inbox);
+                Event event = inbox
+                                && record.isForOtherThan(
+                                        context.control().charter().version().id())
+                        ? null
+                        : record.eventOf(source, inbox, context.formats());
                 if (event == null) {
                     return;
                 }
@@ -171,8 +175,7 @@ public final class RouteStage {
                                 source.name(), DeadLetter.Reason.INVALID, refused.getMessage(), marks.load())
                         .toJson(now, out -> {
                             DeadLetter.writeOrigin(out, name, offset);
-                            DeadLetter.writeBytes(out, "key", record.key());
-                            DeadLetter.writeBytes(out, "value", record.value());
+                            record.writeEvidence(out, source);
                         });
                 // It goes through admit, which knows whether this offset has been reported before.
                 outbox.add(partition % context.partitions(), Envelope.REFUSED)

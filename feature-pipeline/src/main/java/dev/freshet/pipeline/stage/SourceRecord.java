@@ -1,14 +1,22 @@
 package dev.freshet.pipeline.stage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.decoding.Formats;
+import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
+import java.io.IOException;
+import java.util.Arrays;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
@@ -27,15 +35,46 @@ public record SourceRecord(
         byte @Nullable [] key,
         byte @Nullable [] value,
         Headers headers) {
+    private static final String ONLY_FOR = "freshet-version";
+
     /**
      * Its event, or null if it is of another source's type. It throws a {@link RequestException} if it must not count.
      */
-    public @Nullable Event eventOf(SourcePlan source, boolean inbox) {
+    public @Nullable Event eventOf(SourcePlan source, boolean inbox, Formats formats) {
         EventDecoder decoder = source.decoder();
         if (inbox) {
             return decoder.decode(value, timestamp, readAt);
         }
-        return decoder.isSelected(value) ? decoder.decode(key, value, headers, timestamp, readAt) : null;
+        return decoder.eventIn(
+                key != null && Formats.isFramed(key) && decoder.readsKey(value == null) ? formats.keyOf(key) : key,
+                value == null ? null : formats.valueOf(source.name(), value),
+                headers,
+                timestamp,
+                readAt);
+    }
+
+    /** Whether it is an inbox's record that only another version is to count. */
+    public boolean isForOtherThan(long version) {
+        Header only = headers.lastHeader(ONLY_FOR);
+        return only != null && !Arrays.equals(only.value(), onlyFor(version).value());
+    }
+
+    /** The header of such a record. */
+    public static Header onlyFor(long version) {
+        return new RecordHeader(ONLY_FOR, String.valueOf(version).getBytes(UTF_8));
+    }
+
+    /** Writes all that it takes to decode it again for a source. */
+    void writeEvidence(JsonGenerator out, SourcePlan source) throws IOException {
+        out.writeNumberField("timestamp", timestamp);
+        DeadLetter.writeBytes(out, "key", key);
+        DeadLetter.writeBytes(out, "value", value);
+        for (ColumnSpec column : source.spec().columns()) {
+            Header header = column.carrier().part() == ColumnSpec.Part.HEADER
+                    ? headers.lastHeader(column.carrier().name())
+                    : null;
+            DeadLetter.writeBytes(out, "header_" + column.name(), header == null ? null : header.value());
+        }
     }
 
     /** What orders its event among those of the same time, if that has no id. */

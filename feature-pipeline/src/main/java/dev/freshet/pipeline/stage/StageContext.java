@@ -2,6 +2,7 @@ package dev.freshet.pipeline.stage;
 
 import dev.freshet.pipeline.control.Charter;
 import dev.freshet.pipeline.control.Control;
+import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.kafka.Token;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
@@ -31,11 +32,12 @@ public record StageContext(
         int partitions,
         LongSupplier clock,
         long cacheBytes,
-        Control control) {
+        Control control,
+        Formats formats) {
     /** One for a pipeline that runs alone, and has seen its sources from their beginning. */
     public StageContext(
             Plan plan, Models models, SourceTopics topics, int partitions, LongSupplier clock, long cacheBytes) {
-        this(plan, models, topics, partitions, clock, cacheBytes, Control.alone());
+        this(plan, models, topics, partitions, clock, cacheBytes, Control.alone(), Formats.JSON);
     }
 
     /** For each source, the time from which it is known to have every event. */

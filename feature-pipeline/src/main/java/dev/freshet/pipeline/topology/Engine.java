@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.topology;
 
+import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.ControlWatch;
@@ -42,7 +43,7 @@ public final class Engine implements AutoCloseable {
 
     /** Starts an instance that no other can call, and whose models never change. */
     public static Engine start(Plan plan, Models models, EngineSettings settings) {
-        return start(plan, models, settings, null, enrolment -> {});
+        return start(plan, models, Formats.JSON, settings, null, enrolment -> {});
     }
 
     /**
@@ -54,6 +55,7 @@ public final class Engine implements AutoCloseable {
     public static Engine start(
             Plan plan,
             Models models,
+            Formats formats,
             EngineSettings settings,
             @Nullable String address,
             Consumer<Enrolment> beforeEvents) {
@@ -62,7 +64,7 @@ public final class Engine implements AutoCloseable {
             Enrolment enrolment = new Enrolment(settings.deployment(), plan, settings.partitions(), settings.policy());
             closers.push(enrolment::close);
             beforeEvents.accept(enrolment);
-            return new Engine(enrolment, models, settings, address, closers);
+            return new Engine(enrolment, models, formats, settings, address, closers);
         } catch (RuntimeException failure) {
             closers.forEach(Runnable::run);
             throw failure instanceof KafkaException
@@ -75,6 +77,7 @@ public final class Engine implements AutoCloseable {
     private Engine(
             Enrolment enrolment,
             Models models,
+            Formats formats,
             EngineSettings settings,
             @Nullable String address,
             Deque<Runnable> closers) {
@@ -101,7 +104,8 @@ public final class Engine implements AutoCloseable {
                 partitions,
                 System::currentTimeMillis,
                 EngineSettings.cacheBytes() / partitions,
-                control);
+                control,
+                formats);
         local = new LocalStages(partitions);
         RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
 
@@ -117,7 +121,8 @@ public final class Engine implements AutoCloseable {
                         settings.tuning().inMemory(),
                         local,
                         settings.tuning().atLeastOnce() ? inboxes : null),
-                new StreamsConfig(config));
+                new StreamsConfig(config),
+                PatientConsumer.clients(context));
         streams = created;
         closers.push(() -> {
             // Memory that a stuck thread still uses is better leaked than freed.

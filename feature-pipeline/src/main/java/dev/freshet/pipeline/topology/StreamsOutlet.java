@@ -51,6 +51,11 @@ final class StreamsOutlet implements Outlet {
     }
 
     @Override
+    public void publishForConnect(boolean score, String name, byte[] key, byte @Nullable [] json) {
+        write(deployment.forConnect(score, name), key, json);
+    }
+
+    @Override
     public void publishDeadLetter(byte[] json) {
         write(deployment.deadLetters(), null, json);
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.offline.Phases;
 import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Deployment;
@@ -24,14 +25,16 @@ import org.jspecify.annotations.Nullable;
 /** Gives a replay the events of topics: a deployment's inboxes, the users' own, and before those their archives. */
 public final class TopicEvents {
     private final Replay replay;
+    private final Formats formats;
     private final Deployment deployment;
     private final @Nullable Inspection existing;
     private final Map<SourcePlan, Long> lostBefore = new HashMap<>();
     private long sequence;
 
     /** For the users' topics of a deployment, and with {@code existing}, for those that it has and knows of too. */
-    public TopicEvents(Replay replay, Deployment deployment, @Nullable Inspection existing) {
+    public TopicEvents(Replay replay, Formats formats, Deployment deployment, @Nullable Inspection existing) {
         this.replay = replay;
+        this.formats = formats;
         this.deployment = deployment;
         this.existing = existing;
     }
@@ -117,7 +120,8 @@ public final class TopicEvents {
     private long add(SourcePlan source, String topic, boolean inbox, SourceRecord record) {
         TopicPartition partition = new TopicPartition(topic, record.partition());
         try {
-            Event event = record.eventOf(source, inbox);
+            // A dead letter that was replayed for one version is read from its own topic.
+            Event event = inbox && record.isForOtherThan(-1) ? null : record.eventOf(source, inbox, formats);
             if (event != null) {
                 replay.add(
                         source,

@@ -155,10 +155,20 @@ public final class Cluster implements AutoCloseable {
                 PeerCalls.COVERING,
                 out -> out.writeString(token.encode()),
                 () -> engine.local().covering(token),
-                2 * partitions,
+                -partitions,
                 patience)) {
             throw RequestException.tryAgain("the token's events are not scored yet; try again");
         }
+    }
+
+    /** Waits until a token's events are readable in every partition, and tells whether they are. */
+    public boolean awaitVisible(Token token, Duration patience) {
+        return await(
+                PeerCalls.COVERING,
+                out -> out.writeString(token.encode()),
+                () -> engine.local().covering(token),
+                0,
+                patience);
     }
 
     /** Waits until every partition has carried out this many erasures, and tells whether they have. */
@@ -167,13 +177,16 @@ public final class Cluster implements AutoCloseable {
                 PeerCalls.ERASED,
                 out -> out.writeUnsigned(count),
                 () -> engine.local().havingErased(count),
-                partitions,
+                0,
                 patience);
     }
 
-    /** Waits until this instance and the others have together named so many partitions. */
+    /**
+     * Waits until this instance and the others have together named every number from the first up to that of the last
+     * partition.
+     */
     private boolean await(
-            int kind, Consumer<ByteWriter> question, Supplier<List<Integer>> here, int needed, Duration patience) {
+            int kind, Consumer<ByteWriter> question, Supplier<List<Integer>> here, int first, Duration patience) {
         long deadline = System.nanoTime() + patience.toNanos();
         Set<Integer> named = new HashSet<>();
         do {
@@ -186,7 +199,7 @@ public final class Cluster implements AutoCloseable {
                     .await(
                             () -> {
                                 named.addAll(here.get());
-                                return named.size() == needed;
+                                return IntStream.range(first, partitions).allMatch(named::contains);
                             },
                             POLL)) {
                 return true;

@@ -174,7 +174,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         answer(false, caller, mayWait -> calls.get().cluster().routing());
     }
 
-    private static Patience patience(String after, @Nullable Long maxLag, boolean mayWait) {
+    static Patience patience(String after, @Nullable Long maxLag, boolean mayWait) {
         Deadline deadline = mayWait ? Context.current().getDeadline() : null;
         return new Patience(
                 orNull(after),
@@ -192,7 +192,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         }
     }
 
-    private static <T> boolean answered(StreamObserver<T> caller, Function<Boolean, T> call, boolean mayWait) {
+    static <T> boolean answered(StreamObserver<T> caller, Function<Boolean, T> call, boolean mayWait) {
         T response;
         try {
             response = call.apply(mayWait);

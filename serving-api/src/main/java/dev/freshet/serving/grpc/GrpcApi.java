@@ -43,6 +43,7 @@ public final class GrpcApi implements AutoCloseable {
                     .maxInboundMessageSize(Calls.LARGEST_REQUEST)
                     .addService(new FreshetService(this::calls, workers))
                     .addService(PeerCalls.service(() -> calls().cluster(), peerWorkers::start))
+                    .addService(new FeastService(this::calls, workers))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())

@@ -59,6 +59,17 @@ final class Body {
         }
     }
 
+    /** The objects of a body that is one, an array of them, JSON Lines, or empty. */
+    static List<byte[]> objectsOf(byte[] body) {
+        return Json.read(body, in -> {
+            List<byte[]> objects = new ArrayList<>();
+            while (in.nextToken() != null) {
+                objects.addAll(Json.copyObjects(in, body));
+            }
+            return objects;
+        });
+    }
+
     private static String match(String given, List<String> known) {
         return known.contains(given)
                 ? given

@@ -9,7 +9,6 @@ import dev.freshet.serving.ReadRequest;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -25,17 +24,11 @@ record DataRoutes(Calls calls) {
     private void append(Context http) {
         String source = calls.describe(http.pathParam("source")).name();
         byte[] body = Body.bytesOf(http);
-        List<byte[]> events = new ArrayList<>();
-        Json.read(body, in -> {
-            if (in.nextToken() == null) {
-                throw RequestException.badInput(
-                        "the request has no body; send a JSON object, an array of them, or JSON Lines");
-            }
-            do {
-                events.addAll(Json.copyObjects(in, body));
-            } while (in.nextToken() != null);
-            return events;
-        });
+        if (Json.read(body, in -> in.nextToken() == null)) {
+            throw RequestException.badInput(
+                    "the request has no body; send a JSON object, an array of them, or JSON Lines");
+        }
+        List<byte[]> events = Body.objectsOf(body);
         answer(http, calls.append(source, events));
     }
 

@@ -1,16 +1,23 @@
 package dev.freshet.serving.http;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Changes;
+import dev.freshet.serving.DeadLetters;
 import dev.freshet.serving.Metrics;
 import dev.freshet.serving.Ports;
+import dev.freshet.serving.feast.FeastCalls;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
+import io.javalin.http.Handler;
 import io.javalin.http.HttpResponseException;
 import io.javalin.util.JavalinException;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** The HTTP server. */
 public final class HttpApi implements AutoCloseable {
@@ -19,9 +26,10 @@ public final class HttpApi implements AutoCloseable {
 
     private final Javalin server;
     private final TopicRoutes topics;
+    private final Set<String> routes = new TreeSet<>();
 
-    public HttpApi(Calls calls, Changes changes, Metrics metrics, String host, int port) {
-        TopicRoutes topicRoutes = new TopicRoutes(calls);
+    public HttpApi(Calls calls, Changes changes, DeadLetters letters, Metrics metrics, String host, int port) {
+        TopicRoutes topicRoutes = new TopicRoutes(calls, letters);
         topics = topicRoutes;
         server = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
@@ -31,15 +39,23 @@ public final class HttpApi implements AutoCloseable {
             config.http.defaultContentType = "application/json";
             config.http.prefer405over404 = true;
             config.jetty.modifyServer(jetty -> jetty.setStopTimeout(DRAIN_MILLIS));
+            config.events.handlerAdded(route -> routes.add(route.getHttpMethod().name() + " " + route.getPath()));
             config.routes.exception(Exception.class, Problems::answer);
             config.routes.exception(HttpResponseException.class, Problems::answer);
             config.routes.get("/health/live", http -> http.result("{\"status\":\"live\"}"));
-            config.routes.get("/health/ready", http -> {
+            Handler ready = http -> {
                 if (!calls.cluster().isReady()) {
                     throw RequestException.tryAgain("this instance cannot answer for every key yet");
                 }
                 http.result("{\"status\":\"ready\"}");
-            });
+            };
+            config.routes.get("/health/ready", ready);
+            // Feast's name for it.
+            config.routes.get("/health", ready);
+            config.routes.get(
+                    "/openapi.json",
+                    http -> http.result(requireNonNull(HttpApi.class.getResourceAsStream("openapi.json"))));
+            new FeastRoutes(new FeastCalls(calls)).addTo(config.routes);
             config.routes.get(
                     "/v1/status",
                     http -> http.result(JSON.writeValueAsBytes(calls.cluster().status())));
@@ -57,6 +73,10 @@ public final class HttpApi implements AutoCloseable {
         } catch (JavalinException failure) {
             throw Ports.cannotListen("HTTP", host, port, failure);
         }
+    }
+
+    public Set<String> routes() {
+        return Set.copyOf(routes);
     }
 
     public int port() {

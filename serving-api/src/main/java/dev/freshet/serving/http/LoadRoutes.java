@@ -26,6 +26,10 @@ record LoadRoutes(Calls calls) {
         routes.get(
                 "/internal/sources/{source}/overlap",
                 http -> http.result(String.valueOf(calls.firstOfUserTopics(http.pathParam("source")))));
+        routes.get(
+                "/internal/sources/{source}/keys",
+                http -> http.result(JSON.writeValueAsBytes(
+                        calls.plan().input(http.pathParam("source")).optionalKeys())));
         routes.post("/internal/loads/{load}", this::load);
         routes.post("/internal/refusals", this::keepRefusals);
         routes.post("/internal/wait", http -> {

@@ -2,11 +2,13 @@ package dev.freshet.serving.http;
 
 import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.serving.Calls;
+import dev.freshet.serving.DeadLetters;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 
@@ -19,9 +21,11 @@ final class TopicRoutes {
     private static final String TOPIC_HEADER = "Freshet-Topic";
 
     private final Calls calls;
+    private final DeadLetters letters;
     private volatile boolean stopping;
 
-    TopicRoutes(Calls calls) {
+    TopicRoutes(Calls calls, DeadLetters letters) {
+        this.letters = letters;
         this.calls = calls;
     }
 
@@ -29,9 +33,15 @@ final class TopicRoutes {
         routes.get("/v1/scores/{scorer}", http -> stream(http, calls.scores(http.pathParam("scorer"))));
         routes.get("/v1/published/{name}", http -> stream(http, calls.published(http.pathParam("name"))));
         routes.get("/v1/decisions/{scorer}", http -> stream(http, calls.decisions(http.pathParam("scorer"))));
-        routes.get(
-                "/v1/dead-letters",
-                http -> stream(http.header(TOPIC_HEADER, calls.deadLetterTopic()), calls.deadLetters()));
+        routes.get("/v1/dead-letters", http -> {
+            Function<TopicReader, List<byte[]>> open =
+                    letters.listing(http.queryParam("reason"), http.queryParam("source"));
+            stream(http.header(TOPIC_HEADER, calls.deadLetterTopic()), letters.reader(), open);
+        });
+        routes.post(
+                "/v1/dead-letters/replay",
+                http -> http.result(HttpApi.JSON.writeValueAsBytes(
+                        letters.replay(http.queryParam("source"), Body.objectsOf(Body.bytesOf(http))))));
     }
 
     void stop() {
@@ -39,6 +49,10 @@ final class TopicRoutes {
     }
 
     private void stream(Context http, TopicReader topic) {
+        stream(http, topic, TopicReader::poll);
+    }
+
+    private void stream(Context http, TopicReader topic, Function<TopicReader, List<byte[]>> next) {
         boolean follow = "true".equals(http.queryParam("follow"));
         try (topic) {
             http.contentType("application/x-ndjson");
@@ -47,7 +61,7 @@ final class TopicRoutes {
                 if (stopping) {
                     throw new IOException("the instance is stopping");
                 }
-                List<byte[]> records = topic.poll();
+                List<byte[]> records = next.apply(topic);
                 for (byte[] record : records) {
                     out.write(record);
                     out.write('\n');

@@ -1,0 +1,117 @@
+package dev.freshet.pipeline.topology;
+
+import dev.freshet.pipeline.decoding.Formats;
+import dev.freshet.pipeline.stage.SourceRecord;
+import dev.freshet.pipeline.stage.StageContext;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
+import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stops a user's partition before a record whose schema has yet to come. A processor that waited for it would hold up
+ * every task of its thread.
+ */
+final class PatientConsumer extends KafkaConsumer<byte[], byte[]> {
+    private final StageContext context;
+    private final Set<String> userTopics;
+    private final Map<TopicPartition, ConsumerRecord<byte[], byte[]>> held = new HashMap<>();
+
+    /** During a poll, those that only this has paused. */
+    private final Set<TopicPartition> pausedHere = new HashSet<>();
+
+    private PatientConsumer(Map<String, Object> settings, StageContext context) {
+        super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        this.context = context;
+        userTopics = context.plan().inputs().stream()
+                .flatMap(source -> context.topics().partitionsOf(source).stream())
+                .map(TopicPartition::topic)
+                .filter(topic -> !context.topics().isInbox(topic))
+                .collect(Collectors.toSet());
+    }
+
+    static KafkaClientSupplier clients(StageContext context) {
+        return new DefaultKafkaClientSupplier() {
+            @Override
+            public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
+                return context.formats().mayWait()
+                        ? new PatientConsumer(settings, context)
+                        : super.getConsumer(settings);
+            }
+        };
+    }
+
+    @Override
+    public void pause(Collection<TopicPartition> partitions) {
+        pausedHere.removeAll(partitions);
+        super.pause(partitions);
+    }
+
+    @Override
+    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+        held.entrySet().removeIf(waiting -> !assignment().contains(waiting.getKey()) || isReady(waiting.getValue()));
+        held.keySet().stream()
+                .filter(partition -> !paused().contains(partition))
+                .forEach(pausedHere::add);
+        super.pause(pausedHere);
+        try {
+            return upToHeld(super.poll(timeout));
+        } finally {
+            pausedHere.retainAll(assignment());
+            resume(pausedHere);
+            pausedHere.clear();
+        }
+    }
+
+    private ConsumerRecords<byte[], byte[]> upToHeld(ConsumerRecords<byte[], byte[]> polled) {
+        Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> records = new HashMap<>();
+        Map<TopicPartition, OffsetAndMetadata> next = new HashMap<>(polled.nextOffsets());
+        for (TopicPartition partition : polled.partitions()) {
+            List<ConsumerRecord<byte[], byte[]>> all = polled.records(partition);
+            List<ConsumerRecord<byte[], byte[]>> ready = userTopics.contains(partition.topic())
+                    ? all.stream().takeWhile(this::isReady).toList()
+                    : all;
+            if (ready.size() < all.size()) {
+                ConsumerRecord<byte[], byte[]> first = all.get(ready.size());
+                held.put(partition, first);
+                seek(partition, first.offset());
+                next.put(partition, new OffsetAndMetadata(first.offset()));
+            }
+            if (!ready.isEmpty()) {
+                records.put(partition, ready);
+            }
+        }
+        return new ConsumerRecords<>(records, next);
+    }
+
+    private boolean isReady(ConsumerRecord<byte[], byte[]> record) {
+        SourceRecord original =
+                context.control().charter().isArchive(record.topic()) ? SourceRecord.read(record.value()) : null;
+        byte[] key = original != null ? original.key() : record.key();
+        byte[] value = original != null ? original.value() : record.value();
+        return isReady(value)
+                && (key == null
+                        || !Formats.isFramed(key)
+                        || context.topics().sourcesOf(record.topic()).stream()
+                                .noneMatch(source -> source.decoder().readsKey(value == null))
+                        || isReady(key));
+    }
+
+    private boolean isReady(byte @Nullable [] bytes) {
+        return bytes == null || !Formats.isFramed(bytes) || context.formats().isReady(bytes);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.freshet.formats;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.pipeline.decoding.EventDecoder;
+import dev.freshet.pipeline.decoding.Formats;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.pipeline.plan.Plan;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The Schema Registry's format, which a record's first byte shows, and the plain Protobuf that sources declare. */
+public final class WireFormats implements Formats {
+    /** The magic byte and the schema's id. */
+    static final int HEADER = 1 + Integer.BYTES;
+
+    private final @Nullable Schemas schemas;
+    private final Map<String, Schemas.Reader> plain = new HashMap<>();
+
+    /** Those of a plan's sources. It throws a {@link StartupException} if a declared message cannot be used. */
+    public WireFormats(Plan plan, @Nullable RegistrySettings registry) {
+        schemas = registry == null ? null : new Schemas(new RegistryClient(registry));
+        plan.protobufs().forEach((source, spec) -> {
+            try {
+                plain.put(source, ProtobufReader.plain(ProtoFiles.messageOf(spec)));
+            } catch (RuntimeException unusable) {
+                throw new StartupException(
+                        "source '" + source + "' cannot use " + spec.file().location(), unusable);
+            }
+        });
+    }
+
+    @Override
+    public byte[] valueOf(String source, byte[] value) {
+        Schemas.Reader reader = Formats.isFramed(value) ? readerOf(value) : plain.get(source);
+        return reader == null ? value : toJson(reader.read(sized(value)));
+    }
+
+    @Override
+    public byte[] keyOf(byte[] key) {
+        Object read = readerOf(key).read(sized(key));
+        byte[] json = toJson(read);
+        return json.length > 0 && json[0] == '"'
+                ? Json.read(json, in -> in.nextTextValue().getBytes(UTF_8))
+                : json;
+    }
+
+    @Override
+    public boolean mayWait() {
+        return schemas != null;
+    }
+
+    @Override
+    public boolean isReady(byte[] framed) {
+        return schemas == null || schemas.isReady(idOf(framed));
+    }
+
+    private Schemas.Reader readerOf(byte[] framed) {
+        if (schemas == null) {
+            throw RequestException.badInput("it is not JSON, but may be in a Schema Registry's format, with the schema "
+                    + idOf(framed) + "; give --schema-registry");
+        }
+        return schemas.readerOf(idOf(framed));
+    }
+
+    private static int idOf(byte[] framed) {
+        return ByteBuffer.wrap(framed).getInt(1);
+    }
+
+    private static byte[] sized(byte[] bytes) {
+        if (bytes.length > EventDecoder.LARGEST_EVENT) {
+            throw RequestException.badInput(
+                    "the event has " + bytes.length + " bytes, and the limit is " + EventDecoder.LARGEST_EVENT);
+        }
+        return bytes;
+    }
+
+    private static byte[] toJson(@Nullable Object read) {
+        return read instanceof byte[] json ? json : Json.write(out -> Json.writeValue(out, read));
+    }
+}

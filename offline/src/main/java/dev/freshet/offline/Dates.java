@@ -1,0 +1,166 @@
+package dev.freshet.offline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.offline.FileOptions.DateOrder;
+import dev.freshet.pipeline.error.Messages;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Month;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Respells a file's dates as ISO 8601. Whether 03/04/2018 is in March is settled by the user, or by another date of the
+ * file, and never guessed.
+ */
+final class Dates {
+    private static final String CLOCK =
+            "(?:(?:,? +| at |T)(?<hour>\\d\\d?)[:.](?<minute>\\d\\d)(?<seconds>[:.]\\d\\d(?:[.,]\\d+)?)? ?(?<half>[ap]\\.?m\\.?)?(?<zone> ?(?:Z|UTC|GMT)?(?:[+-]\\d\\d(?::?\\d\\d)?)?))?";
+    private static final Pattern NUMBERS =
+            pattern("(?<first>\\d{1,4})(?<mark>[-/.]) ?(?<second>\\d\\d?)\\k<mark> ?(?<third>\\d{4}|\\d\\d?)");
+    private static final Pattern DAY_FIRST = pattern(
+            "(?:[a-z]+,? +)?(?<day>\\d\\d?)(?:st|nd|rd|th)?[-. ]+(?<month>[a-z]{3,})\\.?[-, ]+(?<year>\\d{4}|\\d\\d)");
+    private static final Pattern MONTH_FIRST =
+            pattern("(?:[a-z]+,? +)?(?<month>[a-z]{3,})\\.? +(?<day>\\d\\d?)(?:st|nd|rd|th)?,? +(?<year>\\d{4})");
+    private static final Pattern COMPACT =
+            Pattern.compile("((?:19|20)\\d\\d)(\\d\\d)(\\d\\d)(?:(T?)(\\d\\d)(\\d\\d)(\\d\\d)?(Z|[+-]\\d{4})?)?");
+    private static final String REMEDY = "; say which with --date-order dmy, mdy or ymd";
+    private static final int MONTHS = 12;
+
+    /** Years of two digits from this one on are of the last century, as in POSIX. */
+    private static final int PIVOT = 69;
+
+    private final Path file;
+    private final @Nullable DateOrder given;
+    private final Consumer<UnaryOperator<String>> survey;
+    private @Nullable Map<DateOrder, String> evidence;
+
+    /** For one file. {@code survey} reads it all again, and shows each date to its argument. */
+    Dates(Path file, @Nullable DateOrder given, Consumer<UnaryOperator<String>> survey) {
+        this.file = file;
+        this.given = given;
+        this.survey = survey;
+    }
+
+    private static Pattern pattern(String date) {
+        return Pattern.compile(date + CLOCK, Pattern.CASE_INSENSITIVE);
+    }
+
+    /** The text as it is, if it is ISO 8601 already or no date that this knows. */
+    String normalized(String raw) {
+        if (raw.length() >= 10
+                && raw.charAt(4) == '-'
+                && raw.charAt(raw.length() - 1) <= '9'
+                && raw.charAt(raw.length() - 1) >= '0') {
+            return raw;
+        }
+        String text = spaced(raw);
+        Matcher compact = COMPACT.matcher(text);
+        // With a time and no T, it could be milliseconds.
+        if (compact.matches() && (compact.group(4) == null || !compact.group(4).isEmpty() || given == DateOrder.YMD)) {
+            return compact.replaceFirst(
+                    compact.group(4) == null
+                            ? "$1-$2-$3"
+                            : compact.group(7) == null ? "$1-$2-$3T$5:$6$8" : "$1-$2-$3T$5:$6:$7$8");
+        }
+        Matcher numbers = NUMBERS.matcher(text);
+        if (numbers.matches()) {
+            return switch (orderOf(numbers, text)) {
+                case YMD -> iso(numbers, "first", numbers.group("second"), "third");
+                case DMY -> iso(numbers, "third", numbers.group("second"), "first");
+                case MDY -> iso(numbers, "third", numbers.group("first"), "second");
+            };
+        }
+        return Stream.of(DAY_FIRST, MONTH_FIRST)
+                .map(form -> form.matcher(text))
+                .filter(Matcher::matches)
+                .findFirst()
+                .flatMap(named -> Stream.of(Month.values())
+                        .filter(month ->
+                                month.name().startsWith(named.group("month").toUpperCase(Locale.ROOT)))
+                        .findFirst()
+                        .map(month -> iso(named, "year", String.valueOf(month.getValue()), "day")))
+                .orElse(raw);
+    }
+
+    /** Spreadsheets put spaces that do not break before AM and PM. */
+    private static String spaced(String raw) {
+        return raw.replace('\u00A0', ' ').replace('\u202F', ' ').strip();
+    }
+
+    private DateOrder orderOf(Matcher date, String text) {
+        if (date.group("first").length() > 2) {
+            return DateOrder.YMD;
+        } else if (given != null) {
+            return given;
+        } else if (date.group("third").length() < 4) {
+            throw new FileException(file, "the year in " + Messages.quote(text) + " may be first or last" + REMEDY);
+        }
+        Map<DateOrder, String> seen = evidence();
+        if (seen.size() == 2) {
+            throw new FileException(
+                    file,
+                    "it has both " + Messages.quote(requireNonNull(seen.get(DateOrder.DMY))) + " and "
+                            + Messages.quote(requireNonNull(seen.get(DateOrder.MDY))) + REMEDY);
+        } else if (seen.size() == 1) {
+            return seen.keySet().iterator().next();
+        }
+        // Those who write dots put the day first.
+        else if (date.group("mark").equals(".")
+                || Integer.parseInt(date.group("first")) == Integer.parseInt(date.group("second"))) {
+            return DateOrder.DMY;
+        }
+        throw new FileException(file, Messages.quote(text) + " may start with its day or its month" + REMEDY);
+    }
+
+    private Map<DateOrder, String> evidence() {
+        if (evidence == null) {
+            Map<DateOrder, String> seen = new EnumMap<>(DateOrder.class);
+            // A pipe cannot be read twice.
+            if (Files.isRegularFile(file)) {
+                survey.accept(text -> {
+                    Matcher date = NUMBERS.matcher(spaced(text));
+                    if (date.matches()
+                            && date.group("third").length() == 4
+                            && date.group("first").length() <= 2
+                            && (Integer.parseInt(date.group("first")) > MONTHS)
+                                    != (Integer.parseInt(date.group("second")) > MONTHS)) {
+                        seen.putIfAbsent(
+                                Integer.parseInt(date.group("first")) > MONTHS ? DateOrder.DMY : DateOrder.MDY, text);
+                    }
+                    return text;
+                });
+            }
+            evidence = seen;
+        }
+        return evidence;
+    }
+
+    private static String iso(Matcher date, String yearGroup, String month, String dayGroup) {
+        int year = Integer.parseInt(date.group(yearGroup));
+        String day = (date.group(yearGroup).length() > 2 ? year : year + (year < PIVOT ? 2000 : 1900)) + "-" + month
+                + "-" + date.group(dayGroup);
+        if (date.group("hour") == null) {
+            return day;
+        }
+        int hour = Integer.parseInt(date.group("hour"));
+        String half = date.group("half");
+        if (half != null && hour > MONTHS) {
+            return date.group();
+        }
+        return day + "T" + (half == null ? hour : hour % 12 + (Character.toLowerCase(half.charAt(0)) == 'p' ? 12 : 0))
+                + ":" + date.group("minute")
+                + (date.group("seconds") == null
+                        ? ""
+                        : ":" + date.group("seconds").substring(1))
+                + date.group("zone").strip().toUpperCase(Locale.ROOT).replaceFirst("^[A-Z]+(?=[+-])", "");
+    }
+}

@@ -1,0 +1,250 @@
+package dev.freshet.serving;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.freshet.pipeline.decoding.Event;
+import dev.freshet.pipeline.decoding.Formats;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.DeadLetter;
+import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.pipeline.stage.SourceRecord;
+import dev.freshet.pipeline.topology.Engine;
+import dev.freshet.store.value.Values;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lists a version's dead letters, and replays them. A replayed event is written in one transaction with a letter that
+ * says so, which takes its own off the list.
+ */
+public final class DeadLetters {
+    private static final ObjectMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+    private static final int BATCH = 1000;
+    private static final int EXAMPLES = 5;
+
+    /**
+     * What came of a replay.
+     *
+     * @param examples why the first few are still refused
+     */
+    public record Replayed(long replayed, long refused, List<String> examples) {}
+
+    private final Engine engine;
+    private final Plan plan;
+    private final Deployment deployment;
+
+    DeadLetters(Engine engine) {
+        this.engine = engine;
+        plan = engine.context().plan();
+        deployment = engine.enrolment().deployment();
+    }
+
+    /** A reader of the topic, which the caller closes. */
+    public TopicReader reader() {
+        return new TopicReader(deployment, deployment.deadLetters());
+    }
+
+    /**
+     * What takes the next open letters from such a reader, each with its place under {@code letter}. An empty filter is
+     * none.
+     */
+    public Function<TopicReader, List<byte[]>> listing(@Nullable String reason, @Nullable String source) {
+        Predicate<ObjectNode> wanted = open(reason, source);
+        return reader -> reader.records().stream()
+                .map(DeadLetters::letterOf)
+                .filter(wanted)
+                .map(letter -> letter.toString().getBytes(UTF_8))
+                .toList();
+    }
+
+    private Predicate<ObjectNode> open(@Nullable String reason, @Nullable String source) {
+        String kind =
+                Objects.requireNonNullElse(reason, "").toUpperCase(Locale.ROOT).replace('-', '_');
+        String from =
+                source == null || source.isEmpty() ? "" : plan.source(source).name();
+        List<String> reasons =
+                Stream.of(DeadLetter.Reason.values()).map(Enum::name).toList();
+        if (!kind.isEmpty() && !reasons.contains(kind)) {
+            throw RequestException.badInput(Messages.unknown("reason", kind, reasons));
+        }
+        Set<String> replayed = new HashSet<>();
+        try (TopicReader reader = reader()) {
+            // Only the letters that tell of a replay have keys.
+            reader.forEach(record ->
+                    Optional.ofNullable(record.key()).ifPresent(place -> replayed.add(new String(place, UTF_8))));
+        }
+        return letter -> !replayed.contains(letter.path("letter").asText())
+                && (from.isEmpty() || from.equals(letter.path("source").asText()))
+                && (kind.isEmpty()
+                        ? !letter.has("replays")
+                        : kind.equals(letter.path("reason").asText()));
+    }
+
+    /**
+     * Replays a source's invalid events, or all sources'.
+     *
+     * @param mended if there are any, only these letters, with their keys and values in place of the stored ones
+     */
+    public synchronized Replayed replay(@Nullable String source, List<byte[]> mended) {
+        Map<String, ObjectNode> given = new HashMap<>();
+        RequestException.each(mended, "letter", DeadLetters::parse)
+                .forEach(letter -> given.put(letter.path("letter").asText(), letter));
+        if (given.containsKey("")) {
+            throw RequestException.badInput("each letter needs the field 'letter' that it was listed with");
+        }
+        Predicate<ObjectNode> wanted = open(DeadLetter.Reason.INVALID.name(), source)
+                .and(letter -> !letter.has("event")
+                        && (given.isEmpty()
+                                || given.containsKey(letter.get("letter").asText())));
+        List<ProducerRecord<byte[], byte[]>> batch = new ArrayList<>();
+        List<String> examples = new ArrayList<>();
+        long replayed = 0;
+        long refused = 0;
+        try (TopicReader reader = reader()) {
+            while (!reader.atEnd()) {
+                for (ObjectNode letter : reader.records().stream()
+                        .map(DeadLetters::letterOf)
+                        .filter(wanted)
+                        .toList()) {
+                    try {
+                        batch.addAll(recordsFor(
+                                letter, given.getOrDefault(letter.get("letter").asText(), letter)));
+                        replayed++;
+                    } catch (RequestException still) {
+                        if (refused++ < EXAMPLES) {
+                            examples.add("letter " + letter.get("letter").asText() + ": " + still.getMessage());
+                        }
+                    }
+                    if (batch.size() >= BATCH) {
+                        write(batch);
+                    }
+                }
+            }
+        }
+        write(batch);
+        return new Replayed(replayed, refused, examples);
+    }
+
+    private void write(List<ProducerRecord<byte[], byte[]>> batch) {
+        if (!batch.isEmpty()) {
+            engine.appender().appendAtomically(batch);
+        }
+        batch.clear();
+    }
+
+    private List<ProducerRecord<byte[], byte[]>> recordsFor(ObjectNode stored, ObjectNode mended) {
+        SourcePlan source = plan.input(stored.path("source").asText());
+        boolean ofUser = stored.has("topic") && !stored.get("topic").asText().equals(deployment.inbox(source));
+        long now = System.currentTimeMillis();
+        Event event = eventOf(source, mended, ofUser, now);
+        String place = stored.get("letter").asText();
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>(List.of(new ProducerRecord<>(
+                deployment.deadLetters(),
+                place.getBytes(UTF_8),
+                new DeadLetter(
+                                source.name(),
+                                DeadLetter.Reason.REPLAYED,
+                                "an earlier letter's event has been sent again",
+                                0)
+                        .toJson(now, out -> out.writeStringField("replays", place)))));
+        if (event != null) {
+            List<ColumnSpec> columns = source.spec().columns();
+            @Nullable Object[] values = Values.decode(event.cells(), columns.size());
+            Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+            IntStream.range(0, values.length)
+                    .forEach(index -> fields.put(columns.get(index).label(), values[index]));
+            ProducerRecord<byte[], byte[]> record = engine.appender()
+                    .recordOf(source, Json.write(out -> Json.writeValue(out, fields)), Marks.NONE, now);
+            // A rebuild decodes the original too, and without an id would count both.
+            if (event.id() == null && stored.has("topic") && decodes(source, stored, ofUser, now)) {
+                record.headers().add(SourceRecord.onlyFor(engine.enrolment().versionId()));
+            }
+            records.add(record);
+        }
+        return records;
+    }
+
+    private boolean decodes(SourcePlan source, ObjectNode letter, boolean ofUser, long now) {
+        try {
+            return eventOf(source, letter, ofUser, now) != null;
+        } catch (RequestException refused) {
+            return false;
+        }
+    }
+
+    private @Nullable Event eventOf(SourcePlan source, ObjectNode letter, boolean ofUser, long now) {
+        RecordHeaders headers = new RecordHeaders();
+        source.spec().columns().stream()
+                .filter(column -> column.carrier().part() == ColumnSpec.Part.HEADER)
+                .forEach(column ->
+                        headers.add(column.carrier().name(), DeadLetter.readBytes(letter, "header_" + column.name())));
+        SourceRecord record = new SourceRecord(
+                0,
+                0,
+                0,
+                letter.path("timestamp").asLong(now),
+                now,
+                DeadLetter.readBytes(letter, "key"),
+                DeadLetter.readBytes(letter, "value"),
+                headers);
+        Formats formats = engine.context().formats();
+        if (record.value() != null
+                && Formats.isFramed(record.value())
+                && !formats.isReady(record.value())
+                && !awaitSchema(formats, record.value())) {
+            throw RequestException.tryAgain("the Schema Registry does not answer");
+        }
+        return record.eventOf(source, !ofUser, formats);
+    }
+
+    private static boolean awaitSchema(Formats formats, byte[] framed) {
+        LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+        return formats.isReady(framed);
+    }
+
+    private static ObjectNode letterOf(ConsumerRecord<byte[], byte[]> record) {
+        return parse(record.value()).put("letter", record.partition() + "@" + record.offset());
+    }
+
+    private static ObjectNode parse(byte[] json) {
+        try {
+            return JSON.readValue(json, ObjectNode.class);
+        } catch (IOException malformed) {
+            throw RequestException.badInput(Json.complaint(malformed));
+        }
+    }
+}

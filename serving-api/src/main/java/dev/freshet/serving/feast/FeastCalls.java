@@ -1,0 +1,206 @@
+package dev.freshet.serving.feast;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.definition.FeatureSpec;
+import dev.freshet.pipeline.definition.Names;
+import dev.freshet.pipeline.definition.ServiceSpec;
+import dev.freshet.pipeline.definition.SourceSpec;
+import dev.freshet.pipeline.definition.Warnings;
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.kafka.Token;
+import dev.freshet.pipeline.online.FeatureRow;
+import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.serving.Calls;
+import dev.freshet.serving.Patience;
+import dev.freshet.serving.ReadRequest;
+import dev.freshet.serving.feast.proto.FieldStatus;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Feast's reads and writes, which go by column. Its feature services and views are services here, and its push sources
+ * are sources.
+ */
+public record FeastCalls(Calls calls) {
+    private static final String TIME = "event_timestamp";
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    /**
+     * One value in an answer.
+     *
+     * @param time when it was known to be current, or the epoch
+     */
+    public record Cell(@Nullable Object value, FieldStatus status, Instant time) {}
+
+    /** A key's or a feature's cells, one for each row. */
+    public record Column(String name, boolean isKey, List<Cell> cells) {}
+
+    private record Reference(String view, String feature) {}
+
+    /**
+     * The keys as they were given, and then the features.
+     *
+     * @param features as {@code service:feature}
+     */
+    public List<Column> read(
+            @Nullable String service,
+            List<String> features,
+            Map<String, List<@Nullable Object>> entities,
+            boolean fullNames,
+            Patience patience) {
+        if ((service == null) == features.isEmpty()) {
+            throw RequestException.badInput("give either 'feature_service' or 'features'");
+        }
+        List<Reference> wanted = service == null
+                ? features.stream().map(this::referenceOf).toList()
+                : calls.plan().service(service).features().stream()
+                        .map(feature -> new Reference(service, feature.name()))
+                        .toList();
+        List<String> names = wanted.stream().map(Reference::feature).toList();
+        Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
+        Calls.FeatureTable table = calls.read(
+                new ReadRequest(service, service == null ? names : List.of(), rowsOf(entities), now, patience));
+        List<String> keys =
+                calls.keysFor(names).stream().map(key -> Names.fold(key.name())).toList();
+        Stream<Column> echoed = entities.entrySet().stream()
+                .filter(column -> keys.contains(Names.fold(column.getKey())))
+                .map(column -> new Column(
+                        column.getKey(),
+                        true,
+                        column.getValue().stream()
+                                .map(key -> new Cell(
+                                        key, key == null ? FieldStatus.NULL_VALUE : FieldStatus.PRESENT, Instant.EPOCH))
+                                .toList()));
+        return Stream.concat(echoed, wanted.stream().map(reference -> {
+                    int index = table.names().indexOf(reference.feature());
+                    return new Column(
+                            (fullNames ? reference.view() + "__" : "") + reference.feature(),
+                            false,
+                            table.rows().stream()
+                                    .map(row -> cellOf(row, index, now))
+                                    .toList());
+                }))
+                .toList();
+    }
+
+    private Reference referenceOf(String text) {
+        String[] parts = text.split(":", -1);
+        if (parts.length != 2) {
+            throw RequestException.badInput("a feature is named as SERVICE:FEATURE, not as " + Messages.quote(text));
+        }
+        List<String> known = calls.plan().service(parts[0]).features().stream()
+                .map(FeatureSpec::name)
+                .toList();
+        if (!known.contains(parts[1])) {
+            throw new RequestException(RequestException.Kind.UNKNOWN_NAME, Messages.unknown("feature", parts[1], known))
+                    .at("service '" + parts[0] + "'");
+        }
+        return new Reference(parts[0], parts[1]);
+    }
+
+    /** Feast has no warning that goes with a value, so one that may be out of date is held back. */
+    private static Cell cellOf(FeatureRow row, int index, Instant now) {
+        Object value = row.values()[index];
+        return switch (Objects.requireNonNullElse(row.warnings().statusOf(index, value), Warnings.Kind.WARMING)) {
+            case WARMING ->
+                new Cell(plain(requireNonNull(value)), FieldStatus.PRESENT, now.minusMillis(row.lagMillis()));
+            case MISSING -> new Cell(null, FieldStatus.NOT_FOUND, Instant.EPOCH);
+            case EXPIRED, LAGGING -> new Cell(null, FieldStatus.OUTSIDE_MAX_AGE, Instant.EPOCH);
+            case UNAVAILABLE -> throw RequestException.tryAgain("no replica could give all the features; try again");
+        };
+    }
+
+    /** As one of Feast's types. */
+    private static Object plain(Object value) {
+        if (value instanceof BigDecimal number) {
+            return number.doubleValue();
+        } else if (value instanceof List<?> items && items.stream().noneMatch(float[].class::isInstance)) {
+            return items.stream()
+                    .map(item -> item instanceof Instant time ? (Object) time.getEpochSecond() : plain(item))
+                    .toList();
+        }
+        return value instanceof Map || value instanceof List
+                ? new String(Json.write(out -> Json.writeValue(out, value)), UTF_8)
+                : value;
+    }
+
+    /** Appends rows to a source, and waits a while until they can be read, as Feast's callers expect. */
+    public void push(String name, Map<String, List<@Nullable Object>> columns) {
+        SourceSpec source = calls.describe(name);
+        String time = source.columns().get(source.timeColumn()).label();
+        Map<String, List<@Nullable Object>> named = new LinkedHashMap<>(columns);
+        // Feast's client gives the time under a name of its own, in UTC and without saying so.
+        named.computeIfPresent(
+                TIME,
+                (any, times) -> times.stream()
+                        .<@Nullable Object>map(given ->
+                                given instanceof String text && text.matches(".*[T ][\\d:.]+") ? text + "Z" : given)
+                        .toList());
+        if (named.containsKey(TIME)
+                && named.keySet().stream()
+                        .noneMatch(column -> Names.fold(column).equals(Names.fold(time)))) {
+            named.put(time, requireNonNull(named.get(TIME)));
+        }
+        var unused = calls.cluster()
+                .awaitVisible(Token.decode(calls.append(name, rowsOf(named)).token()), PATIENCE);
+    }
+
+    /**
+     * The source that a write to a view goes to: that of its name, or the one that the service of its name is made
+     * from.
+     */
+    public String sourceOf(String view) {
+        Plan plan = calls.plan();
+        if (plan.inputs().stream().anyMatch(source -> source.name().equals(view))) {
+            return view;
+        }
+        ServiceSpec service = plan.service(view);
+        List<String> sources = service.source() != null
+                ? List.of(service.source())
+                : plan.select(service.features())
+                        .sourcesRead()
+                        .flatMap(SourcePlan::roots)
+                        .map(SourcePlan::name)
+                        .distinct()
+                        .toList();
+        if (sources.size() != 1) {
+            throw RequestException.badInput(
+                    "the service '" + view + "' is made from " + sources + "; write to one of those by its name");
+        }
+        return sources.get(0);
+    }
+
+    private static List<byte[]> rowsOf(Map<String, List<@Nullable Object>> columns) {
+        List<Integer> sizes =
+                columns.values().stream().map(List::size).distinct().toList();
+        if (sizes.size() != 1) {
+            throw RequestException.badInput(
+                    sizes.isEmpty()
+                            ? "the request has no columns"
+                            : "the columns must be of one length, but have " + sizes + " values");
+        }
+        return IntStream.range(0, sizes.get(0))
+                .mapToObj(row -> Json.write(out -> {
+                    out.writeStartObject();
+                    for (Map.Entry<String, List<@Nullable Object>> column : columns.entrySet()) {
+                        out.writeFieldName(column.getKey());
+                        Json.writeValue(out, column.getValue().get(row));
+                    }
+                    out.writeEndObject();
+                }))
+                .toList();
+    }
+}

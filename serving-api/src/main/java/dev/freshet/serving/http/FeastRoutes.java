@@ -1,0 +1,136 @@
+package dev.freshet.serving.http;
+
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.Patience;
+import dev.freshet.serving.feast.FeastCalls;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The routes of Feast's feature server. Unlike ours they ignore fields that they do not know, since its clients send
+ * more.
+ */
+record FeastRoutes(FeastCalls feast) {
+    /** Python writes a missing number as NaN. */
+    private static final ObjectMapper JSON = JsonMapper.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+
+    void addTo(RoutesConfig routes) {
+        routes.post("/get-online-features", this::read);
+        routes.post("/push", http -> {
+            JsonNode body = bodyOf(http);
+            feast.push(text(body, "push_source_name"), columnsOf(body, "df"));
+            http.result("null");
+        });
+        routes.post("/write-to-online-store", http -> {
+            JsonNode body = bodyOf(http);
+            feast.push(feast.sourceOf(text(body, "feature_view_name")), columnsOf(body, "df"));
+            http.result("null");
+        });
+    }
+
+    private void read(Context http) {
+        JsonNode body = bodyOf(http);
+        List<FeastCalls.Column> columns = feast.read(
+                body.path("feature_service").textValue(),
+                body.path("features").valueStream().map(JsonNode::asText).toList(),
+                columnsOf(body, "entities"),
+                body.path("full_feature_names").asBoolean(),
+                new Patience(null, null, null, true));
+        Map<String, Object> answer = new LinkedHashMap<>();
+        answer.put(
+                "metadata",
+                Map.of(
+                        "feature_names",
+                        columns.stream().map(FeastCalls.Column::name).toList()));
+        answer.put(
+                "results",
+                columns.stream()
+                        .map(column -> Map.of(
+                                "values",
+                                column.cells().stream()
+                                        .<@Nullable Object>map(cell -> cell.value() instanceof Instant time
+                                                ? (Object) time.getEpochSecond()
+                                                : cell.value())
+                                        .toList(),
+                                "statuses",
+                                column.cells().stream()
+                                        .map(FeastCalls.Cell::status)
+                                        .toList(),
+                                "event_timestamps",
+                                column.cells().stream()
+                                        .map(FeastCalls.Cell::time)
+                                        .toList()))
+                        .toList());
+        http.result(Json.write(out -> Json.writeValue(out, answer)));
+    }
+
+    private static JsonNode bodyOf(Context http) {
+        try {
+            return JSON.readTree(Body.bytesOf(http));
+        } catch (IOException malformed) {
+            throw RequestException.badInput(Json.complaint(malformed));
+        }
+    }
+
+    private static String text(JsonNode body, String name) {
+        if (!body.path(name).isTextual()) {
+            throw RequestException.badInput("'" + name + "' is required, as text");
+        }
+        return body.get(name).asText();
+    }
+
+    private static Map<String, List<@Nullable Object>> columnsOf(JsonNode body, String name) {
+        if (!body.path(name).isObject() || !body.get(name).valueStream().allMatch(JsonNode::isArray)) {
+            throw RequestException.badInput("'" + name + "' is required, as an object with an array for each column");
+        }
+        Map<String, List<@Nullable Object>> columns = new LinkedHashMap<>();
+        body.get(name)
+                .properties()
+                .forEach(column -> columns.put(
+                        column.getKey(),
+                        column.getValue()
+                                .valueStream()
+                                .<@Nullable Object>map(FeastRoutes::valueOf)
+                                .toList()));
+        return columns;
+    }
+
+    private static @Nullable Object valueOf(JsonNode value) {
+        if (value.isNull() || (value.isDouble() && Double.isNaN(value.doubleValue()))) {
+            return null;
+        } else if (value.isArray()) {
+            return value.valueStream()
+                    .<@Nullable Object>map(FeastRoutes::valueOf)
+                    .toList();
+        } else if (value.isObject()) {
+            Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+            value.properties().forEach(field -> fields.put(field.getKey(), valueOf(field.getValue())));
+            return fields;
+        } else if (value.isIntegralNumber()) {
+            return value.decimalValue();
+        }
+        // A number with an exponent stays as it is written, so that an id which has been through a double is refused.
+        return value.isBigDecimal()
+                        && value.decimalValue().scale() > 0
+                        && value.decimalValue().scale() < 1000
+                ? value.decimalValue()
+                : value.isBoolean() ? (Object) value.asBoolean() : value.asText();
+    }
+}

@@ -1,0 +1,204 @@
+package dev.freshet.serving;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.freshet.api.Definitions;
+import dev.freshet.api.Source;
+import dev.freshet.api.Windows;
+import dev.freshet.pipeline.kafka.TopicPolicy;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.EncoderFactory;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Records in the Schema Registry's format, and the replay of those that were refused, on a real broker. */
+@ExtendWith(RunningInstance.class)
+@Timeout(180)
+class RegistryTest {
+    private static final TopicPolicy SCORE_ALL = new TopicPolicy(true, null);
+    private static final String SALE =
+            "{'type':'record','name':'Sale','fields':[{'name':'at','type':{'type':'long','logicalType':'timestamp-micros'}},{'name':'card','type':'long'},#]}";
+
+    record Sale(
+            Instant at,
+            long card,
+            BigDecimal amount,
+            @Nullable String country) {}
+
+    @TempDir
+    Path folder;
+
+    private static void define(Definitions define, Consumer<Source<Sale>> more) {
+        var sales = define.source("events", Sale.class).at(Sale::at);
+        more.accept(sales);
+        define.publish(
+                "sales",
+                define.service(
+                        "sales",
+                        sales,
+                        sales.field(Sale::card),
+                        sales.field(Sale::amount),
+                        sales.field(Sale::country)));
+        define.service(
+                "card",
+                sales.by(define.entity("card", Long.class), Sale::card).sum("spent", Sale::amount, Windows.lifetime()));
+    }
+
+    @Test
+    void anOutageMakesOnlyItsPartitionWaitAndALetterIsReplayedOnce() throws Exception {
+        try (StandInRegistry registry = new StandInRegistry();
+                Deployed deployed = new Deployed(folder)) {
+            Instance instance = deployed.start(
+                    define -> define(define, sales -> {}), "1", Map.of(), SCORE_ALL, registry.settings());
+            deployed.produce(0, avro(registry, 1, "{'name':'amount','type':'int'}", 1));
+            await().atMost(Deployed.PATIENCE).until(() -> spent(instance) == 1);
+
+            registry.down = true;
+            deployed.produce(
+                    0, avro(registry, 2, "{'name':'total','aliases':['amount'],'type':['null','double']}", 2.0));
+            deployed.produce(0, avro(registry, 1, "{'name':'amount','type':'int'}", 4));
+            int asked = registry.requests.get();
+            await().atMost(Deployed.PATIENCE).until(() -> registry.requests.get() > asked + 1);
+            deployed.produce(1, avro(registry, 1, "{'name':'amount','type':'int'}", 8));
+            await().atMost(Deployed.PATIENCE).until(() -> spent(instance) == 9);
+            assertThat(deployed.records("-dead-letters")).isEmpty();
+            registry.down = false;
+            await().atMost(Deployed.PATIENCE).until(() -> spent(instance) == 15);
+
+            deployed.produce(0, avro(registry, 3, "{'name':'amount','type':'boolean'}", true));
+            byte[] unregistered = avro(registry, 4, "{'name':'amount','type':'long'}", 16L);
+            Object later = registry.answers.remove("/schemas/ids/4");
+            deployed.produce(0, unregistered);
+            await().atMost(Deployed.PATIENCE)
+                    .until(() -> deployed.records("-dead-letters").size() == 2);
+            assertThat(deployed.records("-dead-letters").toString())
+                    .contains("field 'amount': expected a number", "has no /schemas/ids/4");
+            registry.answers.put("/schemas/ids/4", later);
+            await().atMost(Deployed.PATIENCE)
+                    .pollInterval(Duration.ofSeconds(1))
+                    .until(() -> replay(instance, "").path("replayed").asInt() == 1);
+            ObjectNode mended = (ObjectNode) deployed.records("-dead-letters").stream()
+                    .filter(letter -> letter.get("detail").asText().contains("'amount'"))
+                    .findAny()
+                    .orElseThrow();
+            mended.put("letter", replay(instance, "").at("/examples/0").asText().replaceAll("letter (\\S+): .*", "$1"))
+                    .put("value", "{\"at\": \"2020-01-01\", \"card\": 7, \"amount\": 32}");
+            assertThat(replay(instance, mended.toString()).get("replayed").asInt())
+                    .isEqualTo(1);
+            assertThat(replay(instance, mended.toString()).get("replayed").asInt())
+                    .isZero();
+            await().atMost(Deployed.PATIENCE).until(() -> spent(instance) == 63);
+
+            assertThat(spent(deployed.start(
+                            define -> define(define, sales -> {}), "2", Map.of(), SCORE_ALL, registry.settings())))
+                    .as("after a rebuild")
+                    .isEqualTo(63);
+        }
+    }
+
+    @Test
+    @Tag("stack")
+    void bytesFromConfluentsOwnClientGiveTheSameEvents() throws Exception {
+        Path stack = Path.of(System.getProperty("freshet.root"), "target/stack");
+        Path sources = Path.of(System.getProperty("freshet.root"), "serving-api/src/test/resources/confluent");
+        ProcessBuilder encoder = new ProcessBuilder(
+                        "node",
+                        sources.resolve("encode.cjs").toString(),
+                        stack.resolve("sale.pb").toString())
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
+        encoder.environment().put("NODE_PATH", stack.resolve("node_modules").toString());
+        JsonNode encoded = RunningInstance.JSON.readTree(encoder.start().getInputStream());
+        try (StandInRegistry registry = new StandInRegistry();
+                Deployed deployed = new Deployed(folder)) {
+            encoded.get("answers")
+                    .properties()
+                    .forEach(answer -> registry.answers.put(answer.getKey(), answer.getValue()));
+            for (JsonNode record : encoded.get("records")) {
+                deployed.produce(0, record.binaryValue());
+            }
+            // A real registry gives Protobuf schemas back as text.
+            registry.answers.put(
+                    "/schemas/ids/99",
+                    Map.of(
+                            "schemaType",
+                            "PROTOBUF",
+                            "schema",
+                            Files.readString(sources.resolve("sale.proto")),
+                            "references",
+                            List.of(Map.of("name", "place.proto", "subject", "text/place", "version", 1))));
+            registry.answers.put(
+                    "/subjects/text/place/versions/1",
+                    Map.of("schema", Files.readString(sources.resolve("place.proto"))));
+            deployed.produce(
+                    0,
+                    ByteBuffer.wrap(encoded.at("/records/2").binaryValue().clone())
+                            .putInt(1, 99)
+                            .array());
+            deployed.produce(0, encoded.get("plain").binaryValue());
+
+            deployed.start(
+                    define -> define(
+                            define,
+                            sales ->
+                                    sales.protobuf(sources.resolve("sale.proto").toString(), "shop.Ledger.Sale")),
+                    "1",
+                    Map.of(),
+                    SCORE_ALL,
+                    registry.settings());
+
+            await().atMost(Deployed.PATIENCE)
+                    .until(() -> deployed.records("-published-sales").size()
+                                    + deployed.records("-dead-letters").size()
+                            == 5);
+            assertThat(deployed.records("-dead-letters")).isEmpty();
+            assertThat(deployed.records("-published-sales"))
+                    .map(sale -> sale.get("event_time").asText() + sale.get("features"))
+                    .containsOnly(
+                            "2020-01-01T00:00:31Z{\"card\":9007199254740991,\"amount\":12.34,\"country\":\"Éire\"}");
+        }
+    }
+
+    private static JsonNode replay(Instance instance, String letters) throws Exception {
+        return Deployed.post(instance, "/v1/dead-letters/replay", letters).json();
+    }
+
+    private static int spent(Instance instance) throws Exception {
+        return Deployed.post(instance, "/v1/features", "{\"service\":\"card\",\"entities\":[{\"card\":7}]}")
+                .json()
+                .at("/rows/0/values/spent")
+                .asInt(-1);
+    }
+
+    private static byte[] avro(StandInRegistry registry, int id, String lastField, Object last) throws IOException {
+        Schema schema = new Schema.Parser().parse(SALE.replace("#", lastField).replace('\'', '"'));
+        registry.answers.put("/schemas/ids/" + id, Map.of("schema", schema.toString()));
+        GenericData.Record sale = new GenericData.Record(schema);
+        sale.put(0, 1_577_836_800_000_000L);
+        sale.put(1, 7L);
+        sale.put(2, last);
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        out.write(ByteBuffer.allocate(5).putInt(1, id).array());
+        new GenericDatumWriter<>(schema).write(sale, EncoderFactory.get().directBinaryEncoder(out, null));
+        return out.toByteArray();
+    }
+}
