@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** Turns the rows of a CSV file into JSON objects of text, so that the decoder of events reads their values. */
 final class CsvRows {
     private static final int ROWS_SAMPLED = 1000;
+
+    /** How programs write a missing value. In a column of text, each is a text. */
+    private static final Set<String> NOTHING = Set.of("na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n");
 
     private record Line(long number, List<String> cells) {}
 
@@ -155,7 +160,12 @@ final class CsvRows {
         @Nullable String[] values = new String[shared];
         for (int cell = 0; cell < shared; cell++) {
             String value = cells.get(cell);
-            values[cell] = value.isEmpty() ? null : normalized(cell, value, numbers);
+            values[cell] = value.isEmpty()
+                            || (types[cell] != ValueType.STRING
+                                    && value.charAt(value.length() - 1) > '9'
+                                    && NOTHING.contains(value.strip().toLowerCase(Locale.ROOT)))
+                    ? null
+                    : normalized(cell, value, numbers);
         }
         return values;
     }

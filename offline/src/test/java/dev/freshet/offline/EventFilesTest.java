@@ -91,7 +91,7 @@ class EventFilesTest {
 
         assertThat(rows.subList(1, 5))
                 .containsExactly(
-                        "line 4: field 'amount': expected a number, but found '1,234'",
+                        "line 4: field 'amount': the comma in '1,234' may mark decimals or thousands; say which with --decimal point or --decimal comma",
                         "line 5: it has 5 cells, but the header has 4",
                         "line 6: it has 3 cells, but the header has 4",
                         "[2018-04-01T00:00:00Z, 5, 6.0, null]");

@@ -104,7 +104,8 @@ class OpenApiTest {
     }
 
     private void check(String url, JsonNode content, JsonNode value) {
-        assertThat(content).as("what %s is documented to answer", url).isNotNull(); ObjectNode schema = content.get("schema").<ObjectNode>deepCopy().set("components", document.get("components"));
+        assertThat(content).as("what %s is documented to answer", url).isNotNull();
+        ObjectNode schema = content.get("schema").<ObjectNode>deepCopy().set("components", document.get("components"));
         assertThat(SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
                         .getSchema(schema)
                         .validate(value))
