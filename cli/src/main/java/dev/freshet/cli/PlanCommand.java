@@ -1,5 +1,6 @@
 package dev.freshet.cli;
 
+import dev.freshet.pipeline.control.ModelRegistry;
 import dev.freshet.pipeline.control.Version;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.kafka.Inspection;
@@ -48,6 +49,13 @@ final class PlanCommand implements Callable<Integer> {
                             + stored.manifest().fingerprint() + ", and this pipeline "
                             + Manifest.of(plan).fingerprint() + ".");
             difference.definitions().forEach(change -> print(output, change));
+            ModelRegistry models = existing.ledger().models();
+            plan.scorers().stream()
+                    .filter(scorer -> models.lacksModel(scorer.name(), Manifest.inputsOf(scorer)))
+                    .forEach(
+                            scorer -> output.line(
+                                    "Scorer '" + scorer.name()
+                                            + "' has other features than its models were chosen for, so it needs a model with --model."));
             verdictOn(difference).forEach(line -> output.line(Messages.printable(line)));
         }
         output.finish();

@@ -227,7 +227,15 @@ final class TrainingSetCommand implements Callable<Integer> {
                         + scorers.stream().map(ScorerPlan::name).toList()));
         try (LoggedScores scores = new LoggedScores()) {
             scores.read(existing.deployment(), existing.deployment().scores(scorer), false, ProgressBar::new);
-            new TrainingSet(service, scorer.source().declared(), table, labelled).write(scores);
+            TrainingSet set = new TrainingSet(service, scorer.source().declared(), table, labelled);
+            set.write(scores);
+            set.unlogged()
+                    .forEach((feature, count) -> System.err.println("Warning: " + count + " scores were made without '"
+                            + feature + "', so it is empty in their rows."));
+            if (existing.ledger().erasures().count() > 0) {
+                System.err.println(
+                        "Warning: scores do not name their keys, so those of erased keys are among the rows.");
+            }
         }
     }
 

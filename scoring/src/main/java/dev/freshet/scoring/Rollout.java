@@ -93,7 +93,7 @@ public final class Rollout implements AutoCloseable {
 
     /** Whether a scorer has had models, but has none for the features that it has now. */
     public boolean lacksModel(ScorerPlan scorer) {
-        return choiceOf(scorer).live() == null && !allOf(scorer).isEmpty();
+        return enrolment.control().ledger().models().lacksModel(scorer.name(), Manifest.inputsOf(scorer));
     }
 
     public Choice choiceOf(ScorerPlan scorer) {

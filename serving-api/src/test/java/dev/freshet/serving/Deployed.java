@@ -56,9 +56,14 @@ final class Deployed implements AutoCloseable {
         await().until(() -> admin.listTopics().names().get().contains(topic));
     }
 
+    /** Only the first instance is told of the topic. */
     Deployment deployment(String version) {
         return new Deployment(
-                RunningInstance.broker.address(), name, Map.of(topic, List.of("events")), KafkaSettings.NONE, version);
+                RunningInstance.broker.address(),
+                name,
+                started.isEmpty() ? Map.of(topic, List.of("events")) : Map.of(),
+                KafkaSettings.NONE,
+                version);
     }
 
     /** Starts an instance with an empty folder, and waits until it is ready. */

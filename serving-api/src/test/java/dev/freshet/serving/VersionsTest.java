@@ -49,9 +49,18 @@ class VersionsTest {
     private static Pipeline ticks(int days, String name) {
         return define -> {
             var ticks = define.source("events", Tick.class).at(Tick::at);
-            var perLane = ticks.by(define.entity("lane", Long.class), Tick::lane);
+            var lane = define.entity("lane", Long.class);
+            var perLane = ticks.by(lane, Tick::lane);
             var longest =
                     perLane.count("count", Windows.last(Windows.days(days))).named("longest");
+            define.publishUpdates(
+                    "quiet",
+                    define.source("quiet", Tick.class)
+                            .at(Tick::at)
+                            .by(lane, Tick::lane)
+                            .latest()
+                            .get(Tick::number)
+                            .named("quiet"));
             define.service("lane", perLane.count("count", Windows.last(Windows.days(1))), longest);
             define.publish("ticks", define.service("ticks", ticks, ticks.field(Tick::number), longest.named(name)));
         };
@@ -62,6 +71,8 @@ class VersionsTest {
         try (Deployed deployed = new Deployed(folder)) {
             deployed.produce(0, tick(0, 1, -1));
             Instance first = deployed.start(ticks(7, "first"), "1", Map.of(), PLAIN);
+            // These partitions end with a transaction's marker, and stay quiet.
+            first.calls().load(Map.of("quiet", List.of(tick(0, 1, -2).getBytes(UTF_8))), new Marks(1, false));
             AtomicInteger sent = new AtomicInteger();
             AtomicBoolean sending = new AtomicBoolean(true);
             FutureTask<Void> traffic = new FutureTask<>(() -> {

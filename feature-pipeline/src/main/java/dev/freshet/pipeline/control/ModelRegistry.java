@@ -87,6 +87,11 @@ public final class ModelRegistry {
                 .orElse(null);
     }
 
+    /** Whether a scorer has had models, but none for these inputs. */
+    public synchronized boolean lacksModel(String scorer, String inputs) {
+        return choiceOf(scorer, inputs).live() == null && stored.containsKey(scorer);
+    }
+
     public synchronized Choice choiceOf(String scorer, String inputs) {
         return choices.getOrDefault(List.of(scorer, inputs), Choice.NONE);
     }

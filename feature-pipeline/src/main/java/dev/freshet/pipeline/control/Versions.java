@@ -1,6 +1,9 @@
 package dev.freshet.pipeline.control;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -31,6 +34,7 @@ public final class Versions {
     private final Set<String> feeds = new TreeSet<>();
     private @Nullable Turn announced;
     private int partitions;
+    private Map<String, Notice.Subscribed> bequeathed = Map.of();
 
     synchronized void apply(long offset, Notice notice) {
         if (notice instanceof Notice.Founded founded && named(founded.name()) == null) {
@@ -58,7 +62,7 @@ public final class Versions {
         } else if (notice instanceof Notice.Finished finished) {
             unfinished.computeIfPresent(
                     finished.version(), (id, next) -> next.id() == finished.announcement() ? null : next);
-        } else if (notice instanceof Notice.Removed removed && byId.remove(removed.version()) != null) {
+        } else if (notice instanceof Notice.Removed removed && byId.containsKey(removed.version())) {
             remove(offset, removed);
         }
     }
@@ -85,10 +89,12 @@ public final class Versions {
     }
 
     private void remove(long offset, Notice.Removed removed) {
+        Version gone = requireNonNull(byId.remove(removed.version()));
         unfinished.remove(removed.version());
         announced = announced != null && announced.version() == removed.version() ? null : announced;
         if (lastTurn().version() == removed.version()) {
             turns.add(new Turn(offset, NOBODY, removed.read()));
+            bequeathed = gone.topics();
         }
     }
 
@@ -106,6 +112,12 @@ public final class Versions {
     /** The one that publishes new events, if any does. */
     public synchronized @Nullable Version publisher() {
         return turns.isEmpty() ? null : byId.get(lastTurn().version());
+    }
+
+    /** The users' topics that a new version takes over: those of the publisher, or of the one that it replaces. */
+    public synchronized Collection<Notice.Subscribed> topicsToInherit() {
+        Version publisher = publisher();
+        return (publisher == null || publisher.topics().isEmpty() ? bequeathed : publisher.topics()).values();
     }
 
     /** The latest change of publisher. There is one once a version has been founded. */

@@ -66,6 +66,11 @@ public record Deployment(
         return new Deployment(bootstrapServers, name, userTopics, kafka, other);
     }
 
+    /** This, with other topics of the users. */
+    Deployment reading(Map<String, List<String>> topics) {
+        return new Deployment(bootstrapServers, name, topics, kafka, version);
+    }
+
     /** This, reading the archives that a version was built from as it does the users' topics. */
     Deployment withArchives(Version built) {
         Map<String, List<String>> topics = new HashMap<>(userTopics);
@@ -74,7 +79,7 @@ public record Deployment(
                 topics.put(archiveOf(topic), sources);
             }
         });
-        return new Deployment(bootstrapServers, name, topics, kafka, version);
+        return reading(topics);
     }
 
     /** The version's consumer group, and the prefix of its own topics. */

@@ -6,22 +6,30 @@ import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Difference;
 import dev.freshet.pipeline.plan.Manifest;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.plan.SourcePlan;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * An instance's entry into its deployment. It founds the version or checks the plan against its state, and creates the
  * topics.
  */
 public final class Enrolment implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Enrolment.class);
     private static final int DEFAULT_PARTITIONS = 4;
 
     /** Longer than a killed instance stays in its group. */
@@ -68,8 +76,9 @@ public final class Enrolment implements AutoCloseable {
             plan = fit(given, defined);
             versionId = versionOf(given).id();
             createTopics(given, existing);
-            new Subscriptions(admin, replication, control, given).update(plan, versionOf(given), policy);
-            deployment = given.withArchives(versionOf(given));
+            Deployment whole = given.reading(topicsOf(given, existing));
+            new Subscriptions(admin, replication, control, whole).update(plan, policy);
+            deployment = whole.withArchives(versionOf(given));
             incarnation = TopicSetup.incarnation(admin, given) + "-" + versionId;
         } catch (RuntimeException failure) {
             if (opened != null) {
@@ -132,6 +141,36 @@ public final class Enrolment implements AutoCloseable {
                 control.catchUp();
             }
         }
+    }
+
+    /**
+     * The users' topics that it is given, with those that the version reads already. A new version takes over those of
+     * the sources that it is given none for.
+     */
+    private Map<String, List<String>> topicsOf(Deployment given, Set<String> existing) {
+        Collection<Notice.Subscribed> own = versionOf(given).topics().values();
+        Set<String> inheriting = plan.inputs().stream()
+                .map(SourcePlan::name)
+                .filter(source -> !own.isEmpty()
+                        || given.userTopics().values().stream().noneMatch(sources -> sources.contains(source)))
+                .collect(Collectors.toSet());
+        Map<String, List<String>> topics = new TreeMap<>(given.userTopics());
+        for (Notice.Subscribed known :
+                own.isEmpty() ? control.ledger().versions().topicsToInherit() : own) {
+            List<String> sources =
+                    known.sources().stream().filter(inheriting::contains).toList();
+            if (!sources.isEmpty() && existing.contains(known.topic())) {
+                topics.merge(
+                        known.topic(),
+                        sources,
+                        (named, more) -> Stream.concat(named.stream(), more.stream())
+                                .distinct()
+                                .toList());
+            } else if (!sources.isEmpty()) {
+                LOG.warn("The topic '{}' no longer exists, so {} no longer reads it", known.topic(), sources);
+            }
+        }
+        return topics;
     }
 
     private void createTopics(Deployment given, Set<String> existing) {

@@ -6,6 +6,7 @@ import dev.freshet.pipeline.control.Notice;
 import dev.freshet.pipeline.control.Offsets;
 import dev.freshet.pipeline.control.Version;
 import dev.freshet.pipeline.control.Versions;
+import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.SourceRecord;
@@ -35,18 +36,29 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
     /** For a rebuild to run in. */
     private static final Duration SPARE = Duration.ofDays(2);
 
-    void update(Plan plan, Version version, TopicPolicy policy) {
+    void update(Plan plan, TopicPolicy policy) {
         Versions versions = control.ledger().versions();
-        boolean othersMayRun = versions.all().size() > 1 || new TopicOffsets(admin, deployment).isRunning();
+        boolean running = new TopicOffsets(admin, deployment).isRunning();
+        boolean othersMayRun = running || versions.all().size() > 1;
+        control.catchUp();
+        Version version = requireNonNull(versions.named(deployment.version()));
+        List<Notice> added = new ArrayList<>();
         deployment.userTopics().forEach((topic, sources) -> {
             Notice.Subscribed known = version.topics().get(topic);
             if (known == null || !Set.copyOf(known.sources()).equals(Set.copyOf(sources))) {
-                control.append(subscription(version, topic, sources, policy));
+                if (running) {
+                    throw new StartupException("the running instances do not read the topic '" + topic + "' for "
+                            + sources + "; stop them all first, or add it in another --pipeline-version");
+                }
+                added.add(subscription(version, topic, sources, policy));
             }
             if (policy.archive() != null || versions.isArchived(topic)) {
                 keepArchive(topic, retentionFor(plan, sources, policy));
             }
         });
+        if (!added.isEmpty()) {
+            control.append(added.toArray(Notice[]::new));
+        }
         Notice[] starting = deployment.userTopics().keySet().stream()
                 .filter(topic -> policy.archive() != null && !versions.isArchived(topic))
                 .map(topic -> new Notice.Archiving(topic, deployment.archiveOf(topic)))

@@ -104,6 +104,12 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         return known == null ? Progress.NEVER : known.caughtUpAt(nextOffset);
     }
 
+    @Override
+    public long readBelow(TopicPartition partition) {
+        EndOffsets known = ends.get(partition);
+        return known == null ? 0 : known.passed();
+    }
+
     private void watch() {
         boolean failing = false;
         while (!Thread.currentThread().isInterrupted()) {

@@ -270,8 +270,14 @@ final class Dispatcher {
     private boolean isWhole(Trigger trigger, Arrival arrival, long time) {
         long horizon = deadlines.horizonOf(trigger);
         if (time < horizon) {
+            String why = "no longer has whole features for times before " + Instant.ofEpochMilli(horizon);
             reportSkipped(
-                    arrival, trigger, "no longer has whole features for times before " + Instant.ofEpochMilli(horizon));
+                    arrival,
+                    trigger,
+                    trigger.target() == null
+                            ? why
+                            : why
+                                    + ", so aggregates of what is looked up or joined lack it until a new version is built");
         }
         return time >= horizon;
     }

@@ -184,8 +184,15 @@ public final class RouteStage {
             }
         }
 
+        /** That of a topic which has been created again means nothing for this one. */
+        long readBelow() {
+            long offset = context.topics().readBelow(name);
+            return context.topics().idOf(name.topic(), false) == topicId ? offset : 0;
+        }
+
         void flush() {
-            Progress progress = new Progress(topicId, nextOffset, eventTime, routedAt, caughtUpAt, firstTime);
+            Progress progress = new Progress(
+                    topicId, Math.max(nextOffset, readBelow()), eventTime, routedAt, caughtUpAt, firstTime);
             if (!progress.equals(told)) {
                 outbox.broadcast(Envelope.PROGRESS, progress::writeTo);
                 told = progress;

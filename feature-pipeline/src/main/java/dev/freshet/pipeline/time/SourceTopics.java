@@ -17,6 +17,11 @@ public interface SourceTopics {
     /** The topic's id as last seen, or as it is right now if {@code fresh}. */
     long idOf(String topic, boolean fresh);
 
+    /** An offset below which nothing is left to read. It passes the markers of transactions, as no record does. */
+    default long readBelow(TopicPartition partition) {
+        return 0;
+    }
+
     /**
      * The latest wall time at which the partition held nothing that a reader at this offset has still to read, or
      * {@link Progress#NEVER}.

@@ -11,12 +11,12 @@ import dev.freshet.offline.replay.Question;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.definition.FeatureSpec;
-import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.plan.Trigger;
 import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.Values;
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -114,7 +114,7 @@ public final class Audit {
         String late = suspect == null || suspect.arrivedAt() <= question.fact.arrivedAt()
                 ? null
                 : suspect.label() + " of '" + suspect.source() + "', dated " + Instant.ofEpochMilli(suspect.time())
-                        + ", arrived " + Names.duration(suspect.arrivedAt() - question.fact.arrivedAt())
+                        + ", arrived " + BigDecimal.valueOf(suspect.arrivedAt() - question.fact.arrivedAt(), 3) + " s"
                         + " after this one";
         return Values.encode(
                 Stream.concat(Arrays.stream(requireNonNull(answered.values())), Stream.of(question.isErased(), late))
@@ -131,7 +131,7 @@ public final class Audit {
         Findings findings = logged.call() ? ofCalls : inStream;
         if (now == null || now.erased()) {
             findings.countUnchecked(
-                    now == null ? "the topics do not have its event" : "one of its keys has been erased");
+                    now == null ? "the topics do not have their events" : "one of their keys has been erased");
             return;
         }
         boolean differs = false;

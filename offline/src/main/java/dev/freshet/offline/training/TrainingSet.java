@@ -15,6 +15,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ public final class TrainingSet {
     private final SourcePlan source;
     private final TableFile out;
     private final @Nullable LabelFile labels;
+    private final Map<String, Long> unlogged = new TreeMap<>();
     private long erased;
 
     public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable LabelFile labels) {
@@ -39,6 +42,11 @@ public final class TrainingSet {
     /** How many rows were left out because one of their keys has been erased. */
     public long erased() {
         return erased;
+    }
+
+    /** By feature, how many scores were made before it was defined, and so have no value for it. */
+    public Map<String, Long> unlogged() {
+        return unlogged;
     }
 
     /** Computes the features. */
@@ -105,6 +113,9 @@ public final class TrainingSet {
         List<@Nullable Object[]> rows = new ArrayList<>();
         for (LoggedScores.Logged logged : scores) {
             JsonNode score = logged.score();
+            service.features().stream()
+                    .filter(feature -> !score.path("features").has(feature.name()))
+                    .forEach(feature -> unlogged.merge(feature.name(), 1L, Long::sum));
             Object label = score.path("id").isIntegralNumber() && id != null
                     ? (Object) score.path("id").asLong()
                     : score.path("id").asText();
