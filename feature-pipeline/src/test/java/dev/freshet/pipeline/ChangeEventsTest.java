@@ -43,7 +43,8 @@ class ChangeEventsTest {
       {'op':'c','after':{'id':1,'rate':'0.10','opened':17622,'born':-1000000}}      | [1, null, 0.1, 2018-04-01T00:00:00Z, 1969-12-31T23:59:59Z, null, T, null]
       {'op':'u','before':{'id':1},'after':{'id':1,'opened':1522540831000123}}       | [1, null, null, 2018-04-01T00:00:31Z, null, null, T, null]
       {'op':'d','before':{'id':1,'credit':'AA==','opened':0},'after':null}          | [1, null, null, null, null, null, T, true]
-      {'op':'d','before':null}                                                      | [7, null, null, null, null, null, T, true]
+      {'op':'c','after':{'id':1,'deleted':true}} | [1, null, null, null, null, null, T, null]
+    {'op':'d','before':null}                                                      | [7, null, null, null, null, null, T, true]
                                                                                     | [7, null, null, null, null, null, T, true]
       {'op':'c','after':{'id':1,'rate':'MDk='}}                                     | field 'rate': 'MDk=' is no number
       {'op':'u','after':{'id':1,'note':'__debezium_unavailable_value'}}             | field 'note': the database left out

@@ -108,8 +108,7 @@ final class CsvRows {
                     block.stream()
                             .filter(line -> line.cells().size() == fields.size())
                             .flatMap(line -> IntStream.range(0, fields.size())
-                                    .filter(cell ->
-                                            header.holds(cell, type -> type.isNumber() && type != ValueType.INT64))
+                                    .filter(cell -> header.holds(cell, ValueType::isNumber))
                                     .mapToObj(cell -> line.cells().get(cell).strip()))
                             .toList());
         }

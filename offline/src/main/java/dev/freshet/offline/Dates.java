@@ -10,6 +10,7 @@ import java.time.Month;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -23,13 +24,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class Dates {
     private static final String CLOCK =
-            "(?:(?:,? +| at |T)(?<hour>\\d\\d?)[:.](?<minute>\\d\\d)(?<seconds>[:.]\\d\\d(?:[.,]\\d+)?)? ?(?<half>[ap]\\.?m\\.?)?(?<zone> ?(?:Z|UTC|GMT)?(?:[+-]\\d\\d(?::?\\d\\d)?)?))?";
+            "(?:(?:,? +| at |T|:)(?<hour>\\d\\d?)(?:[:.](?<minute>\\d\\d)|(?= ?[ap]\\.?m))(?<seconds>[:.]\\d\\d(?:[.,]\\d+)?)? ?(?<half>[ap]\\.?m\\.?)?(?<zone> ?(?:Z|UTC|GMT)?(?:[+-]\\d\\d(?::?\\d\\d)?)?)(?:(?<=[:+-]\\d\\d|Z)\\[[\\w/+-]+])?)?";
     private static final Pattern NUMBERS =
             pattern("(?<first>\\d{1,4})(?<mark>[-/.]) ?(?<second>\\d\\d?)\\k<mark> ?(?<third>\\d{4}|\\d\\d?)");
     private static final Pattern DAY_FIRST = pattern(
-            "(?:[a-z]+,? +)?(?<day>\\d\\d?)(?:st|nd|rd|th)?[-. ]+(?<month>[a-z]{3,})\\.?[-, ]+(?<year>\\d{4}|\\d\\d)");
+            "(?:[a-z]+,? +)?(?<day>\\d\\d?)(?:st|nd|rd|th)?[-. ]*(?<month>[a-z]{3,})\\.?[-, ]*(?<year>\\d{4}|\\d\\d)");
     private static final Pattern MONTH_FIRST =
-            pattern("(?:[a-z]+,? +)?(?<month>[a-z]{3,})\\.? +(?<day>\\d\\d?)(?:st|nd|rd|th)?,? +(?<year>\\d{4})");
+            pattern("(?:[a-z]+,? +)?(?<month>[a-z]{3,})\\.?[- ]+(?<day>\\d\\d?)(?:st|nd|rd|th)?,?[- ]+(?<year>\\d{4})");
+    private static final Pattern YEAR_FIRST =
+            pattern("(?<year>\\d{4}|\\d\\d)[-. ](?<month>[a-z]{3,})[-. ](?<day>\\d\\d?)");
+
+    /** As the date command and java.util.Date print it. */
+    private static final Pattern YEAR_LAST =
+            Pattern.compile("^(\\w{3} \\w{3} +\\d\\d?) ([\\d:]{8}(?: UTC| GMT)?) (\\d{4})$");
+
     private static final Pattern COMPACT =
             Pattern.compile("((?:19|20)\\d\\d)(\\d\\d)(\\d\\d)(?:(T?)(\\d\\d)(\\d\\d)(\\d\\d)?(Z|[+-]\\d{4})?)?");
     private static final String REMEDY = "; say which with --date-order dmy, mdy or ymd";
@@ -58,11 +66,18 @@ final class Dates {
     String normalized(String raw) {
         if (raw.length() >= 10
                 && raw.charAt(4) == '-'
+                && Character.isDigit(raw.charAt(1))
+                && Character.isDigit(raw.charAt(2))
+                && Character.isDigit(raw.charAt(5))
+                && (raw.length() < 14 || raw.charAt(13) != '.')
                 && raw.charAt(raw.length() - 1) <= '9'
                 && raw.charAt(raw.length() - 1) >= '0') {
             return raw;
         }
-        String text = spaced(raw);
+        String text = YEAR_LAST.matcher(spaced(raw)).replaceFirst("$1 $3 $2");
+        if (given == DateOrder.YMD && text.matches("(?!(19|20)\\d\\d[01])\\d{12}")) {
+            text = (Integer.parseInt(text.substring(0, 2)) < PIVOT ? "20" : "19") + text;
+        }
         Matcher compact = COMPACT.matcher(text);
         // With a time and no T, it could be milliseconds.
         if (compact.matches() && (compact.group(4) == null || !compact.group(4).isEmpty() || given == DateOrder.YMD)) {
@@ -79,8 +94,11 @@ final class Dates {
                 case MDY -> iso(numbers, "third", numbers.group("first"), "second");
             };
         }
-        return Stream.of(DAY_FIRST, MONTH_FIRST)
-                .map(form -> form.matcher(text))
+        String spelled = text;
+        return (given == DateOrder.YMD
+                        ? Stream.of(YEAR_FIRST, DAY_FIRST, MONTH_FIRST)
+                        : Stream.of(DAY_FIRST, MONTH_FIRST, YEAR_FIRST))
+                .map(form -> form.matcher(spelled))
                 .filter(Matcher::matches)
                 .findFirst()
                 .flatMap(named -> Stream.of(Month.values())
@@ -157,7 +175,7 @@ final class Dates {
             return date.group();
         }
         return day + "T" + (half == null ? hour : hour % 12 + (Character.toLowerCase(half.charAt(0)) == 'p' ? 12 : 0))
-                + ":" + date.group("minute")
+                + ":" + Objects.requireNonNullElse(date.group("minute"), "00")
                 + (date.group("seconds") == null
                         ? ""
                         : ":" + date.group("seconds").substring(1))

@@ -14,6 +14,9 @@ enum NumberStyle {
     /** Decimal points, for lack of any sign. */
     UNSHOWN,
 
+    /** No sign either, between semicolons, where decimal commas are usual. */
+    OPEN,
+
     /** Decimal commas, as the user has said. */
     COMMA,
 
@@ -29,7 +32,7 @@ enum NumberStyle {
             Pattern.compile("[+-]?[1-9]\\d{0,2}([ '\u2019]\\d{3})+([.,]\\d+)?");
     private static final String REMEDY = "say which with --decimal point or --decimal comma";
 
-    /** The style of a file, from the first cells of its columns of fractions. */
+    /** The style of a file, from the first cells of its columns of numbers. */
     static NumberStyle of(Path file, String delimiter, List<String> written) {
         List<String> cells = written.stream().map(NumberStyle::tidied).toList();
         Optional<String> doubtful = cells.stream()
@@ -56,12 +59,16 @@ enum NumberStyle {
         } else if (delimiter.equals(";") && comma.isEmpty() && point.isEmpty() && doubtful.isPresent()) {
             throw new FileException(file, ambiguous(doubtful.get()));
         }
-        return comma.isPresent() ? LIKELY_COMMA : point.isPresent() ? POINT : UNSHOWN;
+        return comma.isPresent() ? LIKELY_COMMA : point.isPresent() ? POINT : delimiter.equals(";") ? OPEN : UNSHOWN;
     }
 
     /** The number with a decimal point, as the decoder reads it. */
     String normalized(String cell) {
-        boolean points = this == POINT || this == UNSHOWN;
+        if (this == OPEN
+                && (cell.contains(",") || MAY_BE_GROUPED.matcher(tidied(cell)).matches())) {
+            throw RequestException.badInput(ambiguous(cell));
+        }
+        boolean points = this != COMMA && this != LIKELY_COMMA;
         if (points && isPlain(cell)) {
             return cell;
         }

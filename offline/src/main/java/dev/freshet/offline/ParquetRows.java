@@ -34,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class ParquetRows {
     private static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
 
+    private static final int LONGEST_DECIMAL = 38;
+    private static final float LARGEST_EXACT_FLOAT = 1 << 24;
+
     private ParquetRows() {}
 
     /** A pipe is not looked into, since that would use it up. */
@@ -50,7 +53,9 @@ final class ParquetRows {
             throws IOException {
         try (DuckDb database = new DuckDb();
                 Statement query = database.connection().createStatement()) {
-            String table = "read_parquet(" + database.literalFor(file) + ", hive_partitioning = false)";
+            String literal = database.literalFor(file);
+String table = "read_parquet(" + literal + ", hive_partitioning = false)";
+            requireExactDecimals(file, query, literal);
             long count;
             try (ResultSet counted = query.executeQuery("SELECT count(*) FROM " + table)) {
                 counted.next();
@@ -80,6 +85,19 @@ final class ParquetRows {
                     file,
                     "it is not whole or valid Parquet: "
                             + Messages.rootCause(failure).replaceAll("'[^']*/input'", "it"));
+        }
+    }
+
+    /** DuckDB turns longer ones into doubles, and not always into the right ones. */
+    private static void requireExactDecimals(Path file, Statement query, String literal) throws SQLException {
+        try (ResultSet wide = query.executeQuery(
+                "SELECT name, precision FROM parquet_schema(" + literal + ") WHERE precision > " + LONGEST_DECIMAL)) {
+            if (wide.next()) {
+                throw new FileException(
+                        file,
+                        "its column " + Messages.quote(wide.getString(1)) + " is a decimal of " + wide.getInt(2)
+                                + " digits; write it with at most " + LONGEST_DECIMAL + ", or as text");
+            }
         }
     }
 
@@ -149,6 +167,10 @@ final class ParquetRows {
     private static @Nullable Object fraction(Number number) {
         if (!Double.isFinite(number.doubleValue())) {
             return Double.isNaN(number.doubleValue()) ? null : number.toString();
+        }
+        if (number instanceof Float single && Math.abs(single) >= LARGEST_EXACT_FLOAT) {
+            // An exponent tells the decoder the same.
+            return number.toString();
         }
         BigDecimal exact = new BigDecimal(number.toString());
         return exact.scale() > 0 ? exact : exact.setScale(1);

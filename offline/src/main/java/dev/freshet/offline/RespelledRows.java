@@ -8,6 +8,7 @@ import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.store.value.ValueType;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,10 +76,10 @@ final class RespelledRows implements Rows {
                 while (in.nextToken() != null) {
                     if (in.currentToken() == JsonToken.FIELD_NAME) {
                         out.writeFieldName(nameOf(in.getParsingContext()));
-                    } else if (in.currentToken().isNumeric()) {
-                        out.writeNumber(in.getText());
                     } else if (isDate(in)) {
                         out.writeString(dates.apply(in.getText()));
+                    } else if (in.currentToken().isNumeric()) {
+                        out.writeNumber(in.getText());
                     } else {
                         out.copyCurrentEvent(in);
                     }
@@ -88,8 +89,10 @@ final class RespelledRows implements Rows {
         });
     }
 
-    private boolean isDate(JsonParser in) {
-        return in.currentToken() == JsonToken.VALUE_STRING && times.contains(foldedPath(in.getParsingContext()));
+    private boolean isDate(JsonParser in) throws IOException {
+        return (in.currentToken() == JsonToken.VALUE_STRING
+                        || (in.currentToken() == JsonToken.VALUE_NUMBER_INT && in.getTextLength() != 13))
+                && times.contains(foldedPath(in.getParsingContext()));
     }
 
     private String foldedPath(com.fasterxml.jackson.core.JsonStreamContext place) {

@@ -16,6 +16,9 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -151,6 +154,11 @@ class EventFilesTest {
     13/04/18                              | DMY | 2018-04-13T00:00:00Z
     3-Apr-2018; April 3rd, 2018 at 9:00 pm|     | 2018-04-03T00:00:00Z 2018-04-03T21:00:00Z
     Tue, 03 Apr 2018 10:00:31 +0200       |     | 2018-04-03T08:00:31Z
+    13-4-2018 10:00; 2018-04-03 10.00.31  |     | 2018-04-13T10:00:00Z 2018-04-03T10:00:31Z
+    18-Apr-03; 180403100031               | YMD | 2018-04-03T00:00:00Z 2018-04-03T10:00:31Z
+    2018-Apr-03; Apr-03-2018 9 PM         |     | 2018-04-03T00:00:00Z 2018-04-03T21:00:00Z
+    03APR2018:10:00:31; Tue Apr 03 10:00:31 UTC 2018 | | 2018-04-03T10:00:31Z 2018-04-03T10:00:31Z
+    2018-04-03T10:00:31+02:00[Europe/Paris] |   | 2018-04-03T08:00:31Z
     20180403; 20180403T100031Z; 1522749631|     | 2018-04-03T00:00:00Z 2018-04-03T10:00:31Z 2018-04-03T10:00:31Z
     """)
     void aDateIsReadOnlyWhereItCanMeanOneThing(String dates, FileOptions.DateOrder order, String expected)
@@ -170,6 +178,31 @@ class EventFilesTest {
                         .containsExactly(expected.split(" "));
             }
         }
+    }
+
+    @Test
+    void aDotThatMayGroupThousandsIsNotReadInAnIdOrAfterTheSample() throws IOException {
+        assertThatThrownBy(() -> read("at;card_id;amount\n2018-04-01;2.000;5\n".getBytes(UTF_8)))
+                .hasMessageContaining("--decimal");
+        assertThat(read(("at;card_id;amount\n" + "2018-04-01;1;5\n".repeat(1001) + "2018-04-01;1;1.250\n")
+                        .getBytes(UTF_8)))
+                .last()
+                .asString()
+                .contains("--decimal");
+    }
+
+    @Test
+    void anIdThatParquetHoldsAsAFloatIsRefused() throws Exception {
+        Path file = folder.resolve("floats.parquet");
+        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+                Statement copy = duck.createStatement()) {
+            copy.execute(
+                    "COPY (SELECT 20180403 AS \"at\", unnest([7, 123456789])::FLOAT AS card_id, 3e7::FLOAT AS amount) TO '"
+                            + file + "'");
+        }
+        List<String> rows = read(Files.readAllBytes(file));
+        assertThat(rows.get(0)).isEqualTo("[2018-04-03T00:00:00Z, 7, 3.0E7, null]");
+        assertThat(rows.get(1)).contains("may have lost digits");
     }
 
     private List<String> read(byte[] content) throws IOException {

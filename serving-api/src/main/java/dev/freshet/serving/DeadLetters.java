@@ -19,6 +19,7 @@ import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.DeadLetter;
 import dev.freshet.pipeline.stage.Marks;
+import dev.freshet.pipeline.stage.Replacement;
 import dev.freshet.pipeline.stage.SourceRecord;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.store.value.Values;
@@ -32,11 +33,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -103,11 +104,15 @@ public final class DeadLetters {
         }
         Set<String> replayed = new HashSet<>();
         try (TopicReader reader = reader()) {
-            // Only the letters that tell of a replay have keys.
-            reader.forEach(record ->
-                    Optional.ofNullable(record.key()).ifPresent(place -> replayed.add(new String(place, UTF_8))));
+            reader.forEach(record -> {
+                if (new String(record.value(), UTF_8).contains(DeadLetter.Reason.REPLAYED.name())) {
+                    ObjectNode letter = letterOf(record);
+                    replayed.add(letter.path("source").asText() + "/"
+                            + letter.path("replays").asText());
+                }
+            });
         }
-        return letter -> !replayed.contains(letter.path("letter").asText())
+        return letter -> !replayed.contains(letter.path("source").asText() + "/" + identityOf(letter))
                 && (from.isEmpty() || from.equals(letter.path("source").asText()))
                 && (kind.isEmpty()
                         ? !letter.has("replays")
@@ -117,19 +122,22 @@ public final class DeadLetters {
     /**
      * Replays a source's invalid events, or all sources'.
      *
-     * @param mended if there are any, only these letters, with their keys and values in place of the stored ones
+     * @param mended only these letters, with their keys and values in place of the stored ones; null for all
      */
-    public synchronized Replayed replay(@Nullable String source, List<byte[]> mended) {
+    public synchronized Replayed replay(@Nullable String source, @Nullable List<byte[]> mended) {
         Map<String, ObjectNode> given = new HashMap<>();
-        RequestException.each(mended, "letter", DeadLetters::parse)
-                .forEach(letter -> given.put(letter.path("letter").asText(), letter));
-        if (given.containsKey("")) {
-            throw RequestException.badInput("each letter needs the field 'letter' that it was listed with");
+        for (ObjectNode letter :
+                RequestException.each(Objects.requireNonNullElse(mended, List.of()), "letter", DeadLetters::parse)) {
+            if (!letter.has("letter")) {
+                throw RequestException.badInput("each letter needs the field 'letter' that it was listed with");
+            }
+            given.put(letter.get("letter").asText(), letter);
         }
         Predicate<ObjectNode> wanted = open(DeadLetter.Reason.INVALID.name(), source)
                 .and(letter -> !letter.has("event")
-                        && (given.isEmpty()
-                                || given.containsKey(letter.get("letter").asText())));
+                        && (mended == null
+                                || isGiven(
+                                        letter, given.get(letter.get("letter").asText()))));
         List<ProducerRecord<byte[], byte[]>> batch = new ArrayList<>();
         List<String> examples = new ArrayList<>();
         long replayed = 0;
@@ -156,7 +164,22 @@ public final class DeadLetters {
             }
         }
         write(batch);
+        if (given.size() > replayed + refused) {
+            examples.add(given.size() - replayed - refused
+                    + " of the letters given are not among this version's open INVALID ones");
+        }
         return new Replayed(replayed, refused, examples);
+    }
+
+    /** Another version has other letters in the same places. */
+    private static boolean isGiven(ObjectNode stored, @Nullable ObjectNode given) {
+        return given != null
+                && Stream.of("source", "origin", "reported_at")
+                        .allMatch(field -> !given.has(field) || given.get(field).equals(stored.get(field)));
+    }
+
+    private static String identityOf(ObjectNode letter) {
+        return letter.path("origin").asText(letter.path("letter").asText());
     }
 
     private void write(List<ProducerRecord<byte[], byte[]>> batch) {
@@ -170,17 +193,9 @@ public final class DeadLetters {
         SourcePlan source = plan.input(stored.path("source").asText());
         boolean ofUser = stored.has("topic") && !stored.get("topic").asText().equals(deployment.inbox(source));
         long now = System.currentTimeMillis();
-        Event event = eventOf(source, mended, ofUser, now);
-        String place = stored.get("letter").asText();
+        Event event = eventOf(source, recordOf(source, mended, "0/0/0", now), ofUser);
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>(List.of(new ProducerRecord<>(
-                deployment.deadLetters(),
-                place.getBytes(UTF_8),
-                new DeadLetter(
-                                source.name(),
-                                DeadLetter.Reason.REPLAYED,
-                                "an earlier letter's event has been sent again",
-                                0)
-                        .toJson(now, out -> out.writeStringField("replays", place)))));
+                deployment.deadLetters(), DeadLetter.ofReplay(source.name(), identityOf(stored), now))));
         if (event != null) {
             List<ColumnSpec> columns = source.spec().columns();
             @Nullable Object[] values = Values.decode(event.cells(), columns.size());
@@ -189,38 +204,39 @@ public final class DeadLetters {
                     .forEach(index -> fields.put(columns.get(index).label(), values[index]));
             ProducerRecord<byte[], byte[]> record = engine.appender()
                     .recordOf(source, Json.write(out -> Json.writeValue(out, fields)), Marks.NONE, now);
-            // A rebuild decodes the original too, and without an id would count both.
-            if (event.id() == null && stored.has("topic") && decodes(source, stored, ofUser, now)) {
-                record.headers().add(SourceRecord.onlyFor(engine.enrolment().versionId()));
+            if (stored.has("origin")) {
+                record.headers()
+                        .add(new Replacement(
+                                        engine.enrolment().versionId(),
+                                        !ofUser,
+                                        recordOf(source, stored, identityOf(stored), now))
+                                .toHeader());
             }
             records.add(record);
         }
         return records;
     }
 
-    private boolean decodes(SourcePlan source, ObjectNode letter, boolean ofUser, long now) {
-        try {
-            return eventOf(source, letter, ofUser, now) != null;
-        } catch (RequestException refused) {
-            return false;
-        }
-    }
-
-    private @Nullable Event eventOf(SourcePlan source, ObjectNode letter, boolean ofUser, long now) {
+    private static SourceRecord recordOf(SourcePlan source, ObjectNode letter, String origin, long now) {
         RecordHeaders headers = new RecordHeaders();
         source.spec().columns().stream()
                 .filter(column -> column.carrier().part() == ColumnSpec.Part.HEADER)
                 .forEach(column ->
                         headers.add(column.carrier().name(), DeadLetter.readBytes(letter, "header_" + column.name())));
-        SourceRecord record = new SourceRecord(
-                0,
-                0,
-                0,
+        List<Long> place =
+                Pattern.compile("/").splitAsStream(origin).map(Long::valueOf).toList();
+        return new SourceRecord(
+                place.get(0),
+                place.get(1).intValue(),
+                place.get(2),
                 letter.path("timestamp").asLong(now),
                 now,
                 DeadLetter.readBytes(letter, "key"),
                 DeadLetter.readBytes(letter, "value"),
                 headers);
+    }
+
+    private @Nullable Event eventOf(SourcePlan source, SourceRecord record, boolean ofUser) {
         Formats formats = engine.context().formats();
         if (record.value() != null
                 && Formats.isFramed(record.value())

@@ -16,6 +16,9 @@ class FeastTest {
         String pushed =
                 "{\"push_source_name\": \"visits\", \"to\": \"online\", \"df\": {\"card_id\": [9007199254740993], \"price\": [2], \"page\": [NaN], \"event_timestamp\": [\""
                         + RunningInstance.T + "\"]}}";
+        assertThat(RunningInstance.post("/push", pushed.replace("online", "offline"))
+                        .status())
+                .isEqualTo(400);
         assertThat(RunningInstance.post("/push", pushed).status()).isEqualTo(200);
 
         JsonNode answer = RunningInstance.post(

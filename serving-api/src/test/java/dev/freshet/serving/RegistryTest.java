@@ -94,6 +94,7 @@ class RegistryTest {
             assertThat(deployed.records("-dead-letters").toString())
                     .contains("field 'amount': expected a number", "has no /schemas/ids/4");
             registry.answers.put("/schemas/ids/4", later);
+            assertThat(replay(instance, "[]").toString()).contains("\"replayed\":0,\"refused\":0");
             await().atMost(Deployed.PATIENCE)
                     .pollInterval(Duration.ofSeconds(1))
                     .until(() -> replay(instance, "").path("replayed").asInt() == 1);
@@ -109,10 +110,14 @@ class RegistryTest {
                     .isZero();
             await().atMost(Deployed.PATIENCE).until(() -> spent(instance) == 63);
 
-            assertThat(spent(deployed.start(
-                            define -> define(define, sales -> {}), "2", Map.of(), SCORE_ALL, registry.settings())))
-                    .as("after a rebuild")
-                    .isEqualTo(63);
+            Instance rebuilt = deployed.start(
+                    define -> define(define, sales -> {}), "2", Map.of(), SCORE_ALL, registry.settings());
+            assertThat(spent(rebuilt)).as("after a rebuild").isEqualTo(63);
+            await().atMost(Deployed.PATIENCE)
+                    .untilAsserted(() -> assertThat(deployed.records("-version-2-dead-letters"))
+                            .map(letter -> letter.get("reason").asText())
+                            .containsExactlyInAnyOrder("INVALID", "REPLAYED"));
+            assertThat(replay(rebuilt, "").toString()).contains("\"replayed\":0,\"refused\":0");
         }
     }
 

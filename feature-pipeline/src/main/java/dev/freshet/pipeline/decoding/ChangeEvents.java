@@ -73,7 +73,11 @@ final class ChangeEvents {
         return write(
                 switch (operation) {
                     case "r", "c", "u" ->
-                        decoded(change.path("after"), fieldOf(whole.path("schema"), "after"), "after", name -> true);
+                        decoded(
+                                change.path("after"),
+                                fieldOf(whole.path("schema"), "after"),
+                                "after",
+                                name -> !name.equals(Names.fold(deleted)));
                     case "d" -> {
                         ObjectNode row = change.path("before").isObject()
                                 ? decoded(

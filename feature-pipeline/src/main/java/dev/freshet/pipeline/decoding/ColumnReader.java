@@ -28,6 +28,9 @@ final class ColumnReader {
     /** Past this, a whole number written with a fraction has probably been through a double. */
     private static final long LARGEST_EXACT_DOUBLE = 1L << 53;
 
+    /** Past this, one written with an exponent may have been through a float. */
+    private static final long LARGEST_EXACT_FLOAT = 1L << 24;
+
     private final ColumnSpec column;
     private final ColumnSpec.Limits limits;
     private final ZoneId zone;
@@ -126,6 +129,7 @@ final class ColumnReader {
         try {
             long whole = number.longValueExact();
             if (number.scale() < 0
+                    || (!hasOnly(text, "+-.") && (whole >= LARGEST_EXACT_FLOAT || whole <= -LARGEST_EXACT_FLOAT))
                     || (!hasOnly(text, "+-") && (whole >= LARGEST_EXACT_DOUBLE || whole <= -LARGEST_EXACT_DOUBLE))) {
                 throw RequestException.badInput(
                         Messages.quote(text) + " may have lost digits; write the integer in full");

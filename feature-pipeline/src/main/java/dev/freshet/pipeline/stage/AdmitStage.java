@@ -62,9 +62,9 @@ public final class AdmitStage extends Stage {
         while (in.hasMore()) {
             int kind = in.readByte();
             switch (kind) {
-                case Envelope.EVENT, Envelope.FROM_ARCHIVE -> {
+                case Envelope.EVENT, Envelope.EVENT_WITH_TIE -> {
                     Arrival arrival =
-                            readEvent(in, from, topicId, kind == Envelope.FROM_ARCHIVE ? in.readSized() : null);
+                            readEvent(in, from, topicId, kind == Envelope.EVENT_WITH_TIE ? in.readSized() : null);
                     if (arrival.offset() >= firstNew) {
                         admit(arrival);
                     }

@@ -55,6 +55,12 @@ public record DeadLetter(String source, Reason reason, String detail, long load)
         });
     }
 
+    /** The letter which says that an earlier one, known by its origin or else by its place, has been replayed. */
+    public static byte[] ofReplay(String source, String replayed, long now) {
+        return new DeadLetter(source, Reason.REPLAYED, "an earlier letter's event has been sent again", 0)
+                .toJson(now, out -> out.writeStringField("replays", replayed));
+    }
+
     public static void writeOrigin(JsonGenerator out, TopicPartition partition, long offset) throws IOException {
         out.writeStringField("topic", partition.topic());
         out.writeNumberField("partition", partition.partition());

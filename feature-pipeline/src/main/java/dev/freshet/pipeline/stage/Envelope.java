@@ -22,9 +22,9 @@ final class Envelope {
     // From keep through score to admit, for a source that is fed.
     static final int DERIVED = 10;
 
-    // From route to admit: a record for the archive, and an event from there.
+    // From route to admit: a record for the archive, and an event that was first read elsewhere.
     static final int FOR_ARCHIVE = 11;
-    static final int FROM_ARCHIVE = 12;
+    static final int EVENT_WITH_TIE = 12;
 
     // From score to admit, for an event whose lookups a revision has outdated.
     static final int AGAIN = 13;

@@ -149,17 +149,17 @@ public final class RouteStage {
             Marks marks = Marks.NONE;
             try {
                 marks = inbox ? Marks.of(record.headers()) : marks;
-                Event event = inbox
-                                && record.isForOtherThan(
-                                        context.control().charter().version().id())
+                Replacement replacement = inbox ? Replacement.in(record.headers()) : null;
+                Event event = replacement != null && !counts(replacement, source, offset)
                         ? null
                         : record.eventOf(source, inbox, context.formats());
                 if (event == null) {
                     return;
                 }
                 int to = Partitions.of(event, context.partitions());
-                ByteWriter entry = duty.isArchive()
-                        ? outbox.add(to, Envelope.FROM_ARCHIVE).writeSized(record.tie())
+                ByteWriter entry = duty.isArchive() || replacement != null
+                        ? outbox.add(to, Envelope.EVENT_WITH_TIE)
+                                .writeSized((replacement == null ? record : replacement.original()).tie())
                         : outbox.add(to, Envelope.EVENT);
                 (published ? marks : new Marks(marks.load(), false))
                         .writeTo(entry.writeUnsigned(offset)
@@ -177,11 +177,33 @@ public final class RouteStage {
                             DeadLetter.writeOrigin(out, name, offset);
                             record.writeEvidence(out, source);
                         });
-                // It goes through admit, which knows whether this offset has been reported before.
-                outbox.add(partition % context.partitions(), Envelope.REFUSED)
-                        .writeUnsigned(offset)
-                        .writeSized(letter);
+                report(offset, letter);
             }
+        }
+
+        /**
+         * Another version's replay counts here only if the original does not, and then closes the letter about that.
+         */
+        boolean counts(Replacement replacement, SourcePlan source, long offset) {
+            if (replacement.version() == context.control().charter().version().id()) {
+                return true;
+            } else if (replacement.isNeedless(source, context.formats())) {
+                return false;
+            }
+            report(
+                    offset,
+                    DeadLetter.ofReplay(
+                            source.name(),
+                            replacement.original().origin(),
+                            context.clock().getAsLong()));
+            return true;
+        }
+
+        /** It goes through admit, which knows whether this offset has been reported before. */
+        void report(long offset, byte[] letter) {
+            outbox.add(partition % context.partitions(), Envelope.REFUSED)
+                    .writeUnsigned(offset)
+                    .writeSized(letter);
         }
 
         /** That of a topic which has been created again means nothing for this one. */

@@ -1,7 +1,5 @@
 package dev.freshet.pipeline.stage;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Event;
 import dev.freshet.pipeline.decoding.EventDecoder;
@@ -13,10 +11,8 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
 import java.io.IOException;
-import java.util.Arrays;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +31,6 @@ public record SourceRecord(
         byte @Nullable [] key,
         byte @Nullable [] value,
         Headers headers) {
-    private static final String ONLY_FOR = "freshet-version";
 
     /**
      * Its event, or null if it is of another source's type. It throws a {@link RequestException} if it must not count.
@@ -53,19 +48,14 @@ public record SourceRecord(
                 readAt);
     }
 
-    /** Whether it is an inbox's record that only another version is to count. */
-    public boolean isForOtherThan(long version) {
-        Header only = headers.lastHeader(ONLY_FOR);
-        return only != null && !Arrays.equals(only.value(), onlyFor(version).value());
-    }
-
-    /** The header of such a record. */
-    public static Header onlyFor(long version) {
-        return new RecordHeader(ONLY_FOR, String.valueOf(version).getBytes(UTF_8));
+    /** What tells it from every other record, in an archive too. */
+    public String origin() {
+        return topicId + "/" + partition + "/" + offset;
     }
 
     /** Writes all that it takes to decode it again for a source. */
     void writeEvidence(JsonGenerator out, SourcePlan source) throws IOException {
+        out.writeStringField("origin", origin());
         out.writeNumberField("timestamp", timestamp);
         DeadLetter.writeBytes(out, "key", key);
         DeadLetter.writeBytes(out, "value", value);

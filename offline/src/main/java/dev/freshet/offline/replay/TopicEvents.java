@@ -13,6 +13,7 @@ import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.DeadLetter;
 import dev.freshet.pipeline.stage.Labels;
+import dev.freshet.pipeline.stage.Replacement;
 import dev.freshet.pipeline.stage.SourceRecord;
 import java.util.HashMap;
 import java.util.Map;
@@ -120,13 +121,15 @@ public final class TopicEvents {
     private long add(SourcePlan source, String topic, boolean inbox, SourceRecord record) {
         TopicPartition partition = new TopicPartition(topic, record.partition());
         try {
-            // A dead letter that was replayed for one version is read from its own topic.
-            Event event = inbox && record.isForOtherThan(-1) ? null : record.eventOf(source, inbox, formats);
+            Replacement replacement = inbox ? Replacement.in(record.headers()) : null;
+            Event event = replacement != null && replacement.isNeedless(source, formats)
+                    ? null
+                    : record.eventOf(source, inbox, formats);
             if (event != null) {
                 replay.add(
                         source,
                         event,
-                        record::tie,
+                        (replacement == null ? record : replacement.original())::tie,
                         event.id() != null ? null : Labels.ofRecord(partition, record.offset()),
                         record.timestamp(),
                         sequence++);

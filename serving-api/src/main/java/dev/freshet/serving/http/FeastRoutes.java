@@ -35,6 +35,10 @@ record FeastRoutes(FeastCalls feast) {
         routes.post("/get-online-features", this::read);
         routes.post("/push", http -> {
             JsonNode body = bodyOf(http);
+            if (body.path("to").asText().equalsIgnoreCase("offline")) {
+                throw RequestException.badInput(
+                        "every event counts in the online features, so 'to' cannot be 'offline'");
+            }
             feast.push(text(body, "push_source_name"), columnsOf(body, "df"));
             http.result("null");
         });

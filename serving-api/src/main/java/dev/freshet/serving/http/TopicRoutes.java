@@ -38,10 +38,11 @@ final class TopicRoutes {
                     letters.listing(http.queryParam("reason"), http.queryParam("source"));
             stream(http.header(TOPIC_HEADER, calls.deadLetterTopic()), letters.reader(), open);
         });
-        routes.post(
-                "/v1/dead-letters/replay",
-                http -> http.result(HttpApi.JSON.writeValueAsBytes(
-                        letters.replay(http.queryParam("source"), Body.objectsOf(Body.bytesOf(http))))));
+        routes.post("/v1/dead-letters/replay", http -> {
+            byte[] body = Body.bytesOf(http);
+            http.result(HttpApi.JSON.writeValueAsBytes(
+                    letters.replay(http.queryParam("source"), body.length == 0 ? null : Body.objectsOf(body))));
+        });
     }
 
     void stop() {

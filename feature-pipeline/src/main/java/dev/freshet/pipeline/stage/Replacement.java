@@ -1,0 +1,54 @@
+package dev.freshet.pipeline.stage;
+
+import dev.freshet.pipeline.decoding.Formats;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.Format;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The header of a replayed dead letter. Another version decodes the original too, and must not count both.
+ *
+ * @param version the id of the one that could not decode the original
+ * @param inbox whether the original is an inbox's record
+ */
+public record Replacement(long version, boolean inbox, SourceRecord original) {
+    private static final String HEADER = "freshet-replaces";
+
+    /** That of an inbox's record, or null if it replaces nothing. */
+    public static @Nullable Replacement in(Headers headers) {
+        Header header = headers.lastHeader(HEADER);
+        try {
+            ByteReader in = header == null ? null : Format.reader(header.value());
+            return in == null
+                    ? null
+                    : new Replacement(in.readLong(), in.readBoolean(), SourceRecord.read(in.readSized()));
+        } catch (RuntimeException foreign) {
+            throw RequestException.badInput("the header '" + HEADER + "' is not one that Freshet wrote");
+        }
+    }
+
+    public Header toHeader() {
+        return new RecordHeader(
+                HEADER,
+                Format.writer(256)
+                        .writeLong(version)
+                        .writeBoolean(inbox)
+                        .writeSized(original.toBytes())
+                        .toBytes());
+    }
+
+    /** Whether this definition of the source has no complaint about the original. */
+    public boolean isNeedless(SourcePlan source, Formats formats) {
+        try {
+            var unused = original.eventOf(source, inbox, formats);
+            return true;
+        } catch (RequestException refused) {
+            return false;
+        }
+    }
+}
