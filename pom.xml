@@ -7,6 +7,11 @@
   <packaging>pom</packaging>
   <name>Freshet</name>
   <description>A real-time ML feature platform on Kafka Streams</description>
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+    </license>
+  </licenses>
 
   <modules>
     <module>feature-store</module>
@@ -19,6 +24,7 @@
     <module>test-kit</module>
     <module>examples</module>
     <module>serving-api</module>
+    <module>embedded</module>
     <module>offline</module>
     <module>cli</module>
   </modules>
@@ -27,6 +33,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <build.folder>target</build.folder>
+    <!-- A module with a public package turns this off. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <grpc.version>1.85.1</grpc.version>
     <kafka.version>4.4.0</kafka.version>
     <protobuf.version>4.36.2</protobuf.version>
@@ -307,6 +315,43 @@
         <failIfNoTests>false</failIfNoTests>
         <excludedGroups>none</excludedGroups>
       </properties>
+    </profile>
+
+    <!-- The archive, and jars of the sources and of the public packages' Javadoc. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <excludePackageNames>dev.freshet.pipeline.*</excludePackageNames>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -30,11 +30,16 @@
       <artifactId>examples</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- 'freshet init' hands these out, and the archive has them for applications. -->
     <dependency>
       <groupId>dev.freshet</groupId>
-      <artifactId>client</artifactId>
+      <artifactId>embedded</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
+      <artifactId>test-kit</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -54,7 +59,35 @@
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The parent of the libraries that 'freshet init' hands out. -->
+      <resource>
+        <directory>..</directory>
+        <includes>
+          <include>pom.xml</include>
+        </includes>
+        <targetPath>META-INF/maven/dev.freshet/freshet</targetPath>
+      </resource>
+    </resources>
+  </build>
 
   <profiles>
     <profile>
@@ -73,6 +106,34 @@
                 <phase>package</phase>
                 <goals>
                   <goal>copy-dependencies</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.8.0</version>
+            <configuration>
+              <descriptors>
+                <descriptor>src/main/assembly/archive.xml</descriptor>
+              </descriptors>
+              <finalName>freshet-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <outputDirectory>${project.basedir}/../target</outputDirectory>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
                 </goals>
               </execution>
             </executions>

@@ -9,6 +9,10 @@
   <artifactId>client</artifactId>
   <description>The Java client</description>
 
+  <properties>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -9,6 +9,10 @@
   <artifactId>embedded-broker</artifactId>
   <description>A real Kafka broker in process</description>
 
+  <properties>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -9,6 +9,10 @@
   <artifactId>feature-pipeline</artifactId>
   <description>The definition API, decoding, and the Kafka Streams topology</description>
 
+  <properties>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>test-kit</artifactId>
   <description>Users' unit tests of a pipeline, on the real topology and without a broker</description>
 
+  <properties>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -8,6 +8,7 @@ import dev.freshet.benchmarks.ingest.IngestBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
 import dev.freshet.benchmarks.serving.ScoreBenchmark;
+import dev.freshet.benchmarks.serving.SoakBenchmark;
 import dev.freshet.benchmarks.serving.WideBenchmark;
 import dev.freshet.benchmarks.storage.StorageBenchmark;
 import dev.freshet.benchmarks.store.HotKeyBenchmark;
@@ -34,6 +35,7 @@ public final class Benchmarks {
         groups.put("scale", IngestBenchmark::atTenTimes);
         groups.put("keys", ManyKeysBenchmark::run);
         groups.put("storage", StorageBenchmark::run);
+        groups.put("soak", SoakBenchmark::run);
         List<String> chosen = arguments.length == 0 ? List.copyOf(groups.keySet()) : List.of(arguments);
         if (!groups.keySet().containsAll(chosen)) {
             System.err.println("The groups are " + groups.keySet());

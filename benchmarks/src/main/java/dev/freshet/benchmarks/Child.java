@@ -3,6 +3,7 @@ package dev.freshet.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.benchmarks.ingest.FlinkRival;
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -112,8 +113,33 @@ public final class Child implements AutoCloseable {
 
     /** The most memory that it has had resident, in MiB, as Linux counts it. */
     public double peakResident() throws IOException {
+        return status("VmHWM");
+    }
+
+    /** What it has resident now, in MiB. */
+    public double resident() throws IOException {
+        return status("VmRSS");
+    }
+
+    /** What a JVM's heap holds after a full collection, in MiB. */
+    public double liveHeap() throws IOException {
+        Process histogram = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                        String.valueOf(process.pid()),
+                        "GC.class_histogram")
+                .start();
+        try (BufferedReader out = histogram.inputReader(UTF_8)) {
+            return out.lines()
+                    .filter(line -> line.startsWith("Total"))
+                    .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))) / (1 << 20))
+                    .max()
+                    .orElseThrow();
+        }
+    }
+
+    private double status(String field) throws IOException {
         return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
-                .filter(line -> line.startsWith("VmHWM"))
+                .filter(line -> line.startsWith(field))
                 .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
                 .sum();
     }

@@ -74,12 +74,9 @@ public final class Served implements AutoCloseable {
         }
     }
 
-    /** A scorer's results so far, as JSON Lines. */
-    public InputStream scores(String scorer) throws IOException, InterruptedException {
-        return http.send(
-                        HttpRequest.newBuilder(url.resolve("/v1/scores/" + scorer))
-                                .build(),
-                        HttpResponse.BodyHandlers.ofInputStream())
+    /** The answer to a GET. */
+    public InputStream get(String path) throws IOException, InterruptedException {
+        return http.send(HttpRequest.newBuilder(url.resolve(path)).build(), HttpResponse.BodyHandlers.ofInputStream())
                 .body();
     }
 

@@ -29,8 +29,8 @@ final class BrokerCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         CompletableFuture<Void> stop = StopSignal.listen();
         try (DataFolder folder = new DataFolder(dataFolder)) {
-            System.err.println("Kafka is at " + folder.startBroker(port));
-            System.err.println("Ready.");
+            Logs.say("Kafka is at " + folder.startBroker(port));
+            Logs.say("Ready.");
             stop.join();
         }
         return 0;

@@ -39,7 +39,7 @@ import picocli.CommandLine.Parameters;
 final class DemoCommand implements Callable<Integer> {
     private static final String HOST = DemoScreen.HOST;
     private static final String USUAL = "fraud";
-    private static final int HISTORY_BATCH = 10_000;
+    private static final int HISTORY_BATCH = 2500;
     private static final Duration HISTORY_PATIENCE = Duration.ofMinutes(5);
     private static final long TICK_MILLIS = 500;
 
@@ -95,7 +95,11 @@ final class DemoCommand implements Callable<Integer> {
                                 Tuning.withThreads(1)))) {
             if (instance.awaitReady(stop::isDone)) {
                 Scenario traffic = scenario.get();
+                Instant start = now();
                 loadHistory(instance.calls(), traffic);
+                if (name.equals(USUAL)) {
+                    instance.monitor().drift().referToPeriod(USUAL, start, now());
+                }
                 try (DemoScreen screen = name.equals(USUAL)
                         ? new FraudScreen(instance, traffic)
                         : new RecordScreen(instance, traffic, Plan.of(pipeline))) {
@@ -116,8 +120,9 @@ final class DemoCommand implements Callable<Integer> {
         try (ProgressBar progress = new ProgressBar("History", history.size(), "events")) {
             for (int from = 0; from < history.size(); from += HISTORY_BATCH) {
                 List<Message> batch = history.subList(from, Math.min(history.size(), from + HISTORY_BATCH));
-                String token = calls.load(bySource(batch), new Marks(0, !name.equals(USUAL)))
-                        .token();
+                // The latest are scored, so that the console has decisions and a reference from the start.
+                boolean scored = !name.equals(USUAL) || history.size() - from <= 2 * HISTORY_BATCH;
+                String token = calls.load(bySource(batch), new Marks(0, scored)).token();
                 if (from + HISTORY_BATCH >= history.size()) {
                     calls.awaitScored(token, HISTORY_PATIENCE);
                 }

@@ -19,7 +19,8 @@ interface DemoScreen extends AutoCloseable {
 
     /** Prints a call to try. */
     static void invite(Output output, Instance instance, Scenario scenario) {
-        output.line("\nTry it in another terminal. Ctrl-C stops the demo.\n");
+        output.line("\nThe console is at http://" + HOST + ":" + instance.httpPort()
+                + ". Ctrl-C stops the demo. In another terminal, try:\n");
         output.line("  curl -s http://" + HOST + ":" + instance.httpPort()
                 + scenario.sample().route() + " -d '" + scenario.sample().json() + "'\n");
     }

@@ -30,6 +30,7 @@ final class FraudScreen implements DemoScreen {
         this.instance = instance;
         this.scenario = scenario;
         scores = instance.calls().scores("fraud");
+        scores.seekToLast(0);
         hints();
     }
 

@@ -2,7 +2,7 @@ package dev.freshet.cli;
 
 import dev.freshet.pipeline.kafka.KafkaSettings;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,9 +29,9 @@ final class KafkaOptions {
         Properties read = new Properties();
         if (file != null) {
             try {
-                read.load(new java.io.StringReader(Files.readString(file).replaceFirst("^\\uFEFF", "")));
+                read.load(new StringReader(Settings.textOf(file)));
             } catch (IOException | IllegalArgumentException failure) {
-                throw new CommandException("cannot read " + file + " as Kafka properties in UTF-8: "
+                throw new CommandException("cannot read " + file + " as Kafka properties: "
                         + failure.getClass().getSimpleName());
             }
         }

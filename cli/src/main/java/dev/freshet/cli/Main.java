@@ -5,7 +5,10 @@ import dev.freshet.offline.FileException;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.error.StartupException;
+import java.nio.file.Path;
+import java.util.List;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 import picocli.CommandLine;
@@ -21,6 +24,7 @@ import picocli.CommandLine.ScopeType;
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             DemoCommand.class,
+            InitCommand.class,
             ServeCommand.class,
             BrokerCommand.class,
             LoadCommand.class,
@@ -32,6 +36,7 @@ import picocli.CommandLine.ScopeType;
             TrainingSetCommand.class,
             AuditCommand.class,
             ModelCommand.class,
+            DriftCommand.class,
             PlanCommand.class,
             CutOverCommand.class,
             ResetCommand.class,
@@ -49,17 +54,45 @@ public final class Main {
             description = "Show this help.")
     boolean help;
 
+    @Option(
+            names = Settings.FILE_OPTION,
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description =
+                    "Settings, as lines of OPTION = VALUE. FRESHET_OPTION in the environment wins, and a flag over both.")
+    @Nullable
+    Path config;
+
+    @Option(
+            names = "--log",
+            paramLabel = "LEVEL",
+            scope = ScopeType.INHERIT,
+            description = "error, warn, info or debug, for the libraries too.")
+    Logs.@Nullable Level level;
+
+    @Option(names = "--log-format", paramLabel = "text|json", scope = ScopeType.INHERIT, description = "Default: text.")
+    Logs.@Nullable Form form;
+
     private Main() {}
 
     public static void main(String[] arguments) {
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
         // A key such as @alice is a key, not a file of more arguments.
-        CommandLine command =
-                new CommandLine(new Main()).setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
+        Main main = new Main();
+        CommandLine command = new CommandLine(main).setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
         command.setParameterExceptionHandler((wrong, given) -> reportUsage(wrong));
         command.setExecutionExceptionHandler((failure, failed, parsed) -> report(failure));
-        System.exit(command.execute(arguments));
+        command.setExecutionStrategy(parsed -> {
+            Logs.configure(main.level, main.form);
+            return new CommandLine.RunLast().execute(parsed);
+        });
+        try {
+            System.exit(command.execute(Settings.complete(command, List.of(arguments))));
+        } catch (CommandException wrong) {
+            report(wrong);
+            System.exit(CommandLine.ExitCode.USAGE);
+        }
     }
 
     private static int reportUsage(ParameterException wrong) {
@@ -81,9 +114,9 @@ public final class Main {
                 || failure instanceof RequestException
                 || failure instanceof FileException
                 || failure instanceof Server.UnavailableException) {
-            System.err.println("freshet: " + Messages.printable(String.valueOf(failure.getMessage())));
+            Logs.fail(Messages.printable(String.valueOf(failure.getMessage())));
         } else if (failure instanceof KafkaException) {
-            System.err.println("freshet: Kafka failed: " + Messages.printable(Messages.rootCause(failure)));
+            Logs.fail("Kafka failed: " + Messages.printable(Messages.rootCause(failure)));
         } else {
             LoggerFactory.getLogger(Main.class).error("An unexpected failure", failure);
         }

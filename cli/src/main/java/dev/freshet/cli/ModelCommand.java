@@ -2,6 +2,7 @@ package dev.freshet.cli;
 
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.serving.Changes;
+import dev.freshet.serving.guard.Admission;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -26,8 +27,8 @@ final class ModelCommand {
             @Mixin Server server) {
         byte[] model;
         try {
-            if (Files.size(file) > Changes.LARGEST_MODEL) {
-                throw new CommandException(file + " is larger than the limit of " + Changes.LARGEST_MODEL + " bytes");
+            if (Files.size(file) > Admission.LARGEST_MODEL) {
+                throw new CommandException(file + " is larger than the limit of " + Admission.LARGEST_MODEL + " bytes");
             }
             model = Files.readAllBytes(file);
         } catch (IOException failure) {

@@ -1,8 +1,6 @@
 package dev.freshet.cli;
 
 import dev.freshet.formats.RegistrySettings;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -25,19 +23,6 @@ final class RegistryOptions {
 
     @Nullable
     RegistrySettings toSettings() {
-        try {
-            return urls == null
-                    ? null
-                    : RegistrySettings.of(
-                            urls,
-                            credentials == null
-                                    ? null
-                                    : Files.readString(credentials)
-                                            .replaceFirst("^\\uFEFF", "")
-                                            .strip());
-        } catch (IOException failure) {
-            throw new CommandException(
-                    "cannot read " + credentials + ": " + failure.getClass().getSimpleName());
-        }
+        return urls == null ? null : RegistrySettings.of(urls, Settings.secret(credentials, Settings.REGISTRY_SECRET));
     }
 }

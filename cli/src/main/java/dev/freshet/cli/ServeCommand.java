@@ -71,6 +71,9 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     RegistryOptions registry;
 
+    @Mixin
+    ProtectionOptions guard;
+
     @Option(
             names = "--host",
             paramLabel = "ADDRESS",
@@ -168,19 +171,27 @@ final class ServeCommand implements Callable<Integer> {
 
         CompletableFuture<Void> stop = StopSignal.listen();
         InstanceSettings settings = new InstanceSettings(
-                pipeline.find(), modelFiles, host, httpPort, grpcPort, advertised, registry.toSettings());
+                pipeline.find(),
+                modelFiles,
+                host,
+                httpPort,
+                grpcPort,
+                advertised,
+                registry.toSettings(),
+                guard.toProtection());
         try (DataFolder folder = new DataFolder(dataFolder);
                 Instance instance = new Instance(settings, () -> engineSettings(folder, userTopics, kafka))) {
-            System.err.println("Listening: HTTP at http://" + host + ":" + instance.httpPort() + ", gRPC at " + host
+            Logs.say("Listening: HTTP at " + (settings.protection().tls() == null ? "http://" : "https://") + host + ":"
+                    + instance.httpPort() + ", gRPC at " + host
                     + ":" + instance.grpcPort() + "; Kafka is at "
                     + instance.deployment().bootstrapServers());
             if (instance.awaitReady(stop::isDone)) {
                 if (instance.changes().versions().stream()
                         .anyMatch(other -> other.answering() && !other.state().equals("publishing"))) {
-                    System.err.println("Version " + version
+                    Logs.say("Version " + version
                             + " answers calls, but publishes no new events until 'freshet cut-over'.");
                 }
-                System.err.println("Ready.");
+                Logs.say("Ready.");
             }
             CompletableFuture.anyOf(stop, instance.failure()).join();
             requireRunning(instance);

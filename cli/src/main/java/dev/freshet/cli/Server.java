@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.pipeline.error.Messages;
+import dev.freshet.serving.guard.Tls;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,10 +16,13 @@ import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The instance that a command talks to, over HTTP. */
@@ -46,10 +50,21 @@ final class Server {
             description = "An instance's HTTP address (default: ${DEFAULT-VALUE}).")
     String url = "http://127.0.0.1:8080";
 
-    private final HttpClient client = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofSeconds(5))
-            .build();
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            description = "Holds its bearer token (default: FRESHET_TOKEN).")
+    @Nullable
+    Path tokenFile;
+
+    @Option(
+            names = "--tls-ca",
+            paramLabel = "FILE",
+            description = "The certificates to trust, in PEM (default: the JVM's).")
+    @Nullable
+    Path authorities;
+
+    private @Nullable HttpClient client;
 
     /** Text as one step of a path. */
     static String step(String name) {
@@ -119,6 +134,23 @@ final class Server {
         return more;
     }
 
+    private HttpClient client() {
+        if (client == null) {
+            HttpClient.Builder builder =
+                    HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(5));
+            client = (authorities == null ? builder : builder.sslContext(Tls.trusting(authorities))).build();
+        }
+        return client;
+    }
+
+    private HttpRequest.Builder authorized(HttpRequest.Builder request) {
+        String token = Settings.secret(tokenFile, Settings.TOKEN_SECRET);
+        if (token != null && !token.matches("[!-~]+")) {
+            throw new CommandException("the token must be one word, without the rights before it");
+        }
+        return token == null ? request : request.header("Authorization", "Bearer " + token);
+    }
+
     private HttpRequest.Builder request(String path) {
         try {
             return HttpRequest.newBuilder(
@@ -133,7 +165,10 @@ final class Server {
     private HttpResponse<InputStream> send(HttpRequest.Builder request) {
         HttpResponse<InputStream> response;
         try {
-            response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+            response = client().send(authorized(request).build(), HttpResponse.BodyHandlers.ofInputStream());
+        } catch (SSLException untrusted) {
+            throw new CommandException("TLS with " + url + " failed: " + Messages.rootCause(untrusted)
+                    + "; --tls-ca names the certificates to trust");
         } catch (ConnectException refused) {
             throw new UnavailableException("cannot reach " + url + "; is 'freshet serve' running there?", false);
         } catch (IOException | InterruptedException broken) {
@@ -147,6 +182,9 @@ final class Server {
         String detail = problem
                 ? parse(bodyOf(response)).path("detail").asText()
                 : url + " answered " + response.statusCode() + "; is it Freshet's HTTP port?";
+        if (response.statusCode() == 401) {
+            throw new CommandException(detail + "; give one with --token-file or " + Settings.TOKEN_SECRET);
+        }
         throw response.statusCode() == 503 ? new UnavailableException(detail, true) : new CommandException(detail);
     }
 
@@ -159,6 +197,9 @@ final class Server {
     }
 
     private UnavailableException lost() {
-        return new UnavailableException("the connection to " + url + " broke before the answer was complete", false);
+        return new UnavailableException(
+                "the connection to " + url + " broke before the answer was complete"
+                        + (url.startsWith("https:") ? "" : "; if it has TLS, --server needs https://"),
+                false);
     }
 }

@@ -15,6 +15,7 @@ import java.util.List;
  */
 final class Upload {
     private static final int BATCH_BYTES = 4 << 20;
+    private static final int BATCH_ROWS = 100_000;
     private static final int LARGEST_BATCH = 24 << 20;
 
     /** Long enough for an instance to restart. */
@@ -41,7 +42,9 @@ final class Upload {
     void send(EventSorter events) {
         try (ProgressBar progress = new ProgressBar("Sending", events.size(), "events")) {
             events.forEach(event -> {
-                if (bytes > LARGEST_BATCH || (bytes > BATCH_BYTES && event.time() != lastTime)) {
+                if (bytes > LARGEST_BATCH
+                        || rows == 2 * BATCH_ROWS
+                        || ((bytes > BATCH_BYTES || rows >= BATCH_ROWS) && event.time() != lastTime)) {
                     progress.advance(flush());
                 }
                 ByteWriter ofSource = batch.get(event.source());

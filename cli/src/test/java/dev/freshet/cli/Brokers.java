@@ -19,7 +19,7 @@ import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.server.common.MetadataVersion;
 
-/** Three Kafka nodes, each both broker and controller, as real processes on loopback. */
+/** Kafka nodes, each both broker and controller, as real processes on loopback. */
 final class Brokers implements AutoCloseable {
     static final int COUNT = 3;
 
@@ -28,15 +28,23 @@ final class Brokers implements AutoCloseable {
     private final Map<Integer, Freshet> running = new HashMap<>();
     private final Admin admin;
 
+    private final int count;
+
     Brokers(Path folder) throws Exception {
+        this(folder, COUNT, "PLAINTEXT", List.of(), Map.of());
+    }
+
+    /** With more lines for each node's settings, and what an administrator's client needs for them. */
+    Brokers(Path folder, int count, String protocol, List<String> more, Map<String, String> client) throws Exception {
+        this.count = count;
         this.folder = folder;
         List<String> voters = new ArrayList<>();
-        for (int node = 0; node < COUNT; node++) {
+        for (int node = 0; node < count; node++) {
             addresses.add("127.0.0.1:" + Freshet.freePort());
             voters.add(node + "@127.0.0.1:" + Freshet.freePort());
         }
         String cluster = Uuid.randomUuid().toString();
-        for (int node = 0; node < COUNT; node++) {
+        for (int node = 0; node < count; node++) {
             Path logs = folder.resolve("broker-" + node);
             new org.apache.kafka.metadata.storage.Formatter()
                     .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -53,7 +61,8 @@ final class Brokers implements AutoCloseable {
                             "process.roles=broker,controller",
                             "node.id=" + node,
                             "log.dirs=" + logs,
-                            "listeners=PLAINTEXT://" + addresses.get(node) + ",CONTROLLER://"
+                            String.join("\n", more),
+                            "listeners=" + protocol + "://" + addresses.get(node) + ",CONTROLLER://"
                                     + voters.get(node).substring(2),
                             "controller.listener.names=CONTROLLER",
                             "controller.quorum.voters=" + String.join(",", voters),
@@ -61,9 +70,11 @@ final class Brokers implements AutoCloseable {
                             "transaction.state.log.num.partitions=3",
                             "log.cleaner.dedupe.buffer.size=33554432"));
         }
-        admin = Admin.create(Map.of("bootstrap.servers", address()));
+        Map<String, Object> settings = new HashMap<>(client);
+        settings.put("bootstrap.servers", address());
+        admin = Admin.create(settings);
         try {
-            for (int node = 0; node < COUNT; node++) {
+            for (int node = 0; node < count; node++) {
                 start(node);
             }
             awaitInSync();
@@ -95,7 +106,7 @@ final class Brokers implements AutoCloseable {
                 .pollInterval(Duration.ofMillis(500))
                 .ignoreExceptions()
                 .until(() ->
-                        admin.describeCluster().nodes().get(5, TimeUnit.SECONDS).size() == COUNT
+                        admin.describeCluster().nodes().get(5, TimeUnit.SECONDS).size() == count
                                 && admin
                                         .describeTopics(admin.listTopics(new ListTopicsOptions().listInternal(true))
                                                 .names()
@@ -105,7 +116,7 @@ final class Brokers implements AutoCloseable {
                                         .values()
                                         .stream()
                                         .flatMap(topic -> topic.partitions().stream())
-                                        .allMatch(partition -> partition.isr().size() == COUNT));
+                                        .allMatch(partition -> partition.isr().size() == count));
     }
 
     @Override

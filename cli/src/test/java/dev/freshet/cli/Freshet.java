@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,6 +30,11 @@ final class Freshet implements AutoCloseable {
     private final Path err;
 
     private Freshet(Path folder, List<String> jvm, String main, List<String> arguments) throws IOException {
+        this(folder, Map.of(), jvm, main, arguments);
+    }
+
+    private Freshet(Path folder, Map<String, String> environment, List<String> jvm, String main, List<String> arguments)
+            throws IOException {
         out = Files.createTempFile(folder, "out", null);
         err = Files.createTempFile(folder, "err", null);
         List<String> command = new ArrayList<>(List.of(
@@ -40,8 +46,9 @@ final class Freshet implements AutoCloseable {
                 main));
         command.addAll(2, jvm);
         command.addAll(arguments);
-        process = new ProcessBuilder(command)
-                .directory(folder.toFile())
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().putAll(environment);
+        process = builder.directory(folder.toFile())
                 .redirectOutput(out.toFile())
                 .redirectError(err.toFile())
                 .start();
@@ -66,6 +73,15 @@ final class Freshet implements AutoCloseable {
     static Freshet startLight(Path folder, String main, String words) throws IOException {
         return new Freshet(
                 folder, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), main, List.of(words.split(" ")));
+    }
+
+    static Freshet startIn(Map<String, String> environment, Path folder, String words) throws IOException {
+        return new Freshet(
+                folder,
+                environment,
+                List.of("-XX:TieredStopAtLevel=1"),
+                Main.class.getName(),
+                List.of(words.split(" ")));
     }
 
     static Freshet startWithHeap(Path folder, String heap, String words) throws IOException {
@@ -118,7 +134,7 @@ final class Freshet implements AutoCloseable {
     }
 
     String url() throws IOException {
-        return announced("HTTP at (http://[\\d.:]+)");
+        return announced("HTTP at (https?://[\\d.:]+)");
     }
 
     String grpcAddress() throws IOException {
@@ -130,8 +146,9 @@ final class Freshet implements AutoCloseable {
     }
 
     private String announced(String pattern) throws IOException {
+        // A log in JSON escapes slashes.
         return Pattern.compile(pattern)
-                .matcher(stderr())
+                .matcher(stderr().replace("\\/", "/"))
                 .results()
                 .findFirst()
                 .orElseThrow()

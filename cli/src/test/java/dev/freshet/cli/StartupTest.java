@@ -10,9 +10,11 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What cannot start says why in one line. */
@@ -108,6 +110,43 @@ class StartupTest {
 
         assertThat(command.exitCode()).isEqualTo(2);
         assertThat(command.stderr()).startsWith("freshet: ");
+    }
+
+    @Test
+    void aFlagWinsOverTheEnvironmentAndThatOverTheFile() throws Exception {
+        Files.writeString(folder.resolve("settings"), "# Mine\npipeline = surge\nhttp-port = 1\n");
+        Map<String, String> environment =
+                Map.of("FRESHET_CONFIG", "settings", "FRESHET_PIPELINE", "feed", "FRESHET_SERVICE_HOST", "a link");
+        try (Freshet file = Freshet.startIn(Map.of(), folder, "describe --config settings");
+                Freshet variable = Freshet.startIn(environment, folder, "describe");
+                Freshet flag = Freshet.startIn(environment, folder, "describe --pipeline fraud")) {
+            assertThat(file.succeeded().stdout()).contains("free_drivers");
+            assertThat(variable.succeeded().stdout()).contains("posts_seen");
+            assertThat(flag.succeeded().stdout()).contains("card_mean_30d");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+htp-port = 1 | FRESHET_LOG | handbook | line 1: unknown setting 'htp-port'; did you mean 'http-port'?
+threads = 1 | FRESHET_PARTITON | handbook | did you mean 'FRESHET_PARTITIONS'?
+kafka.lingr.ms = 1 | FRESHET_LOG | handbook | did you mean 'linger.ms'?
+kafka.sasl.jaas.config = Module required password=a hunter2; | FRESHET_LOG | handbook | 'sasl.jaas.config' is not of the form
+threads = 1 | FRESHET_LOG | handbook --kafka ssl.key.password=hunter2 | as FRESHET_KAFKA_SSL_KEY_PASSWORD
+threads = 1 | FRESHET_TOKENS | handbook | line 1 of FRESHET_TOKENS must be rights
+host = 0.0.0.0 | FRESHET_LOG | handbook | needs --tokens-file, or --allow-anonymous
+""")
+    void aWrongSettingIsNamedAndASecretIsNot(String line, String variable, String words, String cause)
+            throws Exception {
+        Files.writeString(folder.resolve("settings"), line);
+        // No broker is at this address, so nothing would listen even if the setting were taken.
+        try (Freshet command = Freshet.startIn(
+                Map.of(variable, variable.equals("FRESHET_LOG") ? "error" : "hunter2"),
+                folder,
+                SERVE + words + " --config settings --name x --bootstrap-servers 127.0.0.1:1")) {
+            assertThat(command.exitCode()).isPositive();
+            assertThat(command.stderr()).contains(cause).doesNotContain("hunter2");
+        }
     }
 
     private static void assertFails(Freshet command, String... parts) throws Exception {

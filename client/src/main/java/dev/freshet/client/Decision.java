@@ -11,7 +11,7 @@ import java.util.OptionalDouble;
  * @param score what the model returned; empty if it could not be asked
  * @param decision what the scorer's thresholds and rules make of it; empty if it has none
  * @param model the model's file name, version and hash
- * @param isFallback whether the decision is the fallback, because a feature was unavailable, lagging or missing
+ * @param fallback whether the decision is the fallback, because a feature was unavailable, lagging or missing
  * @param reasons the rules that held, and why the model was not asked
  * @param features what the model was given
  * @param stale whether a standby gave any of them
@@ -22,7 +22,7 @@ public record Decision(
         OptionalDouble score,
         Optional<String> decision,
         String model,
-        boolean isFallback,
+        boolean fallback,
         List<String> reasons,
         FeatureValues features,
         boolean stale,

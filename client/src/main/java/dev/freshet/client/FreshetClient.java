@@ -6,6 +6,16 @@ import dev.freshet.v1.RankResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ScoreRequest;
 import dev.freshet.v1.ScoreResponse;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.stub.MetadataUtils;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -23,6 +33,59 @@ import org.jspecify.annotations.Nullable;
 public final class FreshetClient implements AutoCloseable {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(10);
 
+    private static final int LARGEST_RESPONSE = 256 << 20;
+
+    /** How to connect. */
+    public static final class Builder {
+        private final List<String> addresses;
+        private final Metadata headers = new Metadata();
+        private ChannelCredentials credentials = InsecureChannelCredentials.create();
+
+        private Builder(List<String> addresses) {
+            this.addresses = addresses;
+        }
+
+        /** With TLS, trusting the authorities that the JVM does. */
+        public Builder withTls() {
+            credentials = TlsChannelCredentials.create();
+            return this;
+        }
+
+        /** With TLS, trusting only the certificates in a PEM file. */
+        public Builder withTls(Path authorities) {
+            try {
+                credentials = TlsChannelCredentials.newBuilder()
+                        .trustManager(authorities.toFile())
+                        .build();
+                return this;
+            } catch (IOException unreadable) {
+                throw new UncheckedIOException(unreadable);
+            }
+        }
+
+        /** With a bearer token in every call. Without TLS, anyone on the way can read it. */
+        public Builder withToken(String token) {
+            Metadata.Key<String> key = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+            headers.discardAll(key);
+            headers.put(key, "Bearer " + token.strip());
+            return this;
+        }
+
+        /** The client, which connects when first used. */
+        public FreshetClient connect() {
+            ChannelCredentials chosen = credentials;
+            Metadata attached = new Metadata();
+            attached.merge(headers);
+            return of(new Instances(
+                    addresses,
+                    address -> Grpc.newChannelBuilder(address, chosen)
+                            .intercept(MetadataUtils.newAttachHeadersInterceptor(attached))
+                            .maxInboundMessageSize(LARGEST_RESPONSE)
+                            .build(),
+                    true));
+        }
+    }
+
     private final Caller caller;
     private final String after;
     private final @Nullable Duration maxLag;
@@ -38,13 +101,21 @@ public final class FreshetClient implements AutoCloseable {
      * used.
      */
     public static FreshetClient connect(String address, String... more) {
-        return new FreshetClient(
-                new Caller(
-                        new Instances(Stream.concat(Stream.of(address), Stream.of(more))
-                                .toList()),
-                        DEFAULT_TIMEOUT),
-                "",
-                null);
+        return builder(address, more).connect();
+    }
+
+    /** The start of a client for these addresses that needs TLS or a token. */
+    public static Builder builder(String address, String... more) {
+        return new Builder(Stream.concat(Stream.of(address), Stream.of(more)).toList());
+    }
+
+    /** A client that makes every call on a channel of yours, which it closes with itself. */
+    public static FreshetClient over(ManagedChannel channel) {
+        return of(new Instances(List.of("channel"), any -> channel, false));
+    }
+
+    private static FreshetClient of(Instances instances) {
+        return new FreshetClient(new Caller(instances, DEFAULT_TIMEOUT), "", null);
     }
 
     /** A view of this client whose calls give up after this long, retries included, instead of 10 seconds. */

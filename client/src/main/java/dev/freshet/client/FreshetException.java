@@ -17,6 +17,8 @@ public final class FreshetException extends RuntimeException {
         TOO_LARGE,
         /** No answer came in time. An append may have happened, so repeat it only if its events have ids. */
         TRY_AGAIN,
+        /** The token is absent or unknown, or lacks the right. */
+        NOT_ALLOWED,
         /** Anything else. */
         OTHER
     }
@@ -34,6 +36,7 @@ public final class FreshetException extends RuntimeException {
             case NOT_FOUND -> Kind.UNKNOWN_NAME;
             case RESOURCE_EXHAUSTED -> Kind.TOO_LARGE;
             case UNAVAILABLE, DEADLINE_EXCEEDED -> Kind.TRY_AGAIN;
+            case UNAUTHENTICATED, PERMISSION_DENIED -> Kind.NOT_ALLOWED;
             default -> Kind.OTHER;
         };
     }

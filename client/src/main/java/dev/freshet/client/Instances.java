@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.v1.FreshetGrpc;
 import dev.freshet.v1.GetRoutingRequest;
 import dev.freshet.v1.GetRoutingResponse;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
@@ -15,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
 /**
  * The instances that a client knows of, their connections, and who owns what. That is learned in the background, so no
@@ -24,11 +23,12 @@ final class Instances {
     /** In place of an address, where none is better than another. */
     static final String ANY = "";
 
-    private static final int LARGEST_RESPONSE = 256 << 20;
     private static final Duration REFRESH = Duration.ofSeconds(2);
     private static final Duration SUSPICION = Duration.ofSeconds(5);
 
     private final List<String> seeds;
+    private final Function<String, ManagedChannel> connector;
+    private final boolean learning;
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
     private final AtomicLong askedAt = new AtomicLong(System.nanoTime() - REFRESH.toNanos());
@@ -36,7 +36,10 @@ final class Instances {
     private volatile GetRoutingResponse routing = GetRoutingResponse.getDefaultInstance();
     private boolean closed;
 
-    Instances(List<String> seeds) {
+    /** Those at some addresses, and if {@code learning}, those that they name. */
+    Instances(List<String> seeds, Function<String, ManagedChannel> connector, boolean learning) {
+        this.connector = connector;
+        this.learning = learning;
         this.seeds = seeds;
         seeds.forEach(this::channelTo);
     }
@@ -90,11 +93,7 @@ final class Instances {
     }
 
     private synchronized ManagedChannel open(String address) {
-        ManagedChannel channel = channels.computeIfAbsent(
-                address,
-                any -> Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
-                        .maxInboundMessageSize(LARGEST_RESPONSE)
-                        .build());
+        ManagedChannel channel = channels.computeIfAbsent(address, connector);
         return closed ? channel.shutdown() : channel;
     }
 
@@ -109,7 +108,13 @@ final class Instances {
                 .getRouting(GetRoutingRequest.getDefaultInstance(), new StreamObserver<>() {
                     @Override
                     public void onNext(GetRoutingResponse learned) {
-                        adopt(learned);
+                        adopt(
+                                learning
+                                        ? learned
+                                        : learned.toBuilder()
+                                                .clearKeys()
+                                                .clearOwners()
+                                                .build());
                     }
 
                     @Override

@@ -43,12 +43,15 @@ public final class Definitions {
     private final Map<String, Object> functions = new HashMap<>();
     private final Set<String> connected = new HashSet<>();
     final Map<String, ProtobufSpec> protobufs = new HashMap<>();
+    private final Map<String, String> descriptions = new HashMap<>();
     private final FeatureNames features = new FeatureNames();
 
     private Definitions() {}
 
-    /** Runs a pipeline's definitions. This is for Freshet itself: the result's type is internal and may change. */
-    public static PipelineSpec collect(Pipeline pipeline) {
+    /**
+     * Runs a pipeline's definitions. {@code Plan} reaches it by name, so that the public API shows no internal type.
+     */
+    static PipelineSpec collect(Pipeline pipeline) {
         Definitions all = new Definitions();
         String subject = "pipeline " + pipeline.getClass().getName();
         try {
@@ -82,7 +85,8 @@ public final class Definitions {
                 Map.copyOf(all.origins),
                 Map.copyOf(all.feeds),
                 Map.copyOf(all.protobufs),
-                all.checkedConnections());
+                all.checkedConnections(),
+                Map.copyOf(all.descriptions));
     }
 
     /**
@@ -113,6 +117,12 @@ public final class Definitions {
                 events instanceof Source<E> source ? new JoinedSource<>(source, Map.of()) : (JoinedSource<E>) events;
         addService(name, joined.source().name, joined.joins(), served);
         return new Service(name);
+    }
+
+    /** Says what some named features mean, for the console's catalog. The text is no part of their fingerprint. */
+    public void describe(String text, Features... described) {
+        specsOf("the description " + Messages.quote(text), described)
+                .forEach(feature -> descriptions.put(feature.name(), text));
     }
 
     /** Declares a scorer for the events of a service. */

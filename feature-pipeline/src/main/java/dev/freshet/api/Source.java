@@ -20,6 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -87,6 +88,7 @@ public final class Source<E> implements Events<E> {
     final RecordColumns columns;
     final Class<E> type;
     private final Set<List<Integer>> tableKeys = new LinkedHashSet<>();
+    private final Set<Integer> textKeys = new TreeSet<>();
     private @Nullable Integer deletedColumn;
     private boolean derivesTableKey;
     private boolean debezium;
@@ -383,6 +385,9 @@ public final class Source<E> implements Events<E> {
                     subject(),
                     "the column " + columns.get(index).describe() + " cannot hold the key " + entity.spec.describe());
         }
+        if (columns.get(index).type() == ValueType.STRING) {
+            textKeys.add(index);
+        }
         return new KeySpec.Part(entity.spec.name(), expressionOf(index));
     }
 
@@ -423,6 +428,7 @@ public final class Source<E> implements Events<E> {
                 selector,
                 knownColumn,
                 completeSince,
-                debezium ? columns.encodings() : null);
+                debezium ? columns.encodings() : null,
+                List.copyOf(textKeys));
     }
 }

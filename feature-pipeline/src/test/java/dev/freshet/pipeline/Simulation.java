@@ -14,6 +14,7 @@ import dev.freshet.pipeline.plan.Manifest;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.AdmitStage;
 import dev.freshet.pipeline.stage.KeepStage;
 import dev.freshet.pipeline.stage.LocalStages;
@@ -93,7 +94,8 @@ final class Simulation implements SourceTopics {
                 context.clock(),
                 context.cacheBytes(),
                 context.control(),
-                Formats.JSON);
+                Formats.JSON,
+                new Activity(plan));
         reader = new LocalReader(context, local);
         tasks.forEach(Task::crash);
     }

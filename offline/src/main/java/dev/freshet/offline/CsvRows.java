@@ -5,7 +5,6 @@ import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.store.value.ValueType;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -70,7 +69,7 @@ final class CsvRows {
     }
 
     static void read(
-            Path file, BufferedReader text, Wanted wanted, FileOptions options, UnaryOperator<String> dates, Rows rows)
+            Path file, RowText text, Wanted wanted, FileOptions options, UnaryOperator<String> dates, Rows rows)
             throws IOException {
         CsvHeader header = CsvHeader.find(file, text, wanted, options);
         CsvRows csv = new CsvRows(file, header, wanted, options, dates, rows);
@@ -84,6 +83,7 @@ final class CsvRows {
             while (records.hasNext()) {
                 block.add(new Line(next, Arrays.asList(records.next().values())));
                 next = header.line() + parser.getCurrentLineNumber() + 1;
+                text.nextRow();
                 if (block.size() == ROWS_SAMPLED) {
                     csv.convert(block);
                 }

@@ -80,7 +80,7 @@ public final class EventFiles {
             LongConsumer bytesRead,
             Rows rows)
             throws IOException {
-        try (BufferedReader text = TextFiles.open(file, options.encoding(), bytesRead)) {
+        try (RowText text = TextFiles.open(file, options.encoding(), bytesRead)) {
             String start = peek(text);
             if (ARRAY_START.matcher(start).lookingAt()) {
                 readArray(file, text, new RespelledRows(options, wanted, dates, rows));
@@ -106,10 +106,11 @@ public final class EventFiles {
         return new String(start, 0, Math.max(0, length));
     }
 
-    private static void readLines(BufferedReader text, Rows rows) throws IOException {
+    private static void readLines(RowText text, Rows rows) throws IOException {
         long number = 0;
         for (String line = text.readLine(); line != null; line = text.readLine()) {
             number++;
+            text.nextRow();
             if (!line.isBlank()) {
                 // Files that were joined end to end keep their byte-order marks.
                 rows.accept(number, (line.startsWith("\uFEFF") ? line.substring(1) : line).getBytes(UTF_8));
@@ -117,13 +118,14 @@ public final class EventFiles {
         }
     }
 
-    private static void readArray(Path file, BufferedReader text, Rows rows) throws IOException {
+    private static void readArray(Path file, RowText text, Rows rows) throws IOException {
         JsonParser in = Json.FACTORY.createParser(text);
         try {
             while (in.nextToken() == JsonToken.START_ARRAY) {
                 while (in.nextToken() != JsonToken.END_ARRAY) {
                     long line = in.currentTokenLocation().getLineNr();
                     rows.accept(line, copy(in));
+                    text.nextRow();
                 }
             }
             if (in.currentToken() != null) {

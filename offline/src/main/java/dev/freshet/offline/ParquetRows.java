@@ -54,7 +54,7 @@ final class ParquetRows {
         try (DuckDb database = new DuckDb();
                 Statement query = database.connection().createStatement()) {
             String literal = database.literalFor(file);
-String table = "read_parquet(" + literal + ", hive_partitioning = false)";
+            String table = "read_parquet(" + literal + ", hive_partitioning = false)";
             requireExactDecimals(file, query, literal);
             long count;
             try (ResultSet counted = query.executeQuery("SELECT count(*) FROM " + table)) {
@@ -68,6 +68,12 @@ String table = "read_parquet(" + literal + ", hive_partitioning = false)";
                 }
                 requireColumns(
                         file, wanted, names.stream().map(options::renamed).toList());
+                // A flat column may stand for a nested one, as in CSV.
+                names.replaceAll(name -> wanted.columnFor(name)
+                        .filter(column -> column.path().size() > 1
+                                && options.renamed(name).equals(name))
+                        .map(ColumnSpec::label)
+                        .orElse(name));
                 rows.fields(names);
                 long size = Files.size(file);
                 long row = 0;

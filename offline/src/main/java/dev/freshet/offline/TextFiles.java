@@ -3,7 +3,6 @@ package dev.freshet.offline;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
-import java.io.BufferedReader;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,7 +30,7 @@ final class TextFiles {
      * @param encoding null to tell it from the file's start
      * @param bytesRead hears of the file's bytes as they are read
      */
-    static BufferedReader open(Path file, @Nullable Charset encoding, LongConsumer bytesRead) throws IOException {
+    static RowText open(Path file, @Nullable Charset encoding, LongConsumer bytesRead) throws IOException {
         InputStream raw = Files.newInputStream(file);
         try {
             InputStream in = new BufferedInputStream(counted(raw, bytesRead));
@@ -44,8 +43,8 @@ final class TextFiles {
                         file,
                         "it is a zip or Excel file, or Parquet in a pipe or in gzip; give it as CSV, JSON Lines or a plain Parquet file");
             }
-            BufferedReader text = new BufferedReader(
-                    new InputStreamReader(in, (encoding != null ? encoding : detect(start)).newDecoder()), 1 << 16);
+            RowText text =
+                    RowText.of(new InputStreamReader(in, (encoding != null ? encoding : detect(start)).newDecoder()));
             text.mark(1);
             if (text.read() != '\uFEFF') {
                 text.reset();

@@ -111,6 +111,10 @@ class EventFilesTest {
                 .hasMessageContaining("--encoding");
         assertThatThrownBy(() -> read(joined(new byte[] {(byte) 0xE9, '\n'}, CLEAN.getBytes(UTF_8))))
                 .hasMessageContaining("--encoding");
+        for (String start : List.of(CLEAN, JSON_ONE + "\n", "[" + JSON_ONE + ",")) {
+            assertThatThrownBy(() -> read(gzip(start + "\"" + "x".repeat(17 << 20))))
+                    .hasMessageContaining("a row is longer than");
+        }
         assertThatThrownBy(() -> read(new byte[0])).hasMessageContaining("it is empty");
     }
 

@@ -18,10 +18,13 @@ import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.pipeline.time.SourceTopics;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.serving.cluster.Cluster;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.monitor.CallMeters;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -35,8 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What callers can ask of an instance. gRPC and HTTP only translate to and from these, so they mean the same. */
 public final class Calls {
-    /** The size of the largest request. */
-    public static final int LARGEST_REQUEST = 32 << 20;
 
     private static final int MOST_ROWS = 10_000;
 
@@ -70,8 +71,14 @@ public final class Calls {
     private final Cluster cluster;
     private final SourceTopics topics;
     private final int partitionCount;
+    private final CallMeters meters;
+    private final Admission admission;
+    private final Activity activity;
 
-    Calls(Engine engine, Deployment deployment, Cluster cluster) {
+    Calls(Engine engine, Deployment deployment, Cluster cluster, CallMeters meters, Admission admission) {
+        this.meters = meters;
+        this.admission = admission;
+        activity = engine.context().activity();
         this.cluster = cluster;
         this.deployment = deployment;
         plan = engine.context().plan();
@@ -102,9 +109,11 @@ public final class Calls {
 
     /** Checks all the events, then writes them. */
     public Appended append(String source, List<byte[]> events) {
-        return new Appended(
-                events.size(),
-                appender.append(recordsOf(source, events, Marks.NONE)).encode());
+        return meters.time(
+                CallMeters.Call.APPEND,
+                () -> new Appended(
+                        events.size(),
+                        appender.append(recordsOf(source, events, Marks.NONE)).encode()));
     }
 
     /** Writes one batch of a load, by source, whole or not at all. Batches must come in the order of event time. */
@@ -136,6 +145,7 @@ public final class Calls {
     /** Keeps reports on rows that a load could not send. */
     public void keepDeadLetters(List<byte[]> letters) {
         appender.keepDeadLetters(letters);
+        letters.forEach(activity::countLetter);
     }
 
     private List<ProducerRecord<byte[], byte[]>> recordsOf(String name, List<byte[]> events, Marks marks) {
@@ -145,6 +155,10 @@ public final class Calls {
     }
 
     public FeatureTable read(ReadRequest request) {
+        return meters.time(CallMeters.Call.READ, () -> readNow(request));
+    }
+
+    private FeatureTable readNow(ReadRequest request) {
         if ((request.service() == null) == request.features().isEmpty()) {
             throw RequestException.badInput("give either 'service' or 'features'");
         } else if (request.entities().size() > MOST_ROWS) {
@@ -159,16 +173,24 @@ public final class Calls {
         long time = request.asOf() == null
                 ? System.currentTimeMillis()
                 : request.asOf().toEpochMilli();
-        return new FeatureTable(
-                readPlan.selection().names(),
-                reader.read(
-                        RequestException.each(
-                                request.entities(), "entity", entity -> reader.rowFor(readPlan, entity, time)),
-                        fetcher));
+        List<String> names = readPlan.selection().names();
+        try (Admission.Share unused =
+                admission.forAnswer((long) request.entities().size() * names.size())) {
+            return new FeatureTable(
+                    names,
+                    reader.read(
+                            RequestException.each(
+                                    request.entities(), "entity", entity -> reader.rowFor(readPlan, entity, time)),
+                            fetcher));
+        }
     }
 
     /** Scores an event from what is known now. To record it, Kafka first takes the event, and at last the answer. */
     public Scored score(String name, byte[] json, boolean record, Patience patience) {
+        return meters.time(CallMeters.Call.SCORE, () -> scoreNow(name, json, record, patience));
+    }
+
+    private Scored scoreNow(String name, byte[] json, boolean record, Patience patience) {
         ScorerPlan scorer = plan.scorer(name);
         models.require(scorer);
         scorer.requireCalls();
@@ -202,13 +224,15 @@ public final class Calls {
     /** The best of some candidates, given what they all share. */
     public OnlineScorer.Ranking rank(
             String name, byte[] shared, List<byte[]> candidates, long top, @Nullable Instant asOf, Patience patience) {
-        return online.rank(
-                plan.scorer(name),
-                shared,
-                candidates,
-                top,
-                asOf == null ? System.currentTimeMillis() : asOf.toEpochMilli(),
-                fetcherFor(patience));
+        return meters.time(
+                CallMeters.Call.RANK,
+                () -> online.rank(
+                        plan.scorer(name),
+                        shared,
+                        candidates,
+                        top,
+                        asOf == null ? System.currentTimeMillis() : asOf.toEpochMilli(),
+                        fetcherFor(patience)));
     }
 
     /** A reader of what a publication has written, which the caller closes. */

@@ -36,8 +36,6 @@ import org.slf4j.LoggerFactory;
  * knows.
  */
 public final class Changes implements AutoCloseable {
-    /** The size of the largest model. */
-    public static final int LARGEST_MODEL = 128 << 20;
 
     private static final Logger LOG = LoggerFactory.getLogger(Changes.class);
     private static final Duration PATIENCE = Duration.ofSeconds(60);

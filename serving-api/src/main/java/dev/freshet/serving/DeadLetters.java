@@ -15,6 +15,7 @@ import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.TopicReader;
+import dev.freshet.pipeline.kafka.TopicSamples;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.SourcePlan;
 import dev.freshet.pipeline.stage.DeadLetter;
@@ -38,6 +39,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -56,6 +58,8 @@ public final class DeadLetters {
             .build();
     private static final int BATCH = 1000;
     private static final int EXAMPLES = 5;
+    private static final int LATEST = 1000;
+    private static final int LONGEST_SHOWN = 2000;
 
     /**
      * What came of a replay.
@@ -92,6 +96,40 @@ public final class DeadLetters {
                 .toList();
     }
 
+    /** The open letters among the latest, the newest first, with their long fields cut short. */
+    public List<ObjectNode> latest() {
+        try (TopicSamples topic = new TopicSamples(deployment, deployment.deadLetters())) {
+            List<ObjectNode> all = topic.latest(LATEST, record -> shortened(letterOf(record)));
+            Set<String> replayed = all.stream()
+                    .filter(letter -> letter.has("replays"))
+                    .map(DeadLetters::closedBy)
+                    .collect(Collectors.toSet());
+            return all.stream()
+                    .filter(letter -> !letter.has("replays") && isOpen(letter, replayed))
+                    .toList();
+        }
+    }
+
+    private static ObjectNode shortened(ObjectNode letter) {
+        letter.properties().forEach(field -> {
+            String text = field.getValue().isTextual()
+                    ? field.getValue().asText()
+                    : field.getValue().toString();
+            if (text.length() > LONGEST_SHOWN) {
+                field.setValue(letter.textNode(text.substring(0, LONGEST_SHOWN) + "..."));
+            }
+        });
+        return letter;
+    }
+
+    private static String closedBy(ObjectNode replay) {
+        return replay.path("source").asText() + "/" + replay.path("replays").asText();
+    }
+
+    private static boolean isOpen(ObjectNode letter, Set<String> replayed) {
+        return !replayed.contains(letter.path("source").asText() + "/" + identityOf(letter));
+    }
+
     private Predicate<ObjectNode> open(@Nullable String reason, @Nullable String source) {
         String kind =
                 Objects.requireNonNullElse(reason, "").toUpperCase(Locale.ROOT).replace('-', '_');
@@ -106,13 +144,11 @@ public final class DeadLetters {
         try (TopicReader reader = reader()) {
             reader.forEach(record -> {
                 if (new String(record.value(), UTF_8).contains(DeadLetter.Reason.REPLAYED.name())) {
-                    ObjectNode letter = letterOf(record);
-                    replayed.add(letter.path("source").asText() + "/"
-                            + letter.path("replays").asText());
+                    replayed.add(closedBy(letterOf(record)));
                 }
             });
         }
-        return letter -> !replayed.contains(letter.path("source").asText() + "/" + identityOf(letter))
+        return letter -> isOpen(letter, replayed)
                 && (from.isEmpty() || from.equals(letter.path("source").asText()))
                 && (kind.isEmpty()
                         ? !letter.has("replays")

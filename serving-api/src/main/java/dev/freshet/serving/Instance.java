@@ -11,7 +11,10 @@ import dev.freshet.scoring.ModelFiles;
 import dev.freshet.scoring.Rollout;
 import dev.freshet.serving.cluster.Cluster;
 import dev.freshet.serving.grpc.GrpcApi;
+import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.http.HttpApi;
+import dev.freshet.serving.monitor.CallMeters;
+import dev.freshet.serving.monitor.Monitor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -32,6 +35,7 @@ public final class Instance implements AutoCloseable {
     private final Engine engine;
     private final Calls calls;
     private final Changes changes;
+    private final Monitor monitor;
     private final HttpApi http;
     private final GrpcApi grpc;
 
@@ -43,6 +47,7 @@ public final class Instance implements AutoCloseable {
      */
     public Instance(InstanceSettings settings, Supplier<EngineSettings> kafka) {
         try {
+            settings.protection().requireFitFor(settings.host());
             Plan plan = Plan.of(settings.pipeline());
             Ports.requireFree("HTTP", settings.host(), settings.httpPort());
             Ports.requireFree("gRPC", settings.host(), settings.grpcPort());
@@ -51,8 +56,9 @@ public final class Instance implements AutoCloseable {
             closers.push(models::close);
             Formats formats = new WireFormats(plan, settings.registry());
             EngineSettings engineSettings = kafka.get();
+            Admission admission = new Admission();
             // The other instances are told the port, so it is taken first.
-            grpc = new GrpcApi(settings.host(), settings.grpcPort());
+            grpc = new GrpcApi(settings.host(), settings.grpcPort(), settings.protection(), admission);
             closers.push(grpc::close);
             String address = settings.addressFor(grpc.port());
             Rollout rollout = new Rollout(models);
@@ -62,18 +68,15 @@ public final class Instance implements AutoCloseable {
             closers.push(engine::close);
             closers.push(rollout::close);
             deployment = engineSettings.deployment();
-            Cluster cluster = new Cluster(engine, address);
+            Cluster cluster = new Cluster(engine, address, settings.protection());
             closers.push(cluster::close);
-            calls = new Calls(engine, deployment, cluster);
+            CallMeters meters = new CallMeters();
+            calls = new Calls(engine, deployment, cluster, meters, admission);
+            monitor = new Monitor(engine, calls, meters, admission);
+            closers.push(monitor::close);
             changes = new Changes(engine, cluster, rollout);
             closers.push(changes::close);
-            http = new HttpApi(
-                    calls,
-                    changes,
-                    new DeadLetters(engine),
-                    new Metrics(engine, cluster),
-                    settings.host(),
-                    settings.httpPort());
+            http = new HttpApi(calls, changes, new DeadLetters(engine), monitor, admission, settings);
             closers.push(http::close);
             grpc.serve(calls);
             // Calls under way are finished while the engine still runs.
@@ -114,6 +117,14 @@ public final class Instance implements AutoCloseable {
 
     public Changes changes() {
         return changes;
+    }
+
+    public Monitor monitor() {
+        return monitor;
+    }
+
+    public GrpcApi grpc() {
+        return grpc;
     }
 
     /** Every HTTP route, as its method and its path. */

@@ -3,6 +3,7 @@ package dev.freshet.serving;
 import dev.freshet.api.Pipeline;
 import dev.freshet.formats.RegistrySettings;
 import dev.freshet.pipeline.error.StartupException;
+import dev.freshet.serving.guard.Protection;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
@@ -25,8 +26,9 @@ public record InstanceSettings(
         int httpPort,
         int grpcPort,
         @Nullable String advertised,
-        @Nullable RegistrySettings registry) {
-    /** Those without a Schema Registry. */
+        @Nullable RegistrySettings registry,
+        Protection protection) {
+    /** Those for loopback, without a Schema Registry. */
     public InstanceSettings(
             Pipeline pipeline,
             Map<String, Path> models,
@@ -34,7 +36,7 @@ public record InstanceSettings(
             int httpPort,
             int grpcPort,
             @Nullable String advertised) {
-        this(pipeline, models, host, httpPort, grpcPort, advertised, null);
+        this(pipeline, models, host, httpPort, grpcPort, advertised, null, Protection.LOOPBACK);
     }
 
     /** The advertised address, once the gRPC port is known. */

@@ -12,6 +12,7 @@ import dev.freshet.pipeline.kafka.TopicPolicy;
 import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.pipeline.topology.EngineSettings;
 import dev.freshet.pipeline.topology.Tuning;
+import dev.freshet.serving.guard.Protection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -47,6 +48,7 @@ final class Deployed implements AutoCloseable {
             new ByteArraySerializer());
     private final List<Instance> started = new ArrayList<>();
     private final Path folder;
+    Protection protection = Protection.LOOPBACK;
 
     Deployed(Path folder) throws Exception {
         this.folder = folder;
@@ -78,7 +80,7 @@ final class Deployed implements AutoCloseable {
             TopicPolicy policy,
             RegistrySettings registry) {
         Instance instance = new Instance(
-                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null, registry),
+                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null, registry, protection),
                 () -> new EngineSettings(
                         deployment(version),
                         folder.resolve(name + "-" + started.size()),

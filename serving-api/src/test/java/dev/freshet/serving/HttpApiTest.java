@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.serving.RunningInstance.Answer;
+import dev.freshet.serving.guard.Admission;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -32,13 +33,14 @@ class HttpApiTest {
                 .isEqualTo(1);
         JsonNode array = post("/v1/events/payments", "[" + payment("a2", 1, 1, 20) + "," + payment("a3", 2, 3, 5) + "]")
                 .json();
+        // With a0 the source has begun before the shortest window does, whichever tests have run.
         JsonNode again = post(
                         "/v1/events/payments",
-                        "\uFEFF" + payment("a1", 0, 1, 10) + "\n" + payment("a2", 1, 1, 20) + "\n"
-                                + payment("a3", 2, 3, 5))
+                        "\uFEFF" + payment("a0", -600, 9999, 1) + payment("a1", 0, 1, 10) + "\n"
+                                + payment("a2", 1, 1, 20) + "\n" + payment("a3", 2, 3, 5))
                 .json();
         assertThat(List.of(array.get("accepted").asInt(), again.get("accepted").asInt()))
-                .containsExactly(2, 3);
+                .containsExactly(2, 4);
 
         JsonNode rows = post("/v1/features", """
                 {"features": ["card_count_5m", "card_mean_30d", "spike"], "as_of": "%s", "after": %s,
@@ -141,7 +143,7 @@ class HttpApiTest {
         assertThat(post("/v1/events/payments", payment("x".repeat(1 << 20), 0, 30, 1))
                         .status())
                 .isEqualTo(413);
-        assertThat(post("/v1/events/payments", new byte[Calls.LARGEST_REQUEST + 1])
+        assertThat(post("/v1/events/payments", new byte[Admission.LARGEST_HTTP_REQUEST + 1])
                         .status())
                 .isEqualTo(413);
     }

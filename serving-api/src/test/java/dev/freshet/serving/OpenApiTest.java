@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import java.net.http.HttpResponse;
+import java.util.Collections;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -33,6 +34,8 @@ class OpenApiTest {
             "{\"record\": true, \"event\": " + PAYMENT + "}",
             "/v1/rank/{scorer}",
             "{\"candidates\": [" + PAYMENT + "]}",
+            "/v1/drift/{scorer}/reference",
+            "{\"origin\": \"made up\", \"columns\": {\"amount\": " + Collections.nCopies(200, 5) + "}}",
             "/v1/erase/{entity}",
             "{\"entities\": [{\"lane\": 8100}]}",
             "/get-online-features",
@@ -58,7 +61,7 @@ class OpenApiTest {
                                 .propertyStream()
                                 .map(method -> method.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey())))
                 .containsExactlyInAnyOrderElementsOf(RunningInstance.instance.routes().stream()
-                        .filter(route -> !route.contains("/internal/"))
+                        .filter(route -> !route.matches(".* /((internal|console)/.*)?"))
                         .toList());
     }
 

@@ -10,6 +10,7 @@ import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.SourcePlan;
+import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.pipeline.time.SourceTopics;
@@ -61,8 +62,16 @@ final class Drivers implements SourceTopics, AutoCloseable {
         this.deployment = deployment;
         this.clock = clock;
         sources = deployment.sourceTopics(plan);
-        context =
-                new StageContext(plan, models, this, 1, clock, 16 << 20, Control.alone(), new WireFormats(plan, null));
+        context = new StageContext(
+                plan,
+                models,
+                this,
+                1,
+                clock,
+                16 << 20,
+                Control.alone(),
+                new WireFormats(plan, null),
+                new Activity(plan));
         pipeline = start(FeatureTopology.build(context, deployment, true, local, null), deployment.name());
         topicsRead.put(pipeline, sources.keySet());
         for (String source : plan.feeds().keySet()) {

@@ -33,6 +33,8 @@ class EdgesTest {
 
     record Count(long events) {}
 
+    record Account(long id, long branch, double balance) {}
+
     static final class Fussy implements Aggregator<Long, Count, Long> {
         @Override
         public Count lift(Long value, Instant time) {
@@ -333,5 +335,27 @@ class EdgesTest {
                     definition.define(define, ticks, ticks.by(define.entity("key", Long.class), Tick::key));
                 })
                 .startAt(NOON);
+    }
+
+    @Test
+    void aMeanOverATableIsMissingOnceDebeziumHasDeletedItsOnlyRow() {
+        Pipeline pipeline = define -> define.service(
+                "branch",
+                define.source("accounts", Account.class)
+                        .debezium()
+                        .by(define.entity("id", Long.class), Account::id)
+                        .latest()
+                        .by(define.entity("key", Long.class), Account::branch)
+                        .mean("mean", Account::balance));
+        try (TestPipeline bank =
+                TestPipeline.of(pipeline).withTopic("accounts", "changes").startAt(NOON)) {
+            bank.produce("changes", null, "{\"op\": \"c\", \"after\": {\"id\": 5, \"branch\": 1, \"balance\": 2.5}}");
+            bank.advance(Duration.ofSeconds(10));
+            assertThat(((Number) bank.read("branch", KEY).values().get("mean")).doubleValue())
+                    .isEqualTo(2.5);
+            bank.produce("changes", null, "{\"op\": \"d\", \"before\": {\"id\": 5}}");
+            bank.advance(Duration.ofSeconds(10));
+            assertThat(bank.read("branch", KEY).statuses()).containsEntry("mean", "MISSING");
+        }
     }
 }

@@ -61,7 +61,7 @@ final class FreshetContestant implements Contestant {
     private void checkScores(Oracle oracle) throws IOException, InterruptedException {
         BitSet scored = new BitSet();
         long count = 0;
-        try (InputStream lines = server.scores("handbook")) {
+        try (InputStream lines = server.get("/v1/scores/handbook")) {
             for (Iterator<JsonNode> scores =
                             new ObjectMapper().readerFor(JsonNode.class).readValues(lines);
                     scores.hasNext();

@@ -44,6 +44,12 @@ public final class Fraud implements Pipeline {
         var age = profile.get(Profile::ageDays).orElse(0);
         var taste = profile.get(Profile::embedding).orZeros();
 
+        define.describe("How many payments the card has made.", velocity);
+        define.describe("The card's usual amount.", usual);
+        define.describe("The amount over the card's usual one.", spike);
+        define.describe("How often the card has paid at this terminal.", visits);
+        define.describe("Chargebacks raised against the terminal.", disputes);
+
         define.service("card", velocity, usual, age, taste);
         var features = define.service("fraud", payments, amount, velocity, spike, visits, disputes, age, taste);
         define.scorer("fraud", features)

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
  * payment has a field {@code fraud} with the truth, which the pipeline ignores and the training script reads.
  */
 public final class Traffic implements Scenario {
-    private static final int DEMO_DAYS = 30;
+    private static final int DEMO_DAYS = 32;
 
     private record Card(long id, double usualAmount, double paymentsPerDay, List<Integer> favourites) {}
 

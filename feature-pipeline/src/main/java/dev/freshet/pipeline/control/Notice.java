@@ -23,6 +23,7 @@ import java.util.Set;
     @JsonSubTypes.Type(name = "removed", value = Notice.Removed.class),
     @JsonSubTypes.Type(name = "model_stored", value = Notice.ModelStored.class),
     @JsonSubTypes.Type(name = "model_chosen", value = Notice.ModelChosen.class),
+    @JsonSubTypes.Type(name = "referenced", value = Notice.Referenced.class),
     @JsonSubTypes.Type(name = "erased", value = Notice.Erased.class)
 })
 public sealed interface Notice {
@@ -109,6 +110,9 @@ public sealed interface Notice {
      * @param model a version, or 0 where the action takes none
      */
     record ModelChosen(String scorer, String inputs, ModelRegistry.Action action, int model) implements Notice {}
+
+    /** A scorer's features are to be compared with these from now on. */
+    record Referenced(String scorer, String origin, Map<String, Distribution> features) implements Notice {}
 
     /**
      * An entity key's events up to a time no longer count.

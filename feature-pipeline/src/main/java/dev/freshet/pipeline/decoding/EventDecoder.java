@@ -29,6 +29,7 @@ public final class EventDecoder {
     public static final int LARGEST_EVENT = 1 << 20;
 
     private static final int LONGEST_ID = 1024;
+    private static final int LONGEST_KEY = 4096;
 
     private final SourceSpec source;
     private final List<ColumnSpec> columns;
@@ -227,6 +228,16 @@ public final class EventDecoder {
         return whole.fromText(index, new BigInteger(bytes).toString());
     }
 
+    /** Refuses a key that is too long. */
+    public static void requireKeyLength(ColumnSpec column, @Nullable Object key) {
+        if (key instanceof String text && text.length() > LONGEST_KEY) {
+            throw new RequestException(
+                    RequestException.Kind.TOO_LARGE,
+                    "the key '" + column.label() + "' has " + text.length() + " characters, and the limit is "
+                            + LONGEST_KEY);
+        }
+    }
+
     /** The bytes as text, or null if they are not UTF-8. */
     public static @Nullable String textOf(byte[] bytes) {
         try {
@@ -273,6 +284,9 @@ public final class EventDecoder {
         if (idColumn != null && id instanceof String text && (text.isBlank() || text.length() > LONGEST_ID)) {
             throw RequestException.badInput("an id needs from 1 to " + LONGEST_ID + " characters")
                     .at(whole.place(idColumn));
+        }
+        for (int column : source.textKeys()) {
+            requireKeyLength(columns.get(column), values[column]);
         }
         byte[] cells = Values.encode(values);
         if (cells.length > LARGEST_EVENT) {

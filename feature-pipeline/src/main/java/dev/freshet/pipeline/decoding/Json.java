@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import dev.freshet.pipeline.definition.Warnings;
@@ -24,8 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /** How JSON is read and written, everywhere. */
 public final class Json {
+    private static final int DEEPEST = 200;
+    private static final int MOST_ITEMS = 250_000;
+
     /** Reads UTF-8 only, so that a token's byte offset is always known. */
     public static final JsonFactory FACTORY = JsonFactory.builder()
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(DEEPEST).build())
             .disable(JsonFactory.Feature.CHARSET_DETECTION)
             .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
             .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
@@ -103,8 +109,17 @@ public final class Json {
         List<byte[]> objects = new ArrayList<>();
         while (in.nextToken() != JsonToken.END_ARRAY) {
             objects.add(copyObject(in, json));
+            requireFew(objects);
         }
         return objects;
+    }
+
+    /** Refuses a request's list that has grown too long, since tiny items take far more heap than bytes. */
+    public static void requireFew(List<?> items) {
+        if (items.size() > MOST_ITEMS) {
+            throw new RequestException(
+                    RequestException.Kind.TOO_LARGE, "the request has more than the limit of " + MOST_ITEMS + " items");
+        }
     }
 
     /** What is wrong with some JSON, without the parser's advice to programmers. */
@@ -112,7 +127,8 @@ public final class Json {
         String cause =
                 malformed instanceof JsonProcessingException json ? json.getOriginalMessage() : malformed.toString();
         return "not valid JSON: "
-                + Messages.printable(cause.replaceAll("(?s)(: enable `| \\(start marker|, from `).*", ""));
+                + Messages.printable(cause.replaceAll("(?s)(: enable `| \\(start marker|, from `).*", "")
+                        .replaceFirst("\\(\\d+$", "$0)"));
     }
 
     /** Words for the token that the parser is at. */

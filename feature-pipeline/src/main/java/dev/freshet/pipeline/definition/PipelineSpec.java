@@ -15,6 +15,7 @@ import org.apache.kafka.streams.kstream.KStream;
  * @param feeds by name, the users' own topologies that feed sources
  * @param protobufs by name, the messages of the sources whose topics hold plain Protobuf
  * @param connected the scorers and publications that are written for Kafka Connect too
+ * @param descriptions by feature
  */
 public record PipelineSpec(
         List<ColumnSpec> entities,
@@ -26,4 +27,5 @@ public record PipelineSpec(
         Map<String, Origin> origins,
         Map<String, Function<StreamsBuilder, KStream<?, ?>>> feeds,
         Map<String, ProtobufSpec> protobufs,
-        Set<String> connected) {}
+        Set<String> connected,
+        Map<String, String> descriptions) {}

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxLag how far behind its features may be before they are marked
  * @param knownColumn that says when an event became known, if one does
  * @param completeSince the time from which the user vouches that no event is absent, if any
- * @param debezium if its topics hold change events: by column, how a value is encoded where they have no schema */
+ * @param debezium if its topics hold change events: by column, how a value is encoded where they have no schema
+ * @param textKeys the columns of text that give keys */
 public record SourceSpec(
         String name,
         List<ColumnSpec> columns,
@@ -31,7 +32,8 @@ public record SourceSpec(
         @Nullable Selector selector,
         @Nullable Integer knownColumn,
         @Nullable Long completeSince,
-        @Nullable Map<Integer, Encoding> debezium) {
+        @Nullable Map<Integer, Encoding> debezium,
+        List<Integer> textKeys) {
     /** The scale of a decimal, or the unit of a time. */
     public record Encoding(
             @Nullable Integer scale, @Nullable ChronoUnit unit) {}
@@ -68,6 +70,7 @@ public record SourceSpec(
                 null,
                 null,
                 null,
-                null);
+                null,
+                textKeys);
     }
 }

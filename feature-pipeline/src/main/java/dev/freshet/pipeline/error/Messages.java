@@ -52,6 +52,11 @@ public final class Messages {
                         .orElse("; there is no " + what + " at all");
     }
 
+    /** Whether a name is one or two slips away from a known one. */
+    public static boolean isMisspelled(String name, Collection<String> known) {
+        return !known.contains(name) && known.stream().anyMatch(candidate -> distance(name, candidate) <= 2);
+    }
+
     private static int distance(String from, String to) {
         int[] costs = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 0; i < from.length(); i++) {

@@ -17,7 +17,9 @@ public final class RequestException extends RuntimeException {
         BAD_INPUT,
         UNKNOWN_NAME,
         TOO_LARGE,
-        TRY_AGAIN
+        TRY_AGAIN,
+        UNAUTHENTICATED,
+        FORBIDDEN
     }
 
     private final Kind kind;

@@ -70,7 +70,7 @@ public final class ControlLog implements AutoCloseable {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (position < end) {
             for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-                ledger.apply(record.offset(), parse(record.value()));
+                ledger.apply(record.offset(), record.timestamp(), parse(record.value()));
                 position = record.offset() + 1;
                 deadline = System.nanoTime() + PATIENCE.toNanos();
             }

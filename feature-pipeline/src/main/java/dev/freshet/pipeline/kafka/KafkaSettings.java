@@ -3,10 +3,20 @@ package dev.freshet.pipeline.kafka;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.StartupException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.SaslConfigs;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.JaasContext;
+import org.apache.kafka.streams.StreamsConfig;
 
 /**
  * A user's settings for Kafka's clients and for Kafka Streams. As in Streams, a prefix such as {@code producer.} or
@@ -45,6 +55,12 @@ public record KafkaSettings(Map<String, String> given) {
 
     public KafkaSettings {
         for (String name : given.keySet()) {
+            // A name that is far from all of Kafka's may be a plug-in's.
+            if (!name.startsWith("topic.") && Messages.isMisspelled(bare(name), knownNames())) {
+                throw new StartupException(Messages.unknown("Kafka setting", bare(name), knownNames()));
+            } else if (bare(name).equals(SaslConfigs.SASL_JAAS_CONFIG)) {
+                requireJaas(given.get(name));
+            }
             String reason = RESERVED.get(bare(name));
             if (reason != null) {
                 throw new StartupException(
@@ -52,6 +68,26 @@ public record KafkaSettings(Map<String, String> given) {
             }
         }
         given = Map.copyOf(given);
+    }
+
+    private static List<String> knownNames() {
+        return Stream.of(
+                        ConsumerConfig.configNames(),
+                        ProducerConfig.configNames(),
+                        AdminClientConfig.configNames(),
+                        StreamsConfig.configDef().names())
+                .flatMap(Set::stream)
+                .toList();
+    }
+
+    /** Kafka's own complaint would quote a piece of it, which may be the password. */
+    private static void requireJaas(String text) {
+        try {
+            JaasContext.loadClientContext(Map.of(SaslConfigs.SASL_JAAS_CONFIG, new Password(text)));
+        } catch (RuntimeException malformed) {
+            throw new StartupException(
+                    "the Kafka setting 'sasl.jaas.config' is not of the form MODULE required NAME=\"VALUE\" ...;");
+        }
     }
 
     /** Those for a kind of client. */

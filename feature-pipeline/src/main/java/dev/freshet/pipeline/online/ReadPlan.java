@@ -1,5 +1,6 @@
 package dev.freshet.pipeline.online;
 
+import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.decoding.ObjectDecoder;
 import dev.freshet.pipeline.definition.ColumnSpec;
 import dev.freshet.pipeline.definition.Expression;
@@ -84,6 +85,7 @@ public final class ReadPlan {
     public Function<String, @Nullable Object> keysFrom(byte[] json) {
         @Nullable Object[] given = keyDecoder.decode(json);
         for (int i = 0; i < given.length; i++) {
+            EventDecoder.requireKeyLength(keys.get(i), given[i]);
             if (given[i] == null && !optionalKeys.contains(keys.get(i).name())) {
                 throw RequestException.badInput("the key '" + keys.get(i).name() + "' is required, but missing");
             }

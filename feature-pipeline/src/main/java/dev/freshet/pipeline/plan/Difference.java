@@ -52,7 +52,8 @@ public record Difference(List<Change> definitions, List<String> rebuild, List<St
                         .toList());
     }
 
-    private static List<Change> changes(Map<String, String> before, Map<String, String> after) {
+    /** By subject, what differs between two sets of descriptions. */
+    public static List<Change> changes(Map<String, String> before, Map<String, String> after) {
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
                 .distinct()
                 .sorted()

@@ -13,6 +13,7 @@ import dev.freshet.pipeline.definition.PublicationSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -61,7 +62,13 @@ public final class Plan {
     }
 
     public static Plan of(Pipeline pipeline) {
-        return new Plan(Definitions.collect(pipeline), null);
+        try {
+            Method collect = Definitions.class.getDeclaredMethod("collect", Pipeline.class);
+            collect.setAccessible(true);
+            return new Plan((PipelineSpec) collect.invoke(null, pipeline), null);
+        } catch (ReflectiveOperationException failure) {
+            throw failure.getCause() instanceof RuntimeException wrong ? wrong : new IllegalStateException(failure);
+        }
     }
 
     /** This plan as it runs on stored state, which it must fit without a rebuild. */
@@ -160,6 +167,15 @@ public final class Plan {
         return spec.connected().contains(name);
     }
 
+    public List<ColumnSpec> entities() {
+        return spec.entities();
+    }
+
+    /** What the user has said of a feature, or nothing. */
+    public String descriptionOf(FeatureSpec feature) {
+        return spec.descriptions().getOrDefault(feature.name(), "");
+    }
+
     public ColumnSpec entity(String name) {
         return find(entities, "entity", name);
     }
@@ -232,7 +248,8 @@ public final class Plan {
                         spec.origins(),
                         spec.feeds(),
                         spec.protobufs(),
-                        spec.connected()),
+                        spec.connected(),
+                        spec.descriptions()),
                 null);
     }
 

@@ -91,9 +91,7 @@ public final class Selection {
                                 .map(window -> new Span(
                                         read.timeline().source(),
                                         window.extent(),
-                                        featuresWith(leaf -> lookup.inputs().get(leaf) == read.timeline()
-                                                        && leaf.measure() instanceof Measure.Windowed windowed
-                                                        && windowed.extent().equals(window.extent()))
+                                        featuresOver(lookup, read.timeline(), window.extent())
                                                 .toArray())))
                         .toList()));
         features.forEach(feature -> formulas.add(
@@ -162,6 +160,13 @@ public final class Selection {
     public IntStream featuresOn(Lookup lookup, SourcePlan source) {
         return featuresWith(leaf ->
                 lookup.inputs().containsKey(leaf) && lookup.inputs().get(leaf).source() == source);
+    }
+
+    /** The indexes of the features that use one of a lookup's windows. */
+    public IntStream featuresOver(Lookup lookup, TimelinePlan timeline, Extent window) {
+        return featuresWith(leaf -> lookup.inputs().get(leaf) == timeline
+                && leaf.measure() instanceof Measure.Windowed windowed
+                && windowed.extent().equals(window));
     }
 
     /** The indexes of the features whose windows in a lookup, at some time, begin before their source does. */

@@ -183,6 +183,13 @@ public final class TimelinePlan {
         return entities;
     }
 
+    /** What the cells of a row are. Those of a bucket are partial aggregates, and have no names. */
+    public List<String> cellNames() {
+        return layout.resolution() > 0
+                ? List.of()
+                : inputs.stream().map(Expression::describe).toList();
+    }
+
     /** Whether it takes columns as they are, so that no event can fail in it. */
     public boolean isPlain() {
         return Stream.concat(identity.scope().perEvent(), inputs.stream()).allMatch(Expression.Field.class::isInstance);
@@ -224,7 +231,7 @@ public final class TimelinePlan {
         return value.function().of(cellOf(value.input()));
     }
 
-    String name() {
+    public String name() {
         return identity.describe();
     }
 

@@ -30,6 +30,7 @@ public final class AdmitStage extends Stage {
     private final Deadlines deadlines;
     private final Dispatcher dispatcher;
     private final Map<SourcePlan, Identities> identities = new LinkedHashMap<>();
+    private final List<Activity.Tally> tallies;
     private final Cells event = new Cells();
 
     public AdmitStage(StageContext context, int partition, OrderedStore store, Outlet outlet) {
@@ -39,6 +40,9 @@ public final class AdmitStage extends Stage {
         outbox = new Outbox(outlet, context.partitions(), new ByteWriter(4).writeUnsigned(partition));
         deadlines = new Deadlines(context.plan(), context.topics(), context.partitions(), saved);
         dispatcher = new Dispatcher(context, partition, deadlines, outbox, outlet);
+        tallies = context.plan().sources().stream()
+                .map(context.activity()::tallyFor)
+                .toList();
         List<SourcePlan> inputs = context.plan().inputs();
         inputs.forEach(source ->
                 identities.put(source, new Identities(store, source, context.cacheBytes() / 2 / inputs.size())));
@@ -138,6 +142,7 @@ public final class AdmitStage extends Stage {
                 return;
             }
         }
+        tallies.get(source.index()).count(arrival.time(), arrival.routedAt(), deadlines.watermarkOf(source));
         dispatcher.dispatch(arrival);
     }
 
@@ -154,5 +159,6 @@ public final class AdmitStage extends Stage {
         outbox.broadcast(Envelope.TIMEKEEPING, deadlines.snapshot()::writeTo);
         outbox.flush();
         deadlines.writeTo(out);
+        context.plan().sources().forEach(source -> tallies.get(source.index()).publish(deadlines.watermarkOf(source)));
     }
 }

@@ -80,10 +80,6 @@ public final class LocalStages {
         return store == null ? null : Standby.of(context, store);
     }
 
-    public boolean hasStore(int partition) {
-        return stores.containsKey(partition);
-    }
-
     /**
      * The partitions here that have a token's events: those where they can be read, and as {@code -1 - number} those
      * that have scored them.

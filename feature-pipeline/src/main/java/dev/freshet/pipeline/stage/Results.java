@@ -150,6 +150,7 @@ final class Results {
                 if (fits(ready, json.length)) {
                     outlet.publishScore(
                             scorer, String.valueOf(ready.event().id()).getBytes(UTF_8), json);
+                    context.activity().countScore(scorer, score.decision());
                     connect(ready, true, scorer.name(), () -> ConnectRecord.ofScore(ready.trigger(), score));
                 }
             } else {

@@ -33,11 +33,12 @@ public record StageContext(
         LongSupplier clock,
         long cacheBytes,
         Control control,
-        Formats formats) {
+        Formats formats,
+        Activity activity) {
     /** One for a pipeline that runs alone, and has seen its sources from their beginning. */
     public StageContext(
             Plan plan, Models models, SourceTopics topics, int partitions, LongSupplier clock, long cacheBytes) {
-        this(plan, models, topics, partitions, clock, cacheBytes, Control.alone(), Formats.JSON);
+        this(plan, models, topics, partitions, clock, cacheBytes, Control.alone(), Formats.JSON, new Activity(plan));
     }
 
     /** For each source, the time from which it is known to have every event. */

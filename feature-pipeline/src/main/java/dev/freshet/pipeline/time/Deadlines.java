@@ -87,6 +87,11 @@ public final class Deadlines {
         return progress.of(partition);
     }
 
+    /** The time before which a source is settled. */
+    public long watermarkOf(SourcePlan source) {
+        return ofSources.get(source.index()).time();
+    }
+
     public long horizonOf(SourcePlan source) {
         return horizons[source.index()];
     }

@@ -10,6 +10,7 @@ import dev.freshet.pipeline.kafka.Replication;
 import dev.freshet.pipeline.kafka.TopicWatch;
 import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
+import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.LocalStages;
 import dev.freshet.pipeline.stage.StageContext;
 import dev.freshet.store.state.RocksMemory;
@@ -40,6 +41,7 @@ public final class Engine implements AutoCloseable {
     private final Restores restores = new Restores();
     private final ThreadFailures failures = new ThreadFailures();
     private final Enrolment enrolment;
+    private final LocalState state;
 
     /** Starts an instance that no other can call, and whose models never change. */
     public static Engine start(Plan plan, Models models, EngineSettings settings) {
@@ -93,8 +95,11 @@ public final class Engine implements AutoCloseable {
         Appender inboxes = new Appender(deployment, partitions, instanceId);
         appender = inboxes;
         closers.push(appender::close);
-        TopicWatch topics =
-                new TopicWatch(enrolment.admin(), deployment, plan, letter -> inboxes.keepDeadLetters(List.of(letter)));
+        Activity activity = new Activity(plan);
+        TopicWatch topics = new TopicWatch(enrolment.admin(), deployment, plan, letter -> {
+            inboxes.keepDeadLetters(List.of(letter));
+            activity.countLetter(letter);
+        });
         closers.push(topics::close);
 
         context = new StageContext(
@@ -105,12 +110,13 @@ public final class Engine implements AutoCloseable {
                 System::currentTimeMillis,
                 EngineSettings.cacheBytes() / partitions,
                 control,
-                formats);
+                formats,
+                activity);
         local = new LocalStages(partitions);
         RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
 
         // State left by another deployment of the same name must not be taken for this one's.
-        LocalState state = new LocalState(settings.stateFolder().resolve(enrolment.incarnation()));
+        state = new LocalState(settings.stateFolder().resolve(enrolment.incarnation()));
         closers.push(state::close);
         Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
         config.putAll(memory.streamsSettings());
@@ -165,6 +171,11 @@ public final class Engine implements AutoCloseable {
                 .filter(metric -> !metric.metricName().group().equals(EngineSettings.STORE_METRICS))
                 .map(Metric.class::cast)
                 .toList();
+    }
+
+    /** The size of its stores on disk. */
+    public long stateBytes() {
+        return state.bytes();
     }
 
     public Membership membership() {

@@ -146,7 +146,7 @@ public final class FeatureTopology {
     }
 
     private Function<ProcessorContext<Address, byte[]>, StreamsOutlet> outletTo(@Nullable String next) {
-        return task -> new StreamsOutlet(task, deployment, next, direct);
+        return task -> new StreamsOutlet(task, context.activity(), deployment, next, direct);
     }
 
     private static void publish(String name, KStream<Address, byte[]> records) {

@@ -1,6 +1,7 @@
 package dev.freshet.pipeline.topology;
 
 import dev.freshet.pipeline.error.StartupException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +10,7 @@ import java.time.Instant;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -40,6 +42,18 @@ final class LocalState implements AutoCloseable {
         }
         clock.scheduleWithFixedDelay(
                 () -> lastRun.toFile().setLastModified(System.currentTimeMillis()), 1, 1, TimeUnit.MINUTES);
+    }
+
+    long bytes() {
+        return sizeOf(folder.toFile());
+    }
+
+    /** A file that goes meanwhile has no length, where a walk would fail. */
+    private static long sizeOf(File file) {
+        File[] inside = file.listFiles();
+        return inside == null
+                ? file.length()
+                : Stream.of(inside).mapToLong(LocalState::sizeOf).sum();
     }
 
     Path folder() {

@@ -3,6 +3,7 @@ package dev.freshet.pipeline.topology;
 import dev.freshet.pipeline.kafka.Appender;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.plan.ScorerPlan;
+import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.Outlet;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Hands a stage's output to Kafka Streams. */
 final class StreamsOutlet implements Outlet {
     private final ProcessorContext<Address, byte[]> context;
+    private final Activity activity;
     private final Deployment deployment;
     private final @Nullable String next;
     private final @Nullable Appender direct;
@@ -26,10 +28,12 @@ final class StreamsOutlet implements Outlet {
      */
     StreamsOutlet(
             ProcessorContext<Address, byte[]> context,
+            Activity activity,
             Deployment deployment,
             @Nullable String next,
             @Nullable Appender direct) {
         this.context = context;
+        this.activity = activity;
         this.deployment = deployment;
         this.direct = direct;
         this.next = next;
@@ -58,6 +62,7 @@ final class StreamsOutlet implements Outlet {
     @Override
     public void publishDeadLetter(byte[] json) {
         write(deployment.deadLetters(), null, json);
+        activity.countLetter(json);
     }
 
     @Override

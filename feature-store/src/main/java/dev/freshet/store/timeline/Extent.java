@@ -46,7 +46,7 @@ public record Extent(
     }
 
     /** The time of the last rows that a read at some time takes. */
-    long through(long time) {
+    public long through(long time) {
         return completed ? earlier(endAfter(time), hop) - 1 : time - delay;
     }
 

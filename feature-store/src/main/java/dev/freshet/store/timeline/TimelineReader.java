@@ -4,6 +4,9 @@ import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Problem;
 import dev.freshet.store.value.Values;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +60,40 @@ public final class TimelineReader {
     public static @Nullable Row rowAfter(RecordReader store, byte[] headKey, Position at) {
         byte[] head = store.get(headKey);
         return head == null ? null : after(store, head, at);
+    }
+
+    /** A key's newest rows up to a time, the newest first. It is safe beside a writer, as a read is. */
+    public static List<Row> newest(RecordReader store, byte[] headKey, long time, int limit) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                List<Row> rows = new ArrayList<>();
+                byte[] head = store.get(headKey);
+                if (head != null) {
+                    addNewest(store, head, time, limit, rows);
+                }
+                return rows;
+            } catch (ChunkGoneException replaced) {
+                if (attempt == ATTEMPTS) {
+                    throw replaced;
+                }
+            }
+        }
+    }
+
+    private static void addNewest(RecordReader store, byte[] node, long time, int limit, List<Row> rows) {
+        Deque<Runnable> items = new ArrayDeque<>();
+        for (Cursor cursor = new Cursor(node); cursor.next() && cursor.firstTime <= time; ) {
+            long chunk = cursor.chunk;
+            if (cursor.isLink()) {
+                items.push(() -> addNewest(store, ChunkGoneException.open(store, chunk), time, limit, rows));
+            } else if (cursor.time != Base.TIME) {
+                Row row = cursor.row();
+                items.push(() -> rows.add(row));
+            }
+        }
+        while (!items.isEmpty() && rows.size() < limit) {
+            items.pop().run();
+        }
     }
 
     private static @Nullable Object[] answer(RecordReader store, Query query, byte @Nullable [] head, Position at) {

@@ -1,4 +1,5 @@
 /** The types of values, and their binary form. Internal. */
+@Internal
 @NullMarked
 package dev.freshet.store.value;
 

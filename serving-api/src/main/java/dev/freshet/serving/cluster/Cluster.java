@@ -10,6 +10,7 @@ import dev.freshet.pipeline.stage.Replica;
 import dev.freshet.pipeline.time.Progress;
 import dev.freshet.pipeline.topology.Engine;
 import dev.freshet.pipeline.topology.Membership;
+import dev.freshet.serving.guard.Protection;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.v1.GetRoutingResponse;
@@ -44,6 +45,7 @@ public final class Cluster implements AutoCloseable {
     private final LocalReplicas replicas;
     private final Peers peers;
     private final Router router;
+    private final Gathering gathering;
     private final GetRoutingResponse keys;
     private final long startedAt = System.currentTimeMillis();
     private volatile boolean draining;
@@ -54,12 +56,13 @@ public final class Cluster implements AutoCloseable {
 
     /** The view from the instance of this advertised address. */
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
-    public Cluster(Engine engine, String self) {
+    public Cluster(Engine engine, String self, Protection protection) {
         this.engine = engine;
         this.self = self;
         partitions = engine.context().partitions();
         replicas = new LocalReplicas(engine.context(), engine.local());
-        peers = new Peers(engine.incarnation());
+        peers = new Peers(engine.incarnation(), protection);
+        gathering = new Gathering(question -> askOthers(PeerCalls.GATHER, question));
         router = new Router(self, replicas, engine.membership(), peers);
         keys = RoutingKeys.of(engine.context().plan());
         readiness.scheduleWithFixedDelay(this::checkReadiness, 0, READINESS_POLL_MILLIS, TimeUnit.MILLISECONDS);
@@ -71,6 +74,10 @@ public final class Cluster implements AutoCloseable {
 
     public Router router() {
         return router;
+    }
+
+    public Gathering gathering() {
+        return gathering;
     }
 
     Engine engine() {
@@ -190,11 +197,7 @@ public final class Cluster implements AutoCloseable {
         long deadline = System.nanoTime() + patience.toNanos();
         Set<Integer> named = new HashSet<>();
         do {
-            others().stream()
-                    .map(member -> peers.call(member.address(), kind, question, TIMEOUT))
-                    .toList()
-                    .forEach(call ->
-                            call.get().ifPresent(in -> named.addAll(in.readList(() -> (int) in.readSigned()))));
+            askOthers(kind, question).forEach(in -> named.addAll(in.readList(() -> (int) in.readSigned())));
             if (engine.local()
                     .await(
                             () -> {
@@ -274,6 +277,12 @@ public final class Cluster implements AutoCloseable {
                         .toList(),
                 List.of(),
                 List.of());
+    }
+
+    /** Calls them all together, and gives the answers that come in time. */
+    private Stream<ByteReader> askOthers(int kind, Consumer<ByteWriter> question) {
+        return others().stream().map(member -> peers.call(member.address(), kind, question, TIMEOUT)).toList().stream()
+                .flatMap(call -> call.get().stream());
     }
 
     private List<Membership.Member> others() {

@@ -36,6 +36,7 @@ public final class PeerCalls {
     static final int REPORT = 2;
     static final int COVERING = 3;
     static final int ERASED = 4;
+    static final int GATHER = 5;
 
     private static final String SERVICE = "freshet.internal.Peer";
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -110,6 +111,7 @@ public final class PeerCalls {
                 answers.forEach(answer -> answer.writeTo(out));
             }
             case REPORT -> out.writeSized(Json.write(json -> JSON.writeValue(json, cluster.report())));
+            case GATHER -> out.writeSized(cluster.gathering().answerHere(in.readString(), in.readSized()));
             case COVERING, ERASED -> {
                 LocalStages local = cluster.engine().local();
                 List<Integer> partitions = kind == ERASED

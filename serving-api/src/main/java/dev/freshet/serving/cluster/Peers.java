@@ -4,15 +4,20 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.BytesValue;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.guard.Protection;
+import dev.freshet.serving.guard.Tls;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
 import io.grpc.CallOptions;
+import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
@@ -35,10 +40,19 @@ final class Peers implements AutoCloseable {
     private static final Duration SUSPICION = Duration.ofSeconds(3);
 
     private final String incarnation;
+    private final ChannelCredentials credentials;
+    private final Metadata headers = new Metadata();
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
 
-    Peers(String incarnation) {
+    Peers(String incarnation, Protection protection) {
+        Tls tls = protection.tls();
+        credentials = tls == null ? InsecureChannelCredentials.create() : tls.forPeers();
+        protection
+                .tokens()
+                .ownHeader()
+                .ifPresent(header ->
+                        headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), header));
         this.incarnation = incarnation;
     }
 
@@ -48,7 +62,8 @@ final class Peers implements AutoCloseable {
         content.accept(request);
         ManagedChannel channel = channels.computeIfAbsent(
                 address,
-                any -> Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+                any -> Grpc.newChannelBuilder(address, credentials)
+                        .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
                         .maxInboundMessageSize(LARGEST_ANSWER)
                         .directExecutor()
                         .build());
@@ -70,7 +85,9 @@ final class Peers implements AutoCloseable {
                 boolean gone = status.getCode() == Status.Code.DEADLINE_EXCEEDED
                         ? timeout.compareTo(TURN) >= 0
                         : status.getCode() == Status.Code.UNAVAILABLE && status.getCause() != null;
-                if (gone && !isSuspect(address)) {
+                boolean barred = status.getCode() == Status.Code.UNAUTHENTICATED
+                        || status.getCode() == Status.Code.PERMISSION_DENIED;
+                if ((gone || barred) && !isSuspect(address)) {
                     suspect(address, channel, failure);
                 }
                 return Optional.empty();

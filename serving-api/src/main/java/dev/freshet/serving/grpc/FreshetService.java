@@ -199,9 +199,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         } catch (Router.ElsewhereException elsewhere) {
             return false;
         } catch (RuntimeException failure) {
-            caller.onError(statusOf(failure)
-                    .withDescription(Messages.rootCause(failure))
-                    .asRuntimeException());
+            caller.onError(statusOf(failure).asRuntimeException());
             return true;
         }
         caller.onNext(response);
@@ -209,13 +207,19 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         return true;
     }
 
-    private static Status statusOf(RuntimeException failure) {
+    static Status statusOf(RuntimeException failure) {
+        return codeOf(failure).withDescription(Messages.rootCause(failure));
+    }
+
+    private static Status codeOf(RuntimeException failure) {
         if (failure instanceof RequestException refused) {
             return switch (refused.kind()) {
                 case BAD_INPUT -> Status.INVALID_ARGUMENT;
                 case UNKNOWN_NAME -> Status.NOT_FOUND;
                 case TOO_LARGE -> Status.RESOURCE_EXHAUSTED;
                 case TRY_AGAIN -> Status.UNAVAILABLE;
+                case UNAUTHENTICATED -> Status.UNAUTHENTICATED;
+                case FORBIDDEN -> Status.PERMISSION_DENIED;
             };
         }
         LOG.error("A gRPC call failed", failure);

@@ -4,7 +4,12 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Ports;
 import dev.freshet.serving.cluster.PeerCalls;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Protection;
+import dev.freshet.serving.guard.Tls;
 import dev.freshet.v1.FreshetGrpc;
+import io.grpc.BindableService;
+import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.NettyServerBuilder;
@@ -23,10 +28,11 @@ import org.jspecify.annotations.Nullable;
 public final class GrpcApi implements AutoCloseable {
     private static final long HEALTH_POLL_MILLIS = 100;
     private static final long CLOSE_PATIENCE_SECONDS = 5;
+    private static final int MOST_CALLS_ON_A_CONNECTION = 1024;
 
-    private final Workers workers = new Workers();
+    private final Workers workers;
     /** Apart, so that calls which wait for another instance cannot starve that one's. */
-    private final Workers peerWorkers = new Workers();
+    private final Workers peerWorkers;
 
     private final ScheduledExecutorService healthPoll = Executors.newSingleThreadScheduledExecutor();
     private final HealthStatusManager health = new HealthStatusManager();
@@ -35,13 +41,22 @@ public final class GrpcApi implements AutoCloseable {
 
     /** Starts listening. Calls are told to try again until {@link #serve}. */
     @SuppressWarnings("deprecation") // Older tools know only the alpha reflection service.
-    public GrpcApi(String host, int port) {
+    public GrpcApi(String host, int port, Protection protection, Admission admission) {
+        workers = new Workers(protection.mostCalls(), admission);
+        peerWorkers = new Workers(2 * protection.mostCalls(), admission);
+        CallGuard guard = new CallGuard(protection.tokens(), admission);
+        Tls tls = protection.tls();
         report(false);
         try {
-            server = NettyServerBuilder.forAddress(new InetSocketAddress(host, port))
+            server = NettyServerBuilder.forAddress(
+                            new InetSocketAddress(host, port),
+                            tls == null ? InsecureServerCredentials.create() : tls.forGrpc())
                     .directExecutor()
-                    .maxInboundMessageSize(Calls.LARGEST_REQUEST)
-                    .addService(new FreshetService(this::calls, workers))
+                    .maxInboundMessageSize(Admission.LARGEST_GRPC_REQUEST)
+                    .maxConcurrentCallsPerConnection(MOST_CALLS_ON_A_CONNECTION)
+                    .addStreamTracerFactory(guard)
+                    .intercept(guard)
+                    .addService(service())
                     .addService(PeerCalls.service(() -> calls().cluster(), peerWorkers::start))
                     .addService(new FeastService(this::calls, workers))
                     .addService(health.getHealthService())
@@ -73,6 +88,19 @@ public final class GrpcApi implements AutoCloseable {
         for (String service : List.of(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, FreshetGrpc.SERVICE_NAME)) {
             health.setStatus(service, ready ? ServingStatus.SERVING : ServingStatus.NOT_SERVING);
         }
+    }
+
+    /** Freshet's own service, without its guard. */
+    public BindableService service() {
+        return new FreshetService(this::calls, workers);
+    }
+
+    /** The full name of every method. */
+    public List<String> methods() {
+        return server.getServices().stream()
+                .flatMap(service -> service.getMethods().stream())
+                .map(method -> method.getMethodDescriptor().getFullMethodName())
+                .toList();
     }
 
     public int port() {

@@ -1,29 +1,38 @@
 package dev.freshet.serving.grpc;
 
-import io.grpc.Status;
+import dev.freshet.serving.guard.Admission;
 import io.grpc.stub.StreamObserver;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 
 /** Threads for calls that wait. They are bounded, since with Kafka down every append holds one until it gives up. */
 final class Workers {
-    private static final int MOST = 512;
+    private final int most;
+    private final Admission admission;
+    private final Semaphore slots;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
 
-    private final ExecutorService threads =
-            new ThreadPoolExecutor(0, MOST, 1, TimeUnit.MINUTES, new SynchronousQueue<>());
+    Workers(int most, Admission admission) {
+        this.most = most;
+        this.admission = admission;
+        slots = new Semaphore(most);
+    }
 
     /** Starts work for a caller, or tells it to try again. */
     void start(StreamObserver<?> caller, Runnable work) {
-        try {
-            threads.execute(work);
-        } catch (RejectedExecutionException full) {
-            caller.onError(Status.UNAVAILABLE
-                    .withDescription("this instance has too many calls waiting; try again")
+        if (!slots.tryAcquire()) {
+            caller.onError(FreshetService.statusOf(admission.refusal("has its limit of " + most + " calls in flight"))
                     .asRuntimeException());
+            return;
         }
+        threads.execute(() -> {
+            try {
+                work.run();
+            } finally {
+                slots.release();
+            }
+        });
     }
 
     void stop() {

@@ -7,7 +7,6 @@ import dev.freshet.pipeline.decoding.Times;
 import dev.freshet.pipeline.definition.Names;
 import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
-import dev.freshet.serving.Calls;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Instant;
@@ -26,7 +25,7 @@ final class Body {
     private record Scalar(JsonToken token, String text) {}
 
     Body(Context http, String... known) {
-        byte[] json = bytesOf(http);
+        byte[] json = BodyBytes.of(http);
         Json.readObject(json, in -> {
             for (String given = in.nextFieldName(); given != null; given = in.nextFieldName()) {
                 String name = match(given, List.of(known));
@@ -38,33 +37,13 @@ final class Body {
         });
     }
 
-    /** All that was sent, up to the limit. */
-    static byte[] bytesOf(Context http) {
-        return bytesOf(http, Calls.LARGEST_REQUEST);
-    }
-
-    static byte[] bytesOf(Context http, int limit) {
-        try {
-            long declared = http.req().getContentLengthLong();
-            // Without a length, the first buffer alone would be 8 KiB.
-            byte[] body =
-                    http.bodyInputStream().readNBytes(declared >= 0 && declared <= limit ? (int) declared : limit + 1);
-            if (body.length > limit) {
-                throw new RequestException(
-                        RequestException.Kind.TOO_LARGE, "the request is larger than the limit of " + limit + " bytes");
-            }
-            return body;
-        } catch (IOException cutShort) {
-            throw RequestException.badInput("the request could not be read: " + Messages.rootCause(cutShort));
-        }
-    }
-
     /** The objects of a body that is one, an array of them, JSON Lines, or empty. */
     static List<byte[]> objectsOf(byte[] body) {
         return Json.read(body, in -> {
             List<byte[]> objects = new ArrayList<>();
             while (in.nextToken() != null) {
                 objects.addAll(Json.copyObjects(in, body));
+                Json.requireFew(objects);
             }
             return objects;
         });
@@ -90,6 +69,7 @@ final class Body {
         List<Object> items = new ArrayList<>();
         while (in.nextToken() != JsonToken.END_ARRAY) {
             items.add(read(in, json, false));
+            Json.requireFew(items);
         }
         return items;
     }

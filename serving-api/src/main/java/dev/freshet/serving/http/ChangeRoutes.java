@@ -6,7 +6,8 @@ import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.scoring.Rollout;
 import dev.freshet.serving.Changes;
-import io.javalin.config.RoutesConfig;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Map;
@@ -17,18 +18,22 @@ import java.util.function.BiConsumer;
 record ChangeRoutes(Changes changes) {
     private static final int LONGEST_NAME = 100;
 
-    void addTo(RoutesConfig routes) {
-        routes.get("/v1/models/{scorer}", http -> answer(http, changes.models(http.pathParam("scorer"))));
-        routes.post("/v1/models/{scorer}/live", http -> deploy(http, false));
-        routes.post("/v1/models/{scorer}/shadow", http -> deploy(http, true));
-        routes.post("/v1/models/{scorer}/promote", http -> change(http, Rollout::promote));
-        routes.post("/v1/models/{scorer}/end-shadow", http -> change(http, Rollout::endShadow));
-        routes.post("/v1/models/{scorer}/rollback", http -> change(http, Rollout::rollBack));
-        routes.get("/v1/versions", http -> answer(http, Map.of("versions", changes.versions())));
-        routes.post("/v1/cut-over", http -> answer(http, Map.of("versions", changes.cutOver())));
+    void addTo(Routes routes) {
+        routes.get(
+                "/v1/models/{scorer}",
+                Right.READ,
+                http -> HttpApi.answer(http, changes.models(http.pathParam("scorer"))));
+        routes.post("/v1/models/{scorer}/live", Right.ADMIN, http -> deploy(http, false));
+        routes.post("/v1/models/{scorer}/shadow", Right.ADMIN, http -> deploy(http, true));
+        routes.post("/v1/models/{scorer}/promote", Right.ADMIN, http -> change(http, Rollout::promote));
+        routes.post("/v1/models/{scorer}/end-shadow", Right.ADMIN, http -> change(http, Rollout::endShadow));
+        routes.post("/v1/models/{scorer}/rollback", Right.ADMIN, http -> change(http, Rollout::rollBack));
+        routes.get("/v1/versions", Right.READ, http -> HttpApi.answer(http, Map.of("versions", changes.versions())));
+        routes.post("/v1/cut-over", Right.ADMIN, http -> HttpApi.answer(http, Map.of("versions", changes.cutOver())));
         routes.post(
                 "/v1/erase/{entity}",
-                http -> answer(
+                Right.ADMIN,
+                http -> HttpApi.answer(
                         http, changes.erase(http.pathParam("entity"), new Body(http, "entities").objects("entities"))));
     }
 
@@ -39,15 +44,11 @@ record ChangeRoutes(Changes changes) {
                 || !Messages.printable(name).equals(name)) {
             throw RequestException.badInput("a model's name has from 1 to " + LONGEST_NAME + " printable characters");
         }
-        ModelFiles.Onnx file = new ModelFiles.Onnx(name, Body.bytesOf(http, Changes.LARGEST_MODEL));
+        ModelFiles.Onnx file = new ModelFiles.Onnx(name, BodyBytes.of(http, Admission.LARGEST_MODEL));
         change(http, (rollout, scorer) -> rollout.deploy(scorer, file, asShadow));
     }
 
     private void change(Context http, BiConsumer<Rollout, ScorerPlan> change) throws IOException {
-        answer(http, changes.changeModels(http.pathParam("scorer"), change));
-    }
-
-    private static void answer(Context http, Object answer) throws IOException {
-        http.result(HttpApi.JSON.writeValueAsBytes(answer));
+        HttpApi.answer(http, changes.changeModels(http.pathParam("scorer"), change));
     }
 }

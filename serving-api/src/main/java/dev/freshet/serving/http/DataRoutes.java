@@ -6,7 +6,7 @@ import dev.freshet.pipeline.online.FeatureRow;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Patience;
 import dev.freshet.serving.ReadRequest;
-import io.javalin.config.RoutesConfig;
+import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.List;
@@ -14,16 +14,16 @@ import java.util.Objects;
 
 /** Appending events, reading features, scoring and ranking. */
 record DataRoutes(Calls calls) {
-    void addTo(RoutesConfig routes) {
-        routes.post("/v1/events/{source}", this::append);
-        routes.post("/v1/features", this::read);
-        routes.post("/v1/score/{scorer}", this::score);
-        routes.post("/v1/rank/{scorer}", this::rank);
+    void addTo(Routes routes) {
+        routes.post("/v1/events/{source}", Right.WRITE, this::append);
+        routes.post("/v1/features", Right.READ, this::read);
+        routes.post("/v1/score/{scorer}", Right.READ, http -> score(http, routes));
+        routes.post("/v1/rank/{scorer}", Right.READ, this::rank);
     }
 
     private void append(Context http) {
         String source = calls.describe(http.pathParam("source")).name();
-        byte[] body = Body.bytesOf(http);
+        byte[] body = BodyBytes.of(http);
         if (Json.read(body, in -> in.nextToken() == null)) {
             throw RequestException.badInput(
                     "the request has no body; send a JSON object, an array of them, or JSON Lines");
@@ -72,8 +72,9 @@ record DataRoutes(Calls calls) {
         }));
     }
 
-    private void score(Context http) {
+    private void score(Context http, Routes routes) {
         Body body = new Body(http, "event", "record", "after", "max_lag_ms");
+        routes.require(http, body.flag("record") ? Right.WRITE : Right.NONE);
         Calls.Scored scored =
                 calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), patienceOf(body));
         send(http, scored.toJson());

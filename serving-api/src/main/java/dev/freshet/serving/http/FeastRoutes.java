@@ -10,7 +10,8 @@ import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Patience;
 import dev.freshet.serving.feast.FeastCalls;
-import io.javalin.config.RoutesConfig;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Instant;
@@ -24,16 +25,26 @@ import org.jspecify.annotations.Nullable;
  * more.
  */
 record FeastRoutes(FeastCalls feast) {
+    /** Each becomes an object on the heap. */
+    private static final int MOST_TOKENS = Admission.LARGEST_HTTP_REQUEST / 32;
+
     /** Python writes a missing number as NaN. */
-    private static final ObjectMapper JSON = JsonMapper.builder()
+    private static final ObjectMapper JSON = JsonMapper.builder(Json.FACTORY
+                    .rebuild()
+                    .streamReadConstraints(Json.FACTORY
+                            .streamReadConstraints()
+                            .rebuild()
+                            .maxTokenCount(MOST_TOKENS)
+                            .build())
+                    .build())
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    void addTo(RoutesConfig routes) {
-        routes.post("/get-online-features", this::read);
-        routes.post("/push", http -> {
+    void addTo(Routes routes) {
+        routes.post("/get-online-features", Right.READ, this::read);
+        routes.post("/push", Right.WRITE, http -> {
             JsonNode body = bodyOf(http);
             if (body.path("to").asText().equalsIgnoreCase("offline")) {
                 throw RequestException.badInput(
@@ -42,7 +53,7 @@ record FeastRoutes(FeastCalls feast) {
             feast.push(text(body, "push_source_name"), columnsOf(body, "df"));
             http.result("null");
         });
-        routes.post("/write-to-online-store", http -> {
+        routes.post("/write-to-online-store", Right.WRITE, http -> {
             JsonNode body = bodyOf(http);
             feast.push(feast.sourceOf(text(body, "feature_view_name")), columnsOf(body, "df"));
             http.result("null");
@@ -87,7 +98,7 @@ record FeastRoutes(FeastCalls feast) {
 
     private static JsonNode bodyOf(Context http) {
         try {
-            return JSON.readTree(Body.bytesOf(http));
+            return JSON.readTree(BodyBytes.of(http));
         } catch (IOException malformed) {
             throw RequestException.badInput(Json.complaint(malformed));
         }

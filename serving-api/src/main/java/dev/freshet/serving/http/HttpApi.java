@@ -8,27 +8,53 @@ import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.Changes;
 import dev.freshet.serving.DeadLetters;
-import dev.freshet.serving.Metrics;
+import dev.freshet.serving.InstanceSettings;
 import dev.freshet.serving.Ports;
 import dev.freshet.serving.feast.FeastCalls;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Protection;
+import dev.freshet.serving.guard.Right;
+import dev.freshet.serving.guard.Tls;
+import dev.freshet.serving.monitor.Monitor;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
-import io.javalin.http.Handler;
+import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.util.JavalinException;
+import java.io.IOException;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /** The HTTP server. */
 public final class HttpApi implements AutoCloseable {
     private static final int DRAIN_MILLIS = 5000;
-    static final ObjectMapper JSON = new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+
+    /** For the connectors, health checks and refusals. */
+    private static final int SPARE_THREADS = 32;
+
+    private static final ObjectMapper JSON =
+            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
 
     private final Javalin server;
     private final TopicRoutes topics;
     private final Set<String> routes = new TreeSet<>();
 
-    public HttpApi(Calls calls, Changes changes, DeadLetters letters, Metrics metrics, String host, int port) {
+    public HttpApi(
+            Calls calls,
+            Changes changes,
+            DeadLetters letters,
+            Monitor monitor,
+            Admission admission,
+            InstanceSettings settings) {
+        Protection protection = settings.protection();
         TopicRoutes topicRoutes = new TopicRoutes(calls, letters);
         topics = topicRoutes;
         server = Javalin.create(config -> {
@@ -42,37 +68,68 @@ public final class HttpApi implements AutoCloseable {
             config.events.handlerAdded(route -> routes.add(route.getHttpMethod().name() + " " + route.getPath()));
             config.routes.exception(Exception.class, Problems::answer);
             config.routes.exception(HttpResponseException.class, Problems::answer);
-            config.routes.get("/health/live", http -> http.result("{\"status\":\"live\"}"));
-            Handler ready = http -> {
+            config.jetty.threadPool = new QueuedThreadPool(protection.mostCalls()
+                    + SPARE_THREADS
+                    + Runtime.getRuntime().availableProcessors());
+            config.jetty.addConnector((jetty, plain) -> connectorFor(jetty, plain, settings));
+            Routes guarded = new Routes(config.routes, protection, admission, settings.host());
+            addStatusRoutes(guarded, calls, monitor);
+            new DataRoutes(calls).addTo(guarded);
+            new FeastRoutes(new FeastCalls(calls)).addTo(guarded);
+            new LoadRoutes(calls).addTo(guarded);
+            new ChangeRoutes(changes).addTo(guarded);
+            new ConsoleRoutes(monitor, letters).addTo(guarded);
+            topicRoutes.addTo(guarded);
+        });
+        try {
+            server.start();
+        } catch (JavalinException failure) {
+            throw Ports.cannotListen("HTTP", settings.host(), settings.httpPort(), failure);
+        }
+    }
+
+    private static void addStatusRoutes(Routes routes, Calls calls, Monitor monitor) {
+        routes.get("/health/live", Right.NONE, http -> http.result("{\"status\":\"live\"}"));
+        // The second is Feast's name for it.
+        for (String path : List.of("/health/ready", "/health")) {
+            routes.get(path, Right.NONE, http -> {
                 if (!calls.cluster().isReady()) {
                     throw RequestException.tryAgain("this instance cannot answer for every key yet");
                 }
                 http.result("{\"status\":\"ready\"}");
-            };
-            config.routes.get("/health/ready", ready);
-            // Feast's name for it.
-            config.routes.get("/health", ready);
-            config.routes.get(
-                    "/openapi.json",
-                    http -> http.result(requireNonNull(HttpApi.class.getResourceAsStream("openapi.json"))));
-            new FeastRoutes(new FeastCalls(calls)).addTo(config.routes);
-            config.routes.get(
-                    "/v1/status",
-                    http -> http.result(JSON.writeValueAsBytes(calls.cluster().status())));
-            config.routes.get(
-                    "/metrics",
-                    http -> http.contentType("text/plain; version=0.0.4; charset=utf-8")
-                            .result(metrics.scrape()));
-            new DataRoutes(calls).addTo(config.routes);
-            new LoadRoutes(calls).addTo(config.routes);
-            new ChangeRoutes(changes).addTo(config.routes);
-            topicRoutes.addTo(config.routes);
-        });
-        try {
-            server.start(host, port);
-        } catch (JavalinException failure) {
-            throw Ports.cannotListen("HTTP", host, port, failure);
+            });
         }
+        routes.get(
+                "/openapi.json",
+                Right.READ,
+                http -> http.result(requireNonNull(HttpApi.class.getResourceAsStream("openapi.json"))));
+        routes.get(
+                "/v1/status", Right.READ, http -> answer(http, calls.cluster().status()));
+        routes.get(
+                "/metrics",
+                Right.READ,
+                http -> http.contentType("text/plain; version=0.0.4; charset=utf-8")
+                        .result(monitor.scrape()));
+    }
+
+    private static ServerConnector connectorFor(Server jetty, HttpConfiguration http, InstanceSettings settings) {
+        Tls tls = settings.protection().tls();
+        SslContextFactory.Server secure = null;
+        if (tls != null) {
+            secure = new SslContextFactory.Server();
+            secure.setSslContext(tls.forHttp());
+            // A probe calls by address, whatever names the certificate has.
+            http.addCustomizer(new SecureRequestCustomizer(false));
+        }
+        ServerConnector connector = new ServerConnector(jetty, secure, new HttpConnectionFactory(http));
+        connector.setHost(settings.host());
+        connector.setPort(settings.httpPort());
+        connector.setAcceptQueueSize(settings.protection().mostCalls() * 4);
+        return connector;
+    }
+
+    static void answer(Context http, Object answer) throws IOException {
+        http.result(JSON.writeValueAsBytes(answer));
     }
 
     public Set<String> routes() {

@@ -5,7 +5,7 @@ import dev.freshet.pipeline.decoding.Json;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.stage.Marks;
 import dev.freshet.serving.Calls;
-import io.javalin.config.RoutesConfig;
+import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,27 +19,30 @@ record LoadRoutes(Calls calls) {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Duration WAIT = Duration.ofSeconds(5);
 
-    void addTo(RoutesConfig routes) {
+    void addTo(Routes routes) {
         routes.get(
                 "/internal/sources/{source}",
+                Right.WRITE,
                 http -> http.result(JSON.writeValueAsBytes(calls.describe(http.pathParam("source")))));
         routes.get(
                 "/internal/sources/{source}/overlap",
+                Right.WRITE,
                 http -> http.result(String.valueOf(calls.firstOfUserTopics(http.pathParam("source")))));
         routes.get(
                 "/internal/sources/{source}/keys",
+                Right.WRITE,
                 http -> http.result(JSON.writeValueAsBytes(
                         calls.plan().input(http.pathParam("source")).optionalKeys())));
-        routes.post("/internal/loads/{load}", this::load);
-        routes.post("/internal/refusals", this::keepRefusals);
-        routes.post("/internal/wait", http -> {
+        routes.post("/internal/loads/{load}", Right.WRITE, this::load);
+        routes.post("/internal/refusals", Right.WRITE, this::keepRefusals);
+        routes.post("/internal/wait", Right.WRITE, http -> {
             calls.awaitScored(new Body(http, "token").requiredText("token"), WAIT);
             http.result("{}");
         });
     }
 
     private void load(Context http) {
-        byte[] body = Body.bytesOf(http);
+        byte[] body = BodyBytes.of(http);
         Map<String, List<byte[]>> events = new LinkedHashMap<>();
         Json.readObject(body, in -> {
             for (String source = in.nextFieldName(); source != null; source = in.nextFieldName()) {

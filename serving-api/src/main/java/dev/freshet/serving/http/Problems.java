@@ -18,7 +18,8 @@ final class Problems {
 
     static void answer(Exception failure, Context http) {
         if (failure instanceof RequestException refused) {
-            send(http, statusOf(refused.kind()), refused.getMessage());
+            setStatus(http, refused);
+            send(http, http.status(), refused.getMessage());
         } else if (failure instanceof HttpResponseException unrouted) {
             send(
                     http,
@@ -32,12 +33,21 @@ final class Problems {
         }
     }
 
+    static void setStatus(Context http, RequestException refused) {
+        if (refused.kind() == RequestException.Kind.UNAUTHENTICATED) {
+            http.header("WWW-Authenticate", "Bearer");
+        }
+        http.status(statusOf(refused.kind()));
+    }
+
     private static HttpStatus statusOf(RequestException.Kind kind) {
         return switch (kind) {
             case BAD_INPUT -> HttpStatus.BAD_REQUEST;
             case UNKNOWN_NAME -> HttpStatus.NOT_FOUND;
             case TOO_LARGE -> HttpStatus.CONTENT_TOO_LARGE;
             case TRY_AGAIN -> HttpStatus.SERVICE_UNAVAILABLE;
+            case UNAUTHENTICATED -> HttpStatus.UNAUTHORIZED;
+            case FORBIDDEN -> HttpStatus.FORBIDDEN;
         };
     }
 

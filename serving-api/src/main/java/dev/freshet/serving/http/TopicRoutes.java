@@ -3,7 +3,7 @@ package dev.freshet.serving.http;
 import dev.freshet.pipeline.kafka.TopicReader;
 import dev.freshet.serving.Calls;
 import dev.freshet.serving.DeadLetters;
-import io.javalin.config.RoutesConfig;
+import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,19 +29,20 @@ final class TopicRoutes {
         this.calls = calls;
     }
 
-    void addTo(RoutesConfig routes) {
-        routes.get("/v1/scores/{scorer}", http -> stream(http, calls.scores(http.pathParam("scorer"))));
-        routes.get("/v1/published/{name}", http -> stream(http, calls.published(http.pathParam("name"))));
-        routes.get("/v1/decisions/{scorer}", http -> stream(http, calls.decisions(http.pathParam("scorer"))));
-        routes.get("/v1/dead-letters", http -> {
+    void addTo(Routes routes) {
+        routes.get("/v1/scores/{scorer}", Right.READ, http -> stream(http, calls.scores(http.pathParam("scorer"))));
+        routes.get("/v1/published/{name}", Right.READ, http -> stream(http, calls.published(http.pathParam("name"))));
+        routes.get(
+                "/v1/decisions/{scorer}", Right.READ, http -> stream(http, calls.decisions(http.pathParam("scorer"))));
+        routes.get("/v1/dead-letters", Right.READ, http -> {
             Function<TopicReader, List<byte[]>> open =
                     letters.listing(http.queryParam("reason"), http.queryParam("source"));
             stream(http.header(TOPIC_HEADER, calls.deadLetterTopic()), letters.reader(), open);
         });
-        routes.post("/v1/dead-letters/replay", http -> {
-            byte[] body = Body.bytesOf(http);
-            http.result(HttpApi.JSON.writeValueAsBytes(
-                    letters.replay(http.queryParam("source"), body.length == 0 ? null : Body.objectsOf(body))));
+        routes.post("/v1/dead-letters/replay", Right.ADMIN, http -> {
+            byte[] body = BodyBytes.of(http);
+            HttpApi.answer(
+                    http, letters.replay(http.queryParam("source"), body.length == 0 ? null : Body.objectsOf(body)));
         });
     }
 

@@ -1,0 +1,378 @@
+package dev.freshet.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.Empty;
+import dev.freshet.client.FreshetClient;
+import dev.freshet.client.FreshetException;
+import dev.freshet.examples.fraud.Fraud;
+import dev.freshet.pipeline.kafka.Deployment;
+import dev.freshet.pipeline.kafka.KafkaSettings;
+import dev.freshet.pipeline.topology.EngineSettings;
+import dev.freshet.pipeline.topology.Tuning;
+import dev.freshet.serving.Instance;
+import dev.freshet.serving.InstanceSettings;
+import dev.freshet.serving.guard.Protection;
+import dev.freshet.serving.guard.Tls;
+import dev.freshet.serving.guard.Tokens;
+import io.grpc.CallOptions;
+import io.grpc.ClientInterceptors;
+import io.grpc.Grpc;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Two instances with TLS and tokens, on a broker with SASL, TLS and only the documented ACLs. */
+@Tag("long")
+@Timeout(180)
+class SecurityTest {
+    private static final String PASSWORD = "kafka-password-of-freshet";
+    private static final Map<String, String> TOKENS = Map.of(
+            "read", "reader-0123456789abcdef", "write", "writer-0123456789abcdef", "admin", "admin-0123456789abcdef");
+    private static final String TOKEN_LINES = TOKENS.entrySet().stream()
+            .map(token -> token.getKey() + " " + token.getValue())
+            .collect(Collectors.joining("\n"));
+    private static final String PAYMENT =
+            "{\"id\": \"p%d\", \"at\": \"2024-05-01T12:00:00Z\", \"card_id\": %<d, \"terminal_id\": 1, \"amount\": 5}";
+
+    /** What each route and method needs. One that is not here fails the test. */
+    private static final Map<String, String> NEEDED = Map.of(
+            "none",
+                    "GET /health|GET /health/live|GET /health/ready|GET /console/assets/{file}|grpc.health.v1.Health/Check|grpc.health.v1.Health/Watch|grpc.health.v1.Health/List",
+            "read",
+                    "GET /|GET /metrics|GET /openapi.json|GET /v1/status|GET /v1/versions|GET /v1/models/{scorer}|GET /v1/drift/{scorer}|GET /v1/dead-letters|GET /v1/scores/{scorer}|GET /v1/decisions/{scorer}|GET /v1/published/{name}|POST /v1/features|POST /v1/score/{scorer}|POST /v1/rank/{scorer}|POST /get-online-features|GET /console/overview|GET /console/catalog|GET /console/dead-letters|GET /console/decisions/{scorer}|POST /console/entity|freshet.v1.Freshet/ReadFeatures|freshet.v1.Freshet/Score|freshet.v1.Freshet/Rank|freshet.v1.Freshet/GetStatus|freshet.v1.Freshet/GetRouting|feast.serving.ServingService/GetOnlineFeatures|feast.serving.ServingService/GetFeastServingInfo|grpc.reflection.v1.ServerReflection/ServerReflectionInfo|grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+            "write",
+                    "POST /v1/events/{source}|POST /push|POST /write-to-online-store|GET /internal/sources/{source}|GET /internal/sources/{source}/overlap|GET /internal/sources/{source}/keys|POST /internal/loads/{load}|POST /internal/refusals|POST /internal/wait|freshet.v1.Freshet/AppendEvents",
+            "admin",
+                    "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Call");
+
+    @TempDir
+    static Path folder;
+
+    private static Path certificate;
+    private static Tls tls;
+    private static Brokers broker;
+    private static Freshet first;
+    private static Instance second;
+    private static Http http;
+
+    @BeforeAll
+    static void start() throws Exception {
+        makeCertificate();
+        broker = new Brokers(
+                folder,
+                1,
+                "SASL_SSL",
+                List.of(
+                        "listener.security.protocol.map=SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+                        "inter.broker.listener.name=SASL_SSL",
+                        "sasl.enabled.mechanisms=PLAIN",
+                        "sasl.mechanism.inter.broker.protocol=PLAIN",
+                        "listener.name.sasl_ssl.plain.sasl.jaas.config="
+                                + login("root", "root")
+                                        .replace(";", " user_root=\"root\" user_freshet=\"" + PASSWORD + "\";"),
+                        "ssl.keystore.location=store.p12",
+                        "ssl.keystore.password=changeit",
+                        "ssl.truststore.type=PEM",
+                        "ssl.truststore.location=cert.pem",
+                        "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                        "super.users=User:root;User:ANONYMOUS",
+                        "offsets.topic.replication.factor=1",
+                        "transaction.state.log.replication.factor=1",
+                        "transaction.state.log.min.isr=1",
+                        "group.initial.rebalance.delay.ms=0"),
+                kafka("root", "root"));
+        broker.admin()
+                .createTopics(List.of(new NewTopic("theirs", 1, (short) 1)))
+                .all()
+                .get();
+        broker.admin()
+                .createAcls(Stream.of(
+                                allow(
+                                                ResourceType.TOPIC,
+                                                "cards-",
+                                                "CREATE DESCRIBE DESCRIBE_CONFIGS READ WRITE DELETE ALTER_CONFIGS"),
+                                        allow(ResourceType.TOPIC, "theirs", "DESCRIBE READ"),
+                                allow(ResourceType.GROUP, "cards", "DESCRIBE READ DELETE"),
+                                        allow(ResourceType.TRANSACTIONAL_ID, "cards-", "DESCRIBE WRITE"))
+                        .flatMap(bindings -> bindings)
+                        .toList())
+                .all()
+                .get();
+        first = Freshet.startIn(
+                        environment(PASSWORD),
+                        folder,
+                        serve("first")
+                                + " --topic payments=theirs --log debug --log-format json --tls-cert cert.pem --tls-key key.pem")
+                .ready();
+        second = new Instance(
+                new InstanceSettings(
+                        new Fraud(),
+                        Map.of(),
+                        "127.0.0.1",
+                        0,
+                        0,
+                        null,
+                        null,
+                        new Protection(Tokens.parse(TOKEN_LINES, "the test"), tls, false, 16)),
+                () -> new EngineSettings(
+                        new Deployment(
+                                broker.address(), "cards", Map.of(), new KafkaSettings(kafka("freshet", PASSWORD))),
+                        folder.resolve("second"),
+                        null,
+                        Tuning.withThreads(1)));
+        await().atMost(Freshet.PATIENCE).until(second.calls().cluster()::isReady);
+        http = secure("https://127.0.0.1:" + second.httpPort());
+    }
+
+    @AfterAll
+    static void stop() {
+        Optional.ofNullable(second).ifPresent(Instance::close);
+        Optional.ofNullable(first).ifPresent(Freshet::close);
+        Optional.ofNullable(broker).ifPresent(Brokers::close);
+    }
+
+    @Test
+    void everyRouteAndMethodNeedsItsRightAndNoOther() throws Exception {
+        ManagedChannel channel = Grpc.newChannelBuilder("127.0.0.1:" + second.grpcPort(), tls.forPeers())
+                .build();
+        try {
+            for (String route : Stream.concat(second.routes().stream(), second.grpc().methods().stream())
+                    .toList()) {
+                String needed = NEEDED.keySet().stream()
+                        .filter(right -> List.of(NEEDED.get(right).split("\\|")).contains(route))
+                        .findAny()
+                        .orElseThrow(() -> new AssertionError("no right is listed for " + route));
+                for (String held : List.of("nothing", "unknown", "read", "write", "admin")) {
+                    String header = held.equals("nothing")
+                            ? ""
+                            : "Bearer " + TOKENS.getOrDefault(held, TOKENS.get("admin") + "x");
+                    int expected = needed.equals("none") || held.equals("admin") || held.equals(needed)
+                            ? 0
+                            : TOKENS.containsKey(held) ? 403 : 401;
+                    assertThat(route.contains(" ") ? refusalOf(route, header) : refusalOf(channel, route, header))
+                            .as("%s with %s", route, held)
+                            .isEqualTo(expected);
+                }
+            }
+        } finally {
+            channel.shutdownNow();
+        }
+    }
+
+    @Test
+    void eitherInstanceAnswersForEveryKeyAndCountsTheWorkOfBoth() throws Exception {
+        Files.writeString(
+                folder.resolve("payments.jsonl"),
+                IntStream.range(0, 20).mapToObj(PAYMENT::formatted).collect(Collectors.joining("\n")));
+        try (Freshet load = Freshet.startIn(
+                Map.of("FRESHET_TOKEN", TOKENS.get("admin"), "FRESHET_TLS_CA", "cert.pem"),
+                folder,
+                "load payments payments.jsonl --wait --server " + first.url())) {
+            load.succeeded();
+        }
+        for (Http instance : List.of(http, secure(first.url()))) {
+            await().atMost(Freshet.PATIENCE).untilAsserted(() -> {
+                String cards = IntStream.range(0, 20)
+                        .mapToObj(card -> "{\"card_id\": " + card + "}")
+                        .toList()
+                        .toString();
+                assertThat(Http.jsonOf(instance.post(
+                                        "/v1/features",
+                                        "{\"service\": \"card\", \"as_of\": \"2024-05-01T12:01:00Z\", \"entities\": "
+                                                + cards + "}",
+                                        as("read")))
+                                .findValuesAsText("card_count_5m"))
+                        .filteredOn("1"::equals)
+                        .hasSize(20);
+                JsonNode overview = Http.jsonOf(instance.get("/console/overview", as("read")));
+                assertThat(overview.at("/cluster/instances").findValuesAsText("reachable"))
+                        .containsExactly("true", "true");
+                assertThat(overview.get("sources").findValuesAsText("events")).containsExactly("0", "20", "0");
+            });
+        }
+        assertThat(first.stderr()).doesNotContain(PASSWORD).doesNotContain(TOKENS.values());
+        assertThat(first.stderr().lines().limit(2000))
+                .allMatch(line -> Server.parse(line.getBytes(UTF_8)).has("formattedMessage"));
+    }
+
+    @Test
+    void recordingAScoreNeedsBothRights() throws Exception {
+        assertThat(http.post(
+                                "/v1/score/fraud",
+                                "{\"record\": true, \"event\": " + PAYMENT.formatted(99) + "}",
+                                as("read"))
+                        .statusCode())
+                .isEqualTo(403);
+        Map<String, Object> payment =
+                Map.of("id", "p99", "at", "2024-05-01T12:00:00Z", "card_id", 99, "terminal_id", 1, "amount", 5);
+        try (FreshetClient reader = FreshetClient.builder(first.grpcAddress())
+                .withTls(certificate)
+                .withToken(TOKENS.get("read"))
+                .connect()) {
+            assertThat(reader.score("fraud", payment).score()).isPresent();
+            assertThatThrownBy(() -> reader.scoreAndRecord("fraud", payment))
+                    .isInstanceOfSatisfying(
+                            FreshetException.class,
+                            refused -> assertThat(refused.kind()).isEqualTo(FreshetException.Kind.NOT_ALLOWED));
+        }
+    }
+
+    @Test
+    void neitherPlainTextNorAnUntrustedCertificateGetsThrough() throws Exception {
+        assertThatThrownBy(() -> new Http("http://127.0.0.1:" + second.httpPort()).get("/health/live"))
+                .isInstanceOf(IOException.class);
+        try (FreshetClient untrusting = FreshetClient.builder(first.grpcAddress())
+                .withTls()
+                .withToken(TOKENS.get("read"))
+                .connect()) {
+            assertThatThrownBy(() -> untrusting.service("card").get(Map.of("card_id", 1)))
+                    .hasStackTraceContaining("SSLHandshakeException");
+        }
+    }
+
+    @Test
+    void aWrongPasswordForKafkaIsNotRepeated() throws Exception {
+        try (Freshet refused = Freshet.startIn(environment("hunter2"), folder, serve("refused"))) {
+            assertThat(refused.exitCode()).isEqualTo(1);
+            assertThat(refused.stderr()).contains("Authentication failed").doesNotContain("hunter2");
+        }
+    }
+
+    private static int refusalOf(String route, String header) throws Exception {
+        String path = route.substring(route.indexOf(' ') + 1).replaceAll("\\{\\w+}", "unknown");
+        String[] headers = header.isEmpty() ? new String[0] : new String[] {"Authorization", header};
+        int status = (route.startsWith("GET") ? http.get(path, headers) : http.post(path, "{}", headers)).statusCode();
+        return status == 401 || status == 403 ? status : 0;
+    }
+
+    private static int refusalOf(ManagedChannel channel, String method, String header) {
+        Metadata headers = new Metadata();
+        headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), header);
+        var empty = ProtoUtils.marshaller(Empty.getDefaultInstance());
+        try {
+            ClientCalls.blockingServerStreamingCall(
+                            ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers)),
+                            MethodDescriptor.newBuilder(empty, empty)
+                                    .setType(MethodDescriptor.MethodType.SERVER_STREAMING)
+                                    .setFullMethodName(method)
+                                    .build(),
+                            CallOptions.DEFAULT,
+                            Empty.getDefaultInstance())
+                    .next();
+            return 0;
+        } catch (StatusRuntimeException failure) {
+            return Map.of(Status.Code.UNAUTHENTICATED, 401, Status.Code.PERMISSION_DENIED, 403)
+                    .getOrDefault(failure.getStatus().getCode(), 0);
+        }
+    }
+
+    private static String[] as(String right) {
+        return new String[] {"Authorization", "Bearer " + TOKENS.get(right)};
+    }
+
+    private static Http secure(String url) {
+        return new Http(
+                HttpClient.newBuilder().sslContext(Tls.trusting(certificate)).build(), url);
+    }
+
+    private static String serve(String name) {
+        return "serve --pipeline fraud --name cards --partitions 2 --threads 1 --http-port 0 --grpc-port 0 --data-dir "
+                + name + " --bootstrap-servers " + broker.address();
+    }
+
+    private static Map<String, String> environment(String password) {
+        Map<String, String> variables = new HashMap<>(Map.of("FRESHET_TOKENS", TOKEN_LINES));
+        kafka("freshet", password)
+                .forEach((name, value) -> variables.put(
+                        "FRESHET_KAFKA_" + name.toUpperCase(Locale.ROOT).replace('.', '_'), value));
+        return variables;
+    }
+
+    private static Map<String, String> kafka(String user, String password) {
+        return Map.of(
+                "security.protocol",
+                "SASL_SSL",
+                "sasl.mechanism",
+                "PLAIN",
+                "sasl.jaas.config",
+                login(user, password),
+                "ssl.truststore.type",
+                "PEM",
+                "ssl.truststore.location",
+                certificate.toString());
+    }
+
+    private static String login(String user, String password) {
+        return "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"" + user + "\" password=\""
+                + password + "\";";
+    }
+
+    private static Stream<AclBinding> allow(ResourceType type, String prefix, String operations) {
+        return Stream.of(operations.split(" "))
+                .map(operation -> new AclBinding(
+                        new ResourcePattern(type, prefix, PatternType.PREFIXED),
+                        new AccessControlEntry(
+                                "User:freshet", "*", AclOperation.valueOf(operation), AclPermissionType.ALLOW)));
+    }
+
+    private static void makeCertificate() throws Exception {
+        Stack.run(folder, (Object[]) (Stack.JAVA.resolveSibling("keytool")
+                        + " -genkeypair -alias own -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -keystore store.p12 -storepass changeit")
+                .split(" "));
+        KeyStore store = KeyStore.getInstance(folder.resolve("store.p12").toFile(), "changeit".toCharArray());
+        certificate =
+                writePem("cert.pem", "CERTIFICATE", store.getCertificate("own").getEncoded());
+        tls = new Tls(
+                certificate,
+                writePem(
+                        "key.pem",
+                        "PRIVATE KEY",
+                        store.getKey("own", "changeit".toCharArray()).getEncoded()),
+                null);
+    }
+
+    private static Path writePem(String name, String kind, byte[] content) throws IOException {
+        return Files.writeString(
+                folder.resolve(name),
+                "-----BEGIN " + kind + "-----\n" + Base64.getMimeEncoder().encodeToString(content) + "\n-----END "
+                        + kind + "-----\n");
+    }
+}

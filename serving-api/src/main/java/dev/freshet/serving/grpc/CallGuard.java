@@ -1,0 +1,122 @@
+package dev.freshet.serving.grpc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Right;
+import dev.freshet.serving.guard.Tokens;
+import dev.freshet.v1.ScoreRequest;
+import io.grpc.Context;
+import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.ServerStreamTracer;
+import io.grpc.Status;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Checks each call's token, and ends a call as soon as its bytes find no room. */
+final class CallGuard extends ServerStreamTracer.Factory implements ServerInterceptor {
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Context.Key<Arrival> ARRIVAL = Context.key("arrival");
+    private static final int HEAP_FOR_A_BYTE = 16;
+
+    /** By service or method. Any other needs an admin's token. */
+    private static final Map<String, Right> NEEDED = Map.of(
+            "grpc.health.v1.Health", Right.NONE,
+            "grpc.reflection.v1.ServerReflection", Right.READ,
+            "grpc.reflection.v1alpha.ServerReflection", Right.READ,
+            "feast.serving.ServingService", Right.READ,
+            "freshet.v1.Freshet/ReadFeatures", Right.READ,
+            "freshet.v1.Freshet/Score", Right.READ,
+            "freshet.v1.Freshet/Rank", Right.READ,
+            "freshet.v1.Freshet/GetStatus", Right.READ,
+            "freshet.v1.Freshet/GetRouting", Right.READ,
+            "freshet.v1.Freshet/AppendEvents", Right.WRITE);
+
+    /** A call as it comes in. All but its end happens on its connection's thread. */
+    private final class Arrival extends ServerStreamTracer {
+        final Admission.Share share = admission.forRequest();
+
+        @Nullable
+        ServerCall<?, ?> call;
+
+        boolean refused;
+
+        @Override
+        public Context filterContext(Context context) {
+            return context.withValue(ARRIVAL, this);
+        }
+
+        @Override
+        public void inboundWireSize(long bytes) {
+            check(() -> share.grow(bytes * HEAP_FOR_A_BYTE));
+        }
+
+        /** Tells whether the call goes on. */
+        boolean check(Runnable test) {
+            try {
+                if (!refused && call != null) {
+                    test.run();
+                }
+            } catch (RequestException refusal) {
+                refused = true;
+                requireNonNull(call).close(FreshetService.statusOf(refusal), new Metadata());
+            }
+            return !refused;
+        }
+
+        @Override
+        public void streamClosed(Status status) {
+            refused = true;
+            share.close();
+        }
+    }
+
+    private final Tokens tokens;
+    private final Admission admission;
+
+    CallGuard(Tokens tokens, Admission admission) {
+        this.tokens = tokens;
+        this.admission = admission;
+    }
+
+    @Override
+    public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
+        return new Arrival();
+    }
+
+    @Override
+    public <Q, A> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+        Arrival arrival = requireNonNull(ARRIVAL.get());
+        arrival.call = call;
+        String header = tokens.isEmpty() ? null : headers.get(AUTHORIZATION);
+        Right needed = NEEDED.getOrDefault(
+                call.getMethodDescriptor().getFullMethodName(),
+                NEEDED.getOrDefault(call.getMethodDescriptor().getServiceName(), Right.ADMIN));
+        if (!arrival.check(() -> tokens.require(needed, header))) {
+            return new ServerCall.Listener<>() {};
+        }
+        return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+            @Override
+            public void onMessage(Q message) {
+                Right more = message instanceof ScoreRequest score && score.getRecord() ? Right.WRITE : Right.NONE;
+                if (arrival.check(() -> tokens.require(more, header))) {
+                    super.onMessage(message);
+                }
+            }
+
+            @Override
+            public void onHalfClose() {
+                if (!arrival.refused) {
+                    super.onHalfClose();
+                }
+            }
+        };
+    }
+}

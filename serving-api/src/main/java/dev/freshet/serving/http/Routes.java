@@ -1,0 +1,100 @@
+package dev.freshet.serving.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.Messages;
+import dev.freshet.pipeline.error.RequestException;
+import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.guard.Protection;
+import dev.freshet.serving.guard.Right;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
+
+/** The one way to add a route, so that none lacks its guard. */
+final class Routes {
+    private static final String SHARE = "freshet.share";
+    private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1])(:\\d+)?");
+
+    private final RoutesConfig routes;
+    private final Protection protection;
+    private final Admission admission;
+    private final String host;
+    private final Semaphore slots;
+
+    Routes(RoutesConfig routes, Protection protection, Admission admission, String host) {
+        this.routes = routes;
+        this.protection = protection;
+        this.admission = admission;
+        this.host = host;
+        slots = new Semaphore(protection.mostCalls());
+    }
+
+    void get(String path, Right right, Handler handler) {
+        routes.get(path, guarded(right, handler));
+    }
+
+    void post(String path, Right right, Handler handler) {
+        Handler guarded = guarded(right, handler);
+        routes.post(path, http -> {
+            requireSameOrigin(http);
+            guarded.handle(http);
+        });
+    }
+
+    /** For a route that needs more in some calls. */
+    void require(Context http, Right right) {
+        protection.tokens().require(right, http.header("Authorization"));
+    }
+
+    /** The heap that a call's body may take. */
+    static Admission.Share shareOf(Context http) {
+        return requireNonNull(http.attribute(SHARE));
+    }
+
+    private Handler guarded(Right right, Handler handler) {
+        return right == Right.NONE
+                ? handler
+                : http -> {
+                    requireOwnHost(http);
+                    require(http, right);
+                    if (!slots.tryAcquire()) {
+                        throw admission.refusal("has its limit of " + protection.mostCalls() + " calls in flight");
+                    }
+                    try (Admission.Share share = admission.forRequest()) {
+                        http.attribute(SHARE, share);
+                        handler.handle(http);
+                    } finally {
+                        slots.release();
+                    }
+                };
+    }
+
+    /** A page could otherwise point its own name at this machine, and pass for the same origin. */
+    private void requireOwnHost(Context http) {
+        String named = http.header("Host");
+        if (protection.reliesOnLoopback()
+                && named != null
+                && !LOOPBACK.matcher(named).matches()
+                && !named.replaceFirst(":\\d+$", "").equalsIgnoreCase(host)) {
+            throw new RequestException(
+                    RequestException.Kind.FORBIDDEN,
+                    "without tokens this instance answers only as localhost, not as " + Messages.quote(named)
+                            + "; give it --tokens-file or --allow-anonymous");
+        }
+    }
+
+    /** A browser sends any page's form to any address, and says where the page is from. */
+    private static void requireSameOrigin(Context http) {
+        String site = http.header("Sec-Fetch-Site");
+        String origin = http.header("Origin");
+        if (site != null
+                ? !site.equals("same-origin")
+                : origin != null && !origin.replaceFirst("^https?://", "").equalsIgnoreCase(http.header("Host"))) {
+            throw new RequestException(
+                    RequestException.Kind.FORBIDDEN, "a page from another origin may not call this instance");
+        }
+    }
+}

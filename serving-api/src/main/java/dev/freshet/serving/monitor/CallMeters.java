@@ -1,0 +1,102 @@
+package dev.freshet.serving.monitor;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.pipeline.error.RequestException;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.distribution.CountAtBucket;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How long calls take, and how they fail. It is safe for many threads. */
+public final class CallMeters {
+    /** The kinds of call that are timed. */
+    public enum Call {
+        READ,
+        SCORE,
+        RANK,
+        APPEND;
+
+        String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    private static final double[] BOUNDS_MILLIS = {
+        0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 1000, 10_000
+    };
+
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Map<Call, Timer> timers = new EnumMap<>(Call.class);
+
+    public CallMeters() {
+        for (Call call : Call.values()) {
+            timers.put(
+                    call,
+                    Timer.builder("freshet.call")
+                            .description("How long answered calls took, without their time on the network")
+                            .tag("call", call.label())
+                            .serviceLevelObjectives(Arrays.stream(BOUNDS_MILLIS)
+                                    .mapToObj(bound -> Duration.ofNanos((long) (bound * 1e6)))
+                                    .toArray(Duration[]::new))
+                            .register(registry));
+            Stream.of(RequestException.Kind.BAD_INPUT, RequestException.Kind.TRY_AGAIN)
+                    .forEach(kind -> refusals(call, kind));
+        }
+    }
+
+    public <T> T time(Call call, Supplier<T> work) {
+        long start = System.nanoTime();
+        try {
+            T answer = work.get();
+            requireNonNull(timers.get(call)).record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
+            return answer;
+        } catch (RequestException refused) {
+            refusals(call, refused.kind()).increment();
+            throw refused;
+        }
+    }
+
+    private Counter refusals(Call call, RequestException.Kind kind) {
+        return registry.counter("freshet.call.refusals", "call", call.label(), "reason", kind.name());
+    }
+
+    PrometheusMeterRegistry registry() {
+        return registry;
+    }
+
+    /** How many calls have ever taken no longer than each bound, and then how many there have been. */
+    long[] countsOf(Call call) {
+        var snapshot = requireNonNull(timers.get(call)).takeSnapshot();
+        return LongStream.concat(
+                        Stream.of(snapshot.histogramCounts())
+                                .mapToDouble(CountAtBucket::count)
+                                .mapToLong(Math::round),
+                        LongStream.of(snapshot.count()))
+                .toArray();
+    }
+
+    /** A quantile of such counts in milliseconds, as Prometheus would estimate it; null if there were no calls. */
+    static @Nullable Double quantileOf(long[] counts, double quantile) {
+        double rank = quantile * (double) counts[counts.length - 1];
+        for (int bucket = 0; rank > 0 && bucket < BOUNDS_MILLIS.length; bucket++) {
+            if ((double) counts[bucket] >= rank) {
+                double low = bucket == 0 ? 0 : BOUNDS_MILLIS[bucket - 1];
+                double below = bucket == 0 ? 0 : (double) counts[bucket - 1];
+                return low + (BOUNDS_MILLIS[bucket] - low) * (rank - below) / ((double) counts[bucket] - below);
+            }
+        }
+        return rank > 0 ? BOUNDS_MILLIS[BOUNDS_MILLIS.length - 1] : null;
+    }
+}

@@ -1,0 +1,29 @@
+// The features, and how they hang together.
+import { definition } from "./format.js";
+import { graph } from "./graph.js";
+import { badge, card, code, el, field, fill, table, title } from "./parts.js";
+
+export default function catalog({ catalog: all }) {
+  const [list, drawing] = [el("div"), el("div", { class: "scroll" })];
+  const showMatches = (query) => {
+    const words = query.toLowerCase().split(/\s+/);
+    const found = all.features.filter((feature) => {
+      const text = Object.values(feature).join(" ").toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+    const rows = found.map((feature) => [
+      code(feature.name),
+      feature.type,
+      [feature.description && el("p", {}, feature.description), el("code", { class: "muted" }, definition(feature.definition))],
+      feature.services.map((service) => badge(service)),
+    ]);
+    fill(list, table(["Feature", "Type", "Description and definition", "Services"], rows, `No feature matches “${query}”.`));
+    fill(drawing, graph({ ...all, features: found }));
+  };
+  showMatches("");
+  return [
+    title("Catalog", `${all.features.length} features from ${all.sources.length} sources`),
+    card(null, field("Search", "search", { type: "search", input: (event) => showMatches(event.target.value) }), list),
+    card("From sources to scorers", drawing),
+  ];
+}

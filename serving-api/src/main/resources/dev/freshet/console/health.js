@@ -1,0 +1,87 @@
+// Do the scored features still look as they did?
+import { call } from "./api.js";
+import { chart, colour } from "./charts.js";
+import { NOTHING, number, percent, time } from "./format.js";
+import { badge, card, code, el, empty, field, fill, form, note, refill, table, title } from "./parts.js";
+import { chosenScorer, noScorer } from "./scorers.js";
+
+const totalOf = ({ counts }) => Math.max(1, counts.reduce((sum, count) => sum + count, 0));
+
+function grade(psi) {
+  if (psi == null) return NOTHING;
+  return psi < 0.1 ? badge("stable", "good") : psi < 0.25 ? badge("moved", "warn") : badge("drifted", "bad");
+}
+
+function labelsOf({ edges, categories }) {
+  if (edges.length === 0) return [...categories, "other", "missing"];
+  // The first edge lies just under the least value.
+  const short = (edge) => number(Math.abs(edge) < 1e-300 ? 0 : edge, 3);
+  return [...edges.map((edge, bin) => `${bin ? "≤" : "<"} ${short(edge)}`), `> ${short(edges.at(-1))}`, "missing"];
+}
+
+function bars({ type, latest, reference }) {
+  const labels = labelsOf(latest);
+  const used = [...labels.keys()].filter((bin) => latest.counts[bin] + (reference?.counts[bin] ?? 0) > 0);
+  const series = (name, of, color) => ({
+    name,
+    color,
+    type: "bar",
+    barGap: 0,
+    barMaxWidth: 40,
+    data: used.map((bin) => Number(((100 * of.counts[bin]) / totalOf(of)).toFixed(1))),
+  });
+  const measure = type.startsWith("vector") ? "length of the vector" : /^(list|counts)/.test(type) ? "items" : "value";
+  return {
+    xAxis: { type: "category", name: measure, data: used.map((bin) => labels[bin]) },
+    yAxis: { type: "value", name: "% of events", nameGap: 36 },
+    grid: { left: 52, right: 8, top: 34, bottom: 44 },
+    series: [...(reference ? [series("reference", reference, colour("muted"))] : []), series("latest", latest, colour("accent"))],
+  };
+}
+
+function summary({ rows, since, reference, features }) {
+  if (rows === 0) return empty("Nothing has been scored in the stream yet.");
+  const lines = features.map(({ name, type, missing, psi, reference: before }) => [
+    code(name),
+    type,
+    percent(missing),
+    before ? percent(before.counts.at(-1) / totalOf(before)) : NOTHING,
+    psi == null ? NOTHING : psi.toFixed(3),
+    grade(psi),
+  ]);
+  const against = reference ? `against ${reference}.` : "with no reference to measure drift against. Choose one below.";
+  return [
+    note(`The latest ${number(rows)} scores, since ${time(since)} UTC, ${against}`, rows < 200 && " Drift needs 200."),
+    table(["Feature", "Type", "#Missing", "#Missing in the reference", "#PSI", "Drift"], lines),
+  ];
+}
+
+export default async function health(page) {
+  const { scorer, path, picker } = chosenScorer(page, "health");
+  if (!scorer) return [title("Feature health"), noScorer()];
+  const [figures, plots] = [el("div", { id: "drift" }), el("div", { class: "small" })];
+  const charts = new Map();
+  const present = (report) => {
+    refill(figures, summary(report));
+    if (report.rows > 0 && charts.size === 0) {
+      report.features.forEach(({ name }) => charts.set(name, chart(`The distribution of ${name}`)));
+      fill(plots, [...charts].map(([name, drawn]) => card(name, drawn)));
+    }
+    report.features.forEach((feature) => charts.get(feature.name)?.draw(bars(feature)));
+  };
+  await page.every(5000, async () => present(await call(`v1/drift/${path}`)));
+  const period = [
+    field("Scored from (UTC)", "from", { required: true, value: time(Date.now() - 864e5) }),
+    field("To (UTC)", "to", { placeholder: "now" }),
+  ];
+  return [
+    title("Feature health", `What the scorer ${scorer.name} is given, on all instances`),
+    card(null, picker, figures),
+    plots,
+    card(
+      "Reference",
+      note("For a training set, run ", code(`freshet drift ${scorer.name} --reference FILE`), ". Or take an earlier period:"),
+      form(period, "Use as the reference", async (given) => present(await call(`v1/drift/${path}/reference`, given))),
+    ),
+  ];
+}
