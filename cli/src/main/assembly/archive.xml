@@ -15,7 +15,13 @@
       <includes>
         <include>README.md</include>
         <include>LICENSE</include>
+        <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
+        <include>examples/tutorial/*</include>
+        <include>examples/python/*</include>
+        <include>examples/fraud-model/*</include>
+        <include>examples/src/main/java/**</include>
+        <include>serving-api/src/main/resources/**/openapi.json</include>
         <include>deploy/monitoring/*</include>
         <include>proto/src/main/proto/**</include>
       </includes>

@@ -3,7 +3,6 @@ package dev.freshet.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.JarURLConnection;
@@ -16,7 +15,6 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -52,9 +50,7 @@ final class InitCommand implements Callable<Integer> {
     public Integer call() throws URISyntaxException {
         try {
             requireEmpty();
-            Properties built = new Properties();
-            built.load(new ByteArrayInputStream(read(MAVEN + "cli/pom.properties")));
-            String version = built.getProperty("version");
+            String version = BuildVersion.number();
             write(
                     "pom.xml",
                     new String(read("scaffold/pom.xml.txt"), UTF_8)

@@ -80,6 +80,10 @@ final class LoadCommand implements Callable<Integer> {
                 .map(name -> Server.parse(server.get("/internal/sources/" + Server.step(name)), SourceSpec.class))
                 .toList();
 
+        if (await) {
+            // Waiting ends by reading the dead letters, and a token that may not must fail before anything is sent.
+            server.get("/v1/versions");
+        }
         // Small enough for any JSON reader to take exactly.
         long load = ThreadLocalRandom.current().nextLong(1, 1L << 48);
         Refusals refusals = new Refusals(server, load);

@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
         name = "freshet",
         description = "Real-time ML features and scoring on Kafka.",
         synopsisSubcommandLabel = "COMMAND",
+        versionProvider = BuildVersion.class,
         subcommands = {
             DemoCommand.class,
             InitCommand.class,
@@ -53,6 +54,9 @@ public final class Main {
             scope = ScopeType.INHERIT,
             description = "Show this help.")
     boolean help;
+
+    @Option(names = "--version", versionHelp = true, description = "Show the version.")
+    boolean version;
 
     @Option(
             names = Settings.FILE_OPTION,

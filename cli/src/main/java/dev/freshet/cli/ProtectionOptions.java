@@ -49,8 +49,8 @@ final class ProtectionOptions {
 
     Protection toProtection() {
         String tokens = Settings.secret(tokensFile, Settings.TOKENS_SECRET);
-        String wrong = (certificate == null) != (key == null)
-                ? "--tls-cert and --tls-key go together"
+        String wrong = (certificate == null) != (key == null) || (certificate == null && authorities != null)
+                ? "TLS needs both --tls-cert and --tls-key"
                 : mostCalls < 1 || mostCalls > 10_000
                         ? "--max-calls must be from 1 to 10000"
                         : anonymous && tokens != null ? "give tokens or --allow-anonymous, not both" : null;

@@ -145,10 +145,10 @@ final class Server {
 
     private HttpRequest.Builder authorized(HttpRequest.Builder request) {
         String token = Settings.secret(tokenFile, Settings.TOKEN_SECRET);
-        if (token != null && !token.matches("[!-~]+")) {
+        if (token != null && !token.matches("[!-~]*")) {
             throw new CommandException("the token must be one word, without the rights before it");
         }
-        return token == null ? request : request.header("Authorization", "Bearer " + token);
+        return token == null || token.isEmpty() ? request : request.header("Authorization", "Bearer " + token);
     }
 
     private HttpRequest.Builder request(String path) {
@@ -168,7 +168,7 @@ final class Server {
             response = client().send(authorized(request).build(), HttpResponse.BodyHandlers.ofInputStream());
         } catch (SSLException untrusted) {
             throw new CommandException("TLS with " + url + " failed: " + Messages.rootCause(untrusted)
-                    + "; --tls-ca names the certificates to trust");
+                    + (authorities == null ? "; --tls-ca names the certificates to trust" : ""));
         } catch (ConnectException refused) {
             throw new UnavailableException("cannot reach " + url + "; is 'freshet serve' running there?", false);
         } catch (IOException | InterruptedException broken) {

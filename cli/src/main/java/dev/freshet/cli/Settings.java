@@ -38,10 +38,11 @@ final class Settings {
     private static final String PREFIX = "FRESHET_";
     private static final String KAFKA = "kafka.";
     private static final Pattern SECRET_FLAG =
-            Pattern.compile("(?s)(?:--kafka=)?([\\w.]*(?:password|secret|jaas\\.config|keystore\\.key))=.*");
+            Pattern.compile("(?s)(?:--kafka=)?([\\w.]*(?:password|passphrase|secret|jaas\\.config|keystore\\.key))=.*");
 
-    /** Kubernetes sets such variables for every service whose name starts with freshet. */
-    private static final Pattern SERVICE_LINK = Pattern.compile(".*_(SERVICE_(HOST|PORT.*)|PORT_\\d+_(TCP|UDP).*)");
+    /** Installers set the first two, and Kubernetes the others for every service whose name starts with freshet. */
+    private static final Pattern FOREIGN =
+            Pattern.compile("FRESHET_(HOME|VERSION)|.*_(SERVICE_(HOST|PORT.*)|PORT_\\d+_(TCP|UDP).*)");
 
     /** These read files or topics by whether they are told of a deployment, so that must be said each time. */
     private static final Set<String> READERS = Set.of("training-set", "check");
@@ -78,15 +79,20 @@ final class Settings {
 
     /** A secret from its file, or else from the environment. */
     static @Nullable String secret(@Nullable Path file, String variable) {
-        String text = file != null ? textOf(file) : System.getenv(variable);
+        // The secret itself may have been given in place of its file's name.
+        String text = file != null ? textOf(file, "the file given in place of " + variable) : System.getenv(variable);
         return text == null ? null : text.strip();
     }
 
     static String textOf(Path file) {
+        return textOf(file, file.toString());
+    }
+
+    private static String textOf(Path file, String name) {
         try {
             return Files.readString(file).replaceFirst("^\\uFEFF", "");
         } catch (IOException failure) {
-            throw new CommandException("cannot read " + file + ": "
+            throw new CommandException("cannot read " + name + ": "
                     + (failure instanceof NoSuchFileException
                             ? "there is no such file"
                             : failure instanceof CharacterCodingException
@@ -97,6 +103,11 @@ final class Settings {
 
     private static void requireNoSecrets(List<String> arguments) {
         for (int index = 1; index < arguments.size(); index++) {
+            String given = arguments.get(index - 1) + " " + arguments.get(index);
+            if (given.matches("(?s).* --tokens?(=.*)?|.*--schema-registry[ =]\\S*@.*")) {
+                throw new CommandException(
+                        "anyone on this machine can read a command line, so give tokens and passwords in a file or the environment");
+            }
             Matcher secret = SECRET_FLAG.matcher(arguments.get(index));
             if (secret.matches()
                     && (arguments.get(index).startsWith("--kafka=")
@@ -132,7 +143,7 @@ final class Settings {
                     || secrets.contains(variable)
                     || value.isBlank()
                     || value.startsWith("tcp://")
-                    || SERVICE_LINK.matcher(variable).matches()) {
+                    || FOREIGN.matcher(variable).matches()) {
                 return;
             } else if (names.containsKey(variable)) {
                 settings.put(

@@ -220,6 +220,7 @@ class LimitsTest {
                             () -> assertThat(http.post("/v1/features", read(1)).body())
                                     .contains("limit of 256 calls in flight"));
             assertThat(http.get("/health/live").statusCode()).isEqualTo(200);
+            assertThat(http.get("/metrics").body()).contains("freshet_shed_calls_total");
         } finally {
             for (Socket socket : stalled) {
                 socket.close();

@@ -134,7 +134,9 @@ kafka.lingr.ms = 1 | FRESHET_LOG | handbook | did you mean 'linger.ms'?
 kafka.sasl.jaas.config = Module required password=a hunter2; | FRESHET_LOG | handbook | 'sasl.jaas.config' is not of the form
 threads = 1 | FRESHET_LOG | handbook --kafka ssl.key.password=hunter2 | as FRESHET_KAFKA_SSL_KEY_PASSWORD
 threads = 1 | FRESHET_TOKENS | handbook | line 1 of FRESHET_TOKENS must be rights
-host = 0.0.0.0 | FRESHET_LOG | handbook | needs --tokens-file, or --allow-anonymous
+threads = 1 | FRESHET_LOG | handbook --schema-registry http://me:hunter2@127.0.0.1:1 | in a file or the environment
+    threads = 1 | FRESHET_TOKENS_FILE | handbook | in place of FRESHET_TOKENS
+    host = 0.0.0.0 | FRESHET_LOG | handbook | needs --tokens-file, or --allow-anonymous
 """)
     void aWrongSettingIsNamedAndASecretIsNot(String line, String variable, String words, String cause)
             throws Exception {

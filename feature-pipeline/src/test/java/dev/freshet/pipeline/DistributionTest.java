@@ -46,6 +46,19 @@ class DistributionTest {
     }
 
     @Test
+    void aShiftAmongRareValuesShows() {
+        Distribution cities = Distribution.of(IntStream.range(0, 2000)
+                .<Object>mapToObj(number -> "city " + number)
+                .toList());
+        Distribution quantities = Distribution.of(values(930, 1.0, 70, 50.0));
+
+        assertThat(cities.counting(values(500, "new", 0, null)).driftFrom(cities))
+                .isGreaterThan(1);
+        assertThat(quantities.counting(values(930, 1.0, 70, 2.0)).driftFrom(quantities))
+                .isGreaterThan(0.25);
+    }
+
+    @Test
     void aRareTextIsNotKept() {
         assertThat(Distribution.of(values(99, "common", 1, "someone's address")).categories())
                 .containsExactly("common");

@@ -56,7 +56,10 @@ final class AvroReader {
                 throw RequestException.badInput("more follows the Avro value, so it is not of its schema");
             }
             return value;
-        } catch (IOException | AvroRuntimeException | IndexOutOfBoundsException damaged) {
+        } catch (IOException
+                | AvroRuntimeException
+                | IndexOutOfBoundsException
+                | UnsupportedOperationException damaged) {
             throw notAvro(damaged);
         }
     }
@@ -104,7 +107,10 @@ final class AvroReader {
         for (Schema.Field field : schema.getFields()) {
             try {
                 fields.put(field.name(), read(field.schema(), depth + 1));
-            } catch (IOException | AvroRuntimeException | IndexOutOfBoundsException damaged) {
+            } catch (IOException
+                    | AvroRuntimeException
+                    | IndexOutOfBoundsException
+                    | UnsupportedOperationException damaged) {
                 throw notAvro(damaged).at("field " + Messages.quote(field.name()));
             }
             // A field that has been renamed still answers to its old name.

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.freshet.pipeline.decoding.EventDecoder;
 import dev.freshet.pipeline.decoding.Formats;
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.error.Messages;
 import dev.freshet.pipeline.error.RequestException;
 import dev.freshet.pipeline.error.StartupException;
 import dev.freshet.pipeline.plan.Plan;
@@ -37,13 +38,12 @@ public final class WireFormats implements Formats {
     @Override
     public byte[] valueOf(String source, byte[] value) {
         Schemas.Reader reader = Formats.isFramed(value) ? readerOf(value) : plain.get(source);
-        return reader == null ? value : toJson(reader.read(sized(value)));
+        return reader == null ? value : toJson(read(reader, value));
     }
 
     @Override
     public byte[] keyOf(byte[] key) {
-        Object read = readerOf(key).read(sized(key));
-        byte[] json = toJson(read);
+        byte[] json = toJson(read(readerOf(key), key));
         return json.length > 0 && json[0] == '"'
                 ? Json.read(json, in -> in.nextTextValue().getBytes(UTF_8))
                 : json;
@@ -65,6 +65,18 @@ public final class WireFormats implements Formats {
                     + idOf(framed) + "; give --schema-registry");
         }
         return schemas.readerOf(idOf(framed));
+    }
+
+    /** However a library fails on a record, it would fail again, and the partition must go on. */
+    private static @Nullable Object read(Schemas.Reader reader, byte[] bytes) {
+        try {
+            return reader.read(sized(bytes));
+        } catch (RequestException refused) {
+            throw refused;
+        } catch (RuntimeException | StackOverflowError damaged) {
+            throw RequestException.badInput(
+                    "it cannot be read by its schema: " + Messages.printable(Messages.rootCause(damaged)));
+        }
     }
 
     private static int idOf(byte[] framed) {

@@ -144,6 +144,7 @@ public final class Calls {
 
     /** Keeps reports on rows that a load could not send. */
     public void keepDeadLetters(List<byte[]> letters) {
+        letters.forEach(letter -> DeadLetters.requireOfRow(plan, letter));
         appender.keepDeadLetters(letters);
         letters.forEach(activity::countLetter);
     }

@@ -288,6 +288,22 @@ public final class DeadLetters {
         return formats.isReady(framed);
     }
 
+    /**
+     * Refuses a caller's letter that is not about a row of a file, since others can close letters or stand for records.
+     */
+    static void requireOfRow(Plan plan, byte[] json) {
+        ObjectNode letter = parse(json);
+        plan.input(letter.path("source").asText());
+        if (!letter.path("reason").asText().equals(DeadLetter.Reason.INVALID.name())
+                || !letter.propertyStream()
+                        .allMatch(
+                                field -> field.getKey()
+                                        .matches(
+                                                "source|reason|detail|reported_at|load|file|line|value(_base64|_truncated)?"))) {
+            throw RequestException.badInput("a load reports only INVALID rows of its files");
+        }
+    }
+
     private static ObjectNode letterOf(ConsumerRecord<byte[], byte[]> record) {
         return parse(record.value()).put("letter", record.partition() + "@" + record.offset());
     }

@@ -20,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -61,6 +62,7 @@ public final class Instance implements AutoCloseable {
             grpc = new GrpcApi(settings.host(), settings.grpcPort(), settings.protection(), admission);
             closers.push(grpc::close);
             String address = settings.addressFor(grpc.port());
+            Optional.ofNullable(settings.protection().tls()).ifPresent(tls -> tls.checkNames(address));
             Rollout rollout = new Rollout(models);
             closers.push(rollout::close);
             engine = Engine.start(

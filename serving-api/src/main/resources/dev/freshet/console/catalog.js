@@ -15,9 +15,9 @@ export default function catalog({ catalog: all }) {
       code(feature.name),
       feature.type,
       [feature.description && el("p", {}, feature.description), el("code", { class: "muted" }, definition(feature.definition))],
-      feature.services.map((service) => badge(service)),
+      [feature.services.map((service) => badge(service)), feature.ruled.map((scorer) => badge(`rules of ${scorer}`, "warn"))],
     ]);
-    fill(list, table(["Feature", "Type", "Description and definition", "Services"], rows, `No feature matches “${query}”.`));
+    fill(list, table(["Feature", "Type", "Description and definition", "Used by"], rows, `No feature matches “${query}”.`));
     fill(drawing, graph({ ...all, features: found }));
   };
   showMatches("");

@@ -36,12 +36,12 @@ function histogram({ thresholds }, { scores, shadow_scores: shadows }) {
   };
 }
 
-function comparison(scorer, pairs) {
+function comparison(scorer, { pairs, shadow }) {
   const total = pairs.reduce((sum, pair) => sum + pair.count, 0);
   const agreed = pairs.reduce((sum, pair) => sum + (pair.live === pair.shadow ? pair.count : 0), 0);
   const rows = pairs.map((pair) => [verdict(scorer, pair.live), verdict(scorer, pair.shadow), number(pair.count), percent(pair.count / total)]);
   return [
-    total > 0 && note(`They agree on ${percent(agreed / total)} of ${number(total)} events.`),
+    total > 0 && note(`They agree on ${percent(agreed / total)} of ${number(total)} events. The shadow is ${shadow}.`),
     table(["Live", "Shadow", "#Events", "#Share"], rows, `No shadow has scored these events. Add one with: freshet model deploy ${scorer.name} FILE --shadow`),
   ];
 }
@@ -78,7 +78,7 @@ export default async function decisions(page) {
   await page.every(2000, async () => {
     const answer = await call(`console/decisions/${path}`);
     refill(latest, list(scorer, answer.listed));
-    refill(shadow, comparison(scorer, answer.pairs));
+    refill(shadow, comparison(scorer, answer));
     fill(sampled, answer.scores.length ? note(`The latest ${number(answer.scores.length)} in the stream`) : empty("No scores yet."));
     scores.hidden = answer.scores.length === 0;
     scores.draw(histogram(scorer, answer));

@@ -5,11 +5,13 @@ const [WIDTH, HEIGHT, COLUMN, ROW, TOP] = [180, 24, 280, 32, 30];
 const LONGEST_LABEL = 25;
 
 function layersOf({ sources, features, services, scorers }) {
+  const usedBy = (scorer) => features.filter(({ ruled }) => ruled.includes(scorer)).map(({ name }) => name);
+  const rules = scorers.filter((scorer) => scorer.rules.length).map(({ name }) => ({ name: `rules of ${name}`, from: usedBy(name) }));
   return [
     ["Sources", sources.map((name) => ({ name, from: [] }))],
     ["Features", features.map(({ name, sources: from }) => ({ name, from }))],
-    ["Services", services.map(({ name, features: from }) => ({ name, from }))],
-    ["Scorers", scorers.map(({ name, service }) => ({ name, from: [service] }))],
+    ["Services", [...services.map(({ name, features: from }) => ({ name, from })), ...rules]],
+    ["Scorers", scorers.map(({ name, service }) => ({ name, from: [service, `rules of ${name}`] }))],
   ];
 }
 
@@ -42,7 +44,7 @@ export function graph(catalog) {
       node.drawn = svg(
         "g",
         { tabindex: 0, mouseenter: light, focus: light, mouseleave: dim, blur: dim },
-        svg("title", {}, node.from.length ? `${node.name}, from ${node.from.join(", ")}` : node.name),
+        svg("title", {}, node.name),
         svg("rect", { x: node.x, y: node.y, width: WIDTH, height: HEIGHT, rx: 5 }),
         svg("text", { x: node.x + 8, y: node.y + 16 }, label),
       );

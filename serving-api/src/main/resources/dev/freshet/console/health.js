@@ -12,29 +12,40 @@ function grade(psi) {
   return psi < 0.1 ? badge("stable", "good") : psi < 0.25 ? badge("moved", "warn") : badge("drifted", "bad");
 }
 
-function labelsOf({ edges, categories }) {
-  if (edges.length === 0) return [...categories, "other", "missing"];
-  // The first edge lies just under the least value.
-  const short = (edge) => number(Math.abs(edge) < 1e-300 ? 0 : edge, 3);
-  return [...edges.map((edge, bin) => `${bin ? "≤" : "<"} ${short(edge)}`), `> ${short(edges.at(-1))}`, "missing"];
+// Each bar's label, and the bins that it stands for.
+function barsOf({ edges, categories, counts }) {
+  const missing = ["missing", [counts.length - 1]];
+  if (edges.length === 0) {
+    const others = [...counts.keys()].slice(categories.length, -1);
+    return [...categories.map((text, bin) => [`“${text}”`, [bin]]), ["others", others], missing];
+  }
+  // An edge just under the next gives that value a bin of its own.
+  const isUnder = (bin) => bin === 0 || edges[bin + 1] - edges[bin] <= Math.abs(edges[bin]) * 1e-15 + 1e-300;
+  const values = edges.map((edge) => (Math.abs(edge) < 1e-300 ? 0 : Number(edge.toPrecision(14))));
+  const tellsApart = (digits) => new Set(values.map((value) => number(value, digits))).size === new Set(values).size;
+  const digits = [3, 4, 5, 6, 8].find(tellsApart) ?? 14;
+  const sign = (bin) => (isUnder(bin) ? "<" : values[bin] === values[bin - 1] ? "=" : "≤");
+  const labels = [...values.map((value, bin) => `${sign(bin)} ${number(value, digits)}`), `> ${number(values.at(-1), digits)}`];
+  return [...labels.map((label, bin) => [label, [bin]]), missing];
 }
 
 function bars({ type, latest, reference }) {
-  const labels = labelsOf(latest);
-  const used = [...labels.keys()].filter((bin) => latest.counts[bin] + (reference?.counts[bin] ?? 0) > 0);
+  const countIn = (of, bins) => bins.reduce((sum, bin) => sum + (of?.counts[bin] ?? 0), 0);
+  const used = barsOf(latest).filter(([, bins]) => countIn(latest, bins) + countIn(reference, bins) > 0);
   const series = (name, of, color) => ({
     name,
     color,
     type: "bar",
     barGap: 0,
     barMaxWidth: 40,
-    data: used.map((bin) => Number(((100 * of.counts[bin]) / totalOf(of)).toFixed(1))),
+    data: used.map(([, bins]) => Number(((100 * countIn(of, bins)) / totalOf(of)).toFixed(1))),
   });
   const measure = type.startsWith("vector") ? "length of the vector" : /^(list|counts)/.test(type) ? "items" : "value";
+  const axisLabel = { interval: 0, hideOverlap: false, rotate: used.length > 3 ? 45 : 0, width: 64, overflow: "truncate", fontSize: 11 };
   return {
-    xAxis: { type: "category", name: measure, data: used.map((bin) => labels[bin]) },
+    xAxis: { type: "category", name: measure, nameGap: 56, data: used.map(([label]) => label), axisLabel },
     yAxis: { type: "value", name: "% of events", nameGap: 36 },
-    grid: { left: 52, right: 8, top: 34, bottom: 44 },
+    grid: { left: 52, right: 8, top: 34, bottom: 72 },
     series: [...(reference ? [series("reference", reference, colour("muted"))] : []), series("latest", latest, colour("accent"))],
   };
 }

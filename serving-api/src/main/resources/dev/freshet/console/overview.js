@@ -31,16 +31,16 @@ function tiles({ sources, calls, cluster }, letters) {
   ];
 }
 
-function sourceTable(sources) {
+function sourceTable({ sources, kafka_answers: kafka }) {
   return table(
-    ["Source", "#Events/s", "#Counted", "#Lag", "Watermark (UTC)", "Held back by", "#Late", "#Mean lateness", "#Greatest"],
+    ["Source", "#Events/s", "#Counted", "#Lag", "Watermark (UTC)", "Held back by", "#Late", "#Mean lateness", "#Greatest in a minute"],
     sources.map((source) => [
       [code(source.name), " ", isLagging(source) && badge("LAGGING", "bad")],
       number(source.rate, 3),
       number(source.events),
       duration(source.lag_ms),
       stamp(source.watermark),
-      source.held_back_by ? badge(source.held_back_by, "warn") : "nothing",
+      !kafka ? badge("Kafka", "bad") : source.held_back_by ? badge(source.held_back_by, "warn") : "nothing",
       number(source.late),
       duration(source.mean_lateness_ms),
       duration(source.greatest_lateness_ms),
@@ -48,11 +48,13 @@ function sourceTable(sources) {
   );
 }
 
-function instanceTable({ instances }) {
+function instanceTable({ cluster: { instances }, sources }) {
+  const limit = Math.min(...sources.map((source) => source.max_lag_ms));
+  const toneOf = (lag) => (lag == null ? "warn" : lag > limit ? "bad" : "good");
   const copies = (instance, role) =>
     instance.replicas
       .filter((copy) => copy.role === role)
-      .map((copy) => badge(`${copy.partition}: ${duration(copy.lag_ms)}`, copy.lag_ms == null ? "warn" : "good"));
+      .map((copy) => badge(`${copy.partition}: ${duration(copy.lag_ms)}`, toneOf(copy.lag_ms)));
   const orNone = (badges) => (badges.length ? badges : "none");
   return table(
     ["Instance", "Partitions, with lag", "Standbys", "Restoring"],
@@ -90,10 +92,11 @@ export default async function overview({ every }) {
   every(5000, () => void call("console/dead-letters").then((all) => (letters = all), () => (letters = null)));
   await every(2000, async () => {
     const now = await call("console/overview");
-    refill(heading, title("Overview", `Deployment ${now.name}, version ${now.version}, over all instances`));
+    const outage = el("p", { class: "problem", role: "alert" }, "Kafka does not answer. Reads give the last values that were committed.");
+    refill(heading, title("Overview", `Deployment ${now.name}, version ${now.version}, over all instances`), !now.kafka_answers && outage);
     refill(figures, tiles(now, letters));
-    refill(sources, sourceTable(now.sources));
-    refill(instances, instanceTable(now.cluster));
+    refill(sources, sourceTable(now));
+    refill(instances, instanceTable(now));
     refill(changes, table(["When (UTC)", "What"], now.changes.map((change) => [stamp(change.at), change.text]), "Nothing yet."));
     events.draw(lines(now, "events/s", now.sources.map(({ name }) => [name, (moment) => moment.events[name]])));
     latency.draw(lines(now, "p99, ms", ["read", "score"].map((name) => [name, (moment) => moment.calls[name]?.tail_ms])));

@@ -1,6 +1,6 @@
 // What the pages about a scorer share.
 import { link } from "./api.js";
-import { exact, NOTHING, number } from "./format.js";
+import { definition, exact, NOTHING } from "./format.js";
 import { badge, card, choice, code, el, empty, featureTable, note, stamp, table, tile } from "./parts.js";
 
 // The scorer that the address names, or else the first that has events.
@@ -36,8 +36,8 @@ function ruleTable(scorer, reasons) {
   const rows = [
     ...scorer.rules.map((rule) => [
       rule.reason,
-      code(rule.condition),
-      verdict(scorer, rule.decision),
+      code(definition(rule.condition)),
+      [rule.overrules ? "always " : "at least ", verdict(scorer, rule.decision)],
       reasons.includes(rule.reason) ? badge("held", "bad") : "did not hold",
     ]),
     ...others.map((reason) => [reason, NOTHING, NOTHING, badge("held", "bad")]),
@@ -58,8 +58,8 @@ export function scoreCard(heading, score, scorer, catalog) {
         "div",
         { class: "tiles" },
         tile("Decision", score.decision ?? NOTHING, [stamp(score.event_time), " UTC ", marks(score)], toneOf(scorer, score.decision)),
-        tile("Score", number(score.score), steps.join(", ")),
-        shadow && tile("Shadow", `${shadow.decision ?? ""} ${number(shadow.score)}`, [shadow.model, " ", shadow.error]),
+        tile("Score", exact(score.score), steps.join(", ")),
+        shadow && tile("Shadow", shadow.decision ?? NOTHING, [exact(shadow.score), " by ", shadow.model, " ", shadow.error]),
       ),
       note("Event ", code(exact(score.id)), ", scored by ", code(score.model), ". Thresholds, rules and meanings are as defined now."),
       ruleTable(scorer, score.reasons ?? []),

@@ -173,4 +173,13 @@ class HttpApiTest {
                         .status())
                 .isEqualTo(413);
     }
+
+    @Test
+    void aLoadCannotCloseALetter() throws Exception {
+        assertThat(post(
+                                "/internal/refusals",
+                                "{\"letters\": [{\"source\": \"payments\", \"reason\": \"INVALID\", \"replays\": \"0@0\"}]}")
+                        .detail())
+                .contains("only INVALID rows");
+    }
 }

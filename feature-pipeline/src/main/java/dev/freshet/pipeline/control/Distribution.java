@@ -1,11 +1,13 @@
 package dev.freshet.pipeline.control;
 
+import dev.freshet.pipeline.definition.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,12 +15,16 @@ import org.jspecify.annotations.Nullable;
  * How some values fall into bins. A value is a double, a text, or null where it is missing.
  *
  * @param edges for numbers: each bin ends with one, and a last bin is above them all
- * @param categories for texts: each has a bin, and a last bin has the others
+ * @param categories for texts: each has a bin, and the others are spread over a few more by their hash
  * @param counts of each bin, and then of the missing values
  */
 public record Distribution(List<Double> edges, List<String> categories, List<Long> counts) {
     private static final int BINS = 10;
     private static final int LONGEST_CATEGORY = 100;
+    private static final int BINS_OF_OTHERS = 8;
+
+    /** A number that is one in so many has a bin of its own. */
+    private static final int COMMON = 50;
 
     /** A rarer text gets no bin, so that no one person's is stored. */
     private static final int LEAST_IN_CATEGORY = 10;
@@ -33,16 +39,7 @@ public record Distribution(List<Double> edges, List<String> categories, List<Lon
                 .mapToDouble(Double.class::cast)
                 .sorted()
                 .toArray();
-        // The first bin is empty, and shows values that come to be less than any of these.
-        List<Double> edges = numbers.length == 0
-                ? List.of()
-                : DoubleStream.concat(
-                                DoubleStream.of(Math.nextDown(numbers[0])),
-                                IntStream.rangeClosed(1, BINS)
-                                        .mapToDouble(decile -> numbers[(numbers.length * decile - 1) / BINS]))
-                        .distinct()
-                        .boxed()
-                        .toList();
+        List<Double> edges = edgesOf(numbers);
         List<String> categories = values.stream()
                 .filter(String.class::isInstance)
                 .map(String.class::cast)
@@ -58,9 +55,25 @@ public record Distribution(List<Double> edges, List<String> categories, List<Lon
         return new Distribution(edges, edges.isEmpty() ? categories : List.of(), List.of()).counting(values);
     }
 
+    private static List<Double> edgesOf(double[] sorted) {
+        Set<Double> edges = new TreeSet<>();
+        // Each bin takes its share of what those before have left, so that a common value does not use up the bins.
+        for (int start = 0, left = BINS; start < sorted.length; left--) {
+            double edge = sorted[start + (sorted.length - start - 1) / left];
+            long ties = Arrays.stream(sorted).filter(number -> number == edge).count();
+            // The first bin is empty, and shows values that come to be less than any of these.
+            edges.addAll(List.of(Math.nextDown(sorted[0]), edge));
+            if (ties > 1 && ties * COMMON >= sorted.length) {
+                edges.add(Math.nextDown(edge));
+            }
+            start = (int) Arrays.stream(sorted).filter(number -> number <= edge).count();
+        }
+        return List.copyOf(edges);
+    }
+
     /** Other values, in the same bins. */
     public Distribution counting(List<@Nullable Object> values) {
-        long[] found = new long[edges.size() + categories.size() + 2];
+        long[] found = new long[1 + (edges.isEmpty() ? categories.size() + BINS_OF_OTHERS : edges.size() + 1)];
         values.forEach(value -> found[value == null ? found.length - 1 : binOf(value)]++);
         return new Distribution(edges, categories, Arrays.stream(found).boxed().toList());
     }
@@ -69,7 +82,11 @@ public record Distribution(List<Double> edges, List<String> categories, List<Lon
         if (value instanceof Double number && !edges.isEmpty()) {
             return (int) edges.stream().filter(edge -> edge < number).count();
         }
-        return categories.contains(value) ? categories.indexOf(value) : edges.size() + categories.size();
+        return !edges.isEmpty()
+                ? edges.size()
+                : categories.contains(value)
+                        ? categories.indexOf(value)
+                        : categories.size() + Math.floorMod(Names.hash(value.toString()), BINS_OF_OTHERS);
     }
 
     public long total() {

@@ -51,6 +51,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private final Map<String, Long> ids = new ConcurrentHashMap<>();
     private final Map<String, List<TopicPartition>> partitions = new ConcurrentHashMap<>();
     private final Thread thread = new Thread(this::watch, "freshet-topic-watch");
+    private volatile boolean failing;
     private long describedAt;
     private long movedAt;
 
@@ -110,8 +111,12 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         return known == null ? 0 : known.passed();
     }
 
+    /** Whether the brokers answered when they were last asked. */
+    public boolean isAnswered() {
+        return !failing;
+    }
+
     private void watch() {
-        boolean failing = false;
         while (!Thread.currentThread().isInterrupted()) {
             try {
                 poll();

@@ -47,7 +47,8 @@ public final class Activity {
         }
 
         void count(long time, long now, long watermark) {
-            long behind = Math.max(0, newest - time);
+            // After a restart only the watermark tells how far the source has come.
+            long behind = Math.max(0, Math.max(newest, watermark - 1) - time);
             newest = Math.max(newest, Math.min(time, now));
             events++;
             late += time < watermark ? 1 : 0;

@@ -42,6 +42,7 @@ public final class Engine implements AutoCloseable {
     private final ThreadFailures failures = new ThreadFailures();
     private final Enrolment enrolment;
     private final LocalState state;
+    private final TopicWatch topics;
 
     /** Starts an instance that no other can call, and whose models never change. */
     public static Engine start(Plan plan, Models models, EngineSettings settings) {
@@ -96,7 +97,7 @@ public final class Engine implements AutoCloseable {
         appender = inboxes;
         closers.push(appender::close);
         Activity activity = new Activity(plan);
-        TopicWatch topics = new TopicWatch(enrolment.admin(), deployment, plan, letter -> {
+        topics = new TopicWatch(enrolment.admin(), deployment, plan, letter -> {
             inboxes.keepDeadLetters(List.of(letter));
             activity.countLetter(letter);
         });
@@ -171,6 +172,10 @@ public final class Engine implements AutoCloseable {
                 .filter(metric -> !metric.metricName().group().equals(EngineSettings.STORE_METRICS))
                 .map(Metric.class::cast)
                 .toList();
+    }
+
+    public boolean kafkaAnswers() {
+        return topics.isAnswered();
     }
 
     /** The size of its stores on disk. */

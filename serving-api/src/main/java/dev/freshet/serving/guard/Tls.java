@@ -15,13 +15,17 @@ import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** An instance's certificate, and those that it trusts in the others. All come from PEM files. */
 public final class Tls {
@@ -29,6 +33,7 @@ public final class Tls {
 
     private final KeyManager[] keys;
     private final TrustManager[] trusted;
+    private final List<String> names;
 
     /** One that trusts the authorities of a file or, without one, its own chain. */
     public Tls(Path certificate, Path key, @Nullable Path authorities) {
@@ -36,6 +41,10 @@ public final class Tls {
         PrivateKey own = keyIn(key);
         try {
             chain[0].checkValidity();
+            names = Stream.ofNullable(chain[0].getSubjectAlternativeNames())
+                    .flatMap(Collection::stream)
+                    .map(name -> String.valueOf(name.get(1)))
+                    .toList();
             if (!belongTogether(own, chain[0])) {
                 throw new StartupException(
                         "the key in " + key + " is not that of the first certificate in " + certificate);
@@ -54,6 +63,21 @@ public final class Tls {
     /** For a client that trusts only the certificates of a file. */
     public static SSLContext trusting(Path authorities) {
         return contextOf(null, trustIn(authorities));
+    }
+
+    /** Warns if others will refuse the certificate at the address that they are told. */
+    public void checkNames(String address) {
+        String host = address.replaceFirst(":\\d+$", "");
+        if (!host.startsWith("[")
+                && names.stream()
+                        .noneMatch(name -> name.equalsIgnoreCase(host)
+                                || name.equalsIgnoreCase(host.replaceFirst("[^.]+", "*")))) {
+            LoggerFactory.getLogger(Tls.class)
+                    .warn(
+                            "The certificate is for {}, so other instances and clients will refuse it at {}. Give one of its names with --advertise.",
+                            names,
+                            address);
+        }
     }
 
     public SSLContext forHttp() {

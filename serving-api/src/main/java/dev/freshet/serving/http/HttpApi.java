@@ -37,8 +37,8 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 public final class HttpApi implements AutoCloseable {
     private static final int DRAIN_MILLIS = 5000;
 
-    /** For the connectors, health checks and refusals. */
-    private static final int SPARE_THREADS = 32;
+    /** For the connectors, health checks and refusals too. */
+    private static final int SPARE_THREADS = Routes.MOST_STREAMS + Routes.MOST_PROBES + 32;
 
     private static final ObjectMapper JSON =
             new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
@@ -103,9 +103,9 @@ public final class HttpApi implements AutoCloseable {
                 "/openapi.json",
                 Right.READ,
                 http -> http.result(requireNonNull(HttpApi.class.getResourceAsStream("openapi.json"))));
-        routes.get(
+        routes.probe(
                 "/v1/status", Right.READ, http -> answer(http, calls.cluster().status()));
-        routes.get(
+        routes.probe(
                 "/metrics",
                 Right.READ,
                 http -> http.contentType("text/plain; version=0.0.4; charset=utf-8")

@@ -15,29 +15,50 @@ import java.util.regex.Pattern;
 
 /** The one way to add a route, so that none lacks its guard. */
 final class Routes {
+    static final int MOST_STREAMS = 32;
+    static final int MOST_PROBES = 16;
+
     private static final String SHARE = "freshet.share";
     private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1])(:\\d+)?");
+
+    private record Slots(Semaphore free, String limit) {
+        Slots(int most, String what) {
+            this(new Semaphore(most), most + " " + what);
+        }
+    }
 
     private final RoutesConfig routes;
     private final Protection protection;
     private final Admission admission;
     private final String host;
-    private final Semaphore slots;
+    private final Slots calls;
+    private final Slots streams = new Slots(MOST_STREAMS, "streams of topics");
+    private final Slots probes = new Slots(MOST_PROBES, "calls for its status");
 
     Routes(RoutesConfig routes, Protection protection, Admission admission, String host) {
         this.routes = routes;
         this.protection = protection;
         this.admission = admission;
         this.host = host;
-        slots = new Semaphore(protection.mostCalls());
+        calls = new Slots(protection.mostCalls(), "calls");
     }
 
     void get(String path, Right right, Handler handler) {
-        routes.get(path, guarded(right, handler));
+        routes.get(path, guarded(right, calls, handler));
+    }
+
+    /** A GET that may go on for ever, and so takes no call's place. */
+    void stream(String path, Right right, Handler handler) {
+        routes.get(path, guarded(right, streams, handler));
+    }
+
+    /** A GET that must get through an overload, to show it. */
+    void probe(String path, Right right, Handler handler) {
+        routes.get(path, guarded(right, probes, handler));
     }
 
     void post(String path, Right right, Handler handler) {
-        Handler guarded = guarded(right, handler);
+        Handler guarded = guarded(right, calls, handler);
         routes.post(path, http -> {
             requireSameOrigin(http);
             guarded.handle(http);
@@ -54,20 +75,20 @@ final class Routes {
         return requireNonNull(http.attribute(SHARE));
     }
 
-    private Handler guarded(Right right, Handler handler) {
+    private Handler guarded(Right right, Slots slots, Handler handler) {
         return right == Right.NONE
                 ? handler
                 : http -> {
                     requireOwnHost(http);
                     require(http, right);
-                    if (!slots.tryAcquire()) {
-                        throw admission.refusal("has its limit of " + protection.mostCalls() + " calls in flight");
+                    if (!slots.free().tryAcquire()) {
+                        throw admission.refusal("has its limit of " + slots.limit() + " in flight");
                     }
                     try (Admission.Share share = admission.forRequest()) {
                         http.attribute(SHARE, share);
                         handler.handle(http);
                     } finally {
-                        slots.release();
+                        slots.free().release();
                     }
                 };
     }

@@ -30,11 +30,12 @@ final class TopicRoutes {
     }
 
     void addTo(Routes routes) {
-        routes.get("/v1/scores/{scorer}", Right.READ, http -> stream(http, calls.scores(http.pathParam("scorer"))));
-        routes.get("/v1/published/{name}", Right.READ, http -> stream(http, calls.published(http.pathParam("name"))));
-        routes.get(
+        routes.stream("/v1/scores/{scorer}", Right.READ, http -> stream(http, calls.scores(http.pathParam("scorer"))));
+        routes.stream(
+                "/v1/published/{name}", Right.READ, http -> stream(http, calls.published(http.pathParam("name"))));
+        routes.stream(
                 "/v1/decisions/{scorer}", Right.READ, http -> stream(http, calls.decisions(http.pathParam("scorer"))));
-        routes.get("/v1/dead-letters", Right.READ, http -> {
+        routes.stream("/v1/dead-letters", Right.READ, http -> {
             Function<TopicReader, List<byte[]>> open =
                     letters.listing(http.queryParam("reason"), http.queryParam("source"));
             stream(http.header(TOPIC_HEADER, calls.deadLetterTopic()), letters.reader(), open);

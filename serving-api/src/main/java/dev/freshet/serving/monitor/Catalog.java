@@ -1,6 +1,7 @@
 package dev.freshet.serving.monitor;
 
 import dev.freshet.pipeline.definition.ColumnSpec;
+import dev.freshet.pipeline.definition.Expression;
 import dev.freshet.pipeline.definition.FeatureSpec;
 import dev.freshet.pipeline.definition.ScorerSpec;
 import dev.freshet.pipeline.definition.ServiceSpec;
@@ -26,14 +27,15 @@ public record Catalog(
         }
     }
 
-    /** A feature, with what it is made from and what uses it. */
+    /** A feature, with its sources, its services, and the scorers whose rules use it. */
     public record OfFeature(
             String name,
             String type,
             String definition,
             String description,
             List<String> sources,
-            List<String> services) {}
+            List<String> services,
+            List<String> ruled) {}
 
     /** A service and its features. */
     public record OfService(String name, List<String> features) {}
@@ -50,7 +52,7 @@ public record Catalog(
     public record Threshold(@Nullable Double from, String decision) {}
 
     /** A rule, with its condition in words. */
-    public record Rule(String reason, String condition, String decision) {}
+    public record Rule(String reason, String condition, String decision, boolean overrules) {}
 
     static Catalog of(Plan plan) {
         return new Catalog(
@@ -80,7 +82,16 @@ public record Catalog(
                 plan.services().stream()
                         .filter(service -> namesOf(service).contains(feature.name()))
                         .map(ServiceSpec::name)
+                        .toList(),
+                plan.scorers().stream()
+                        .filter(scorer -> scorer.spec().rules().stream()
+                                .anyMatch(rule -> uses(rule.condition(), feature.expression())))
+                        .map(ScorerPlan::name)
                         .toList());
+    }
+
+    private static boolean uses(Expression whole, Expression part) {
+        return whole.equals(part) || whole.operands().stream().anyMatch(operand -> uses(operand, part));
     }
 
     private static OfScorer describe(ScorerPlan scorer) {
@@ -92,7 +103,8 @@ public record Catalog(
                         .map(step -> new Threshold(Double.isFinite(step.from()) ? step.from() : null, step.decision()))
                         .toList(),
                 spec.rules().stream()
-                        .map(rule -> new Rule(rule.reason(), rule.condition().describe(), rule.decision()))
+                        .map(rule ->
+                                new Rule(rule.reason(), rule.condition().describe(), rule.decision(), rule.overrules()))
                         .toList(),
                 scorer.hasEvents()
                         ? scorer.source().declared().spec().columns().stream()

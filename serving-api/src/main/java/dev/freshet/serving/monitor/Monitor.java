@@ -24,7 +24,8 @@ public final class Monitor implements AutoCloseable {
         this.engine = engine;
         cluster = calls.cluster();
         pulse = new Pulse(engine, meters);
-        scores = new ScoreLog(calls.plan(), engine.enrolment().deployment());
+        scores = new ScoreLog(
+                calls.plan(), engine.context().models(), engine.enrolment().deployment());
         drift = new Drift(scores, engine.enrolment().control());
         entities = new EntityView(calls, engine.context().partitions());
         metrics =

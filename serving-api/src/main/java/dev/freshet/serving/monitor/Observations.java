@@ -24,9 +24,13 @@ public final class Observations {
             case BOOLEAN ->
                 String.valueOf(value.asText().equalsIgnoreCase("true")
                         || value.asText().equals("1"));
+            // CSV cannot tell an empty text from none.
             case STRING ->
-                value.asText()
-                        .substring(0, Math.min(LONGEST_TEXT, value.asText().length()));
+                value.asText().isEmpty()
+                        ? null
+                        : value.asText()
+                                .substring(
+                                        0, Math.min(LONGEST_TEXT, value.asText().length()));
             // Times always drift.
             case TIME -> "present";
             case VECTOR ->

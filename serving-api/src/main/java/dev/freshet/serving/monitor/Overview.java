@@ -27,6 +27,7 @@ public record Overview(
         String name,
         String version,
         long now,
+        boolean kafkaAnswers,
         List<OfSource> sources,
         Map<String, Speed> calls,
         List<Moment> moments,
@@ -69,6 +70,7 @@ public record Overview(
                 deployment.name(),
                 deployment.version(),
                 now,
+                engine.kafkaAnswers(),
                 engine.context().plan().inputs().stream()
                         .map(source -> merged(
                                 source,

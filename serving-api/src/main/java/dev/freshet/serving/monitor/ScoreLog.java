@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.freshet.pipeline.kafka.Deployment;
 import dev.freshet.pipeline.kafka.TopicSamples;
+import dev.freshet.pipeline.model.Models;
 import dev.freshet.pipeline.plan.Plan;
 import dev.freshet.pipeline.plan.ScorerPlan;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,7 +36,12 @@ public final class ScoreLog {
      * @param scores of the sample, as are the shadow's
      * @param pairs how often the live model and the shadow took each pair of decisions
      */
-    public record Latest(List<ObjectNode> listed, List<Double> scores, List<Double> shadowScores, List<Pair> pairs) {}
+    public record Latest(
+            List<ObjectNode> listed,
+            List<Double> scores,
+            @Nullable String shadow,
+            List<Double> shadowScores,
+            List<Pair> pairs) {}
 
     /** Some events that had a shadow. */
     public record Pair(String live, String shadow, long count) {}
@@ -53,10 +60,12 @@ public final class ScoreLog {
     private record Sample(long takenAt, List<Sampled> scores) {}
 
     private final Plan plan;
+    private final Models models;
     private final Deployment deployment;
     private final Map<String, Sample> samples = new ConcurrentHashMap<>();
 
-    ScoreLog(Plan plan, Deployment deployment) {
+    ScoreLog(Plan plan, Models models, Deployment deployment) {
+        this.models = models;
         this.plan = plan;
         this.deployment = deployment;
     }
@@ -99,13 +108,14 @@ public final class ScoreLog {
                         sample.stream().limit(LISTED))
                 .forEach(score -> listed.putIfAbsent(
                         score.summary().get("id") + " " + score.summary().get("event_time"), score));
-        List<ObjectNode> shadowed = sample.stream()
+        Optional<Models.InUse> inUse = Optional.ofNullable(models.of(scorer));
+        String shadow = inUse.map(Models.InUse::shadow).map(Models.Named::name).orElse(null);
+        List<ObjectNode> compared = sample.stream()
                 .map(Sampled::summary)
-                .filter(score -> score.has("shadow"))
-                .toList();
-        List<ObjectNode> compared = shadowed.stream()
-                .filter(score ->
-                        score.at("/shadow/model").equals(shadowed.get(0).at("/shadow/model")))
+                .filter(score -> score.at("/shadow/model").asText().equals(shadow)
+                        && score.path("model")
+                                .asText()
+                                .equals(inUse.orElseThrow().live().name()))
                 .toList();
         return new Latest(
                 listed.values().stream()
@@ -114,6 +124,7 @@ public final class ScoreLog {
                         .map(Sampled::summary)
                         .toList(),
                 numbersAt(sample.stream().map(Sampled::summary), "/score"),
+                shadow,
                 numbersAt(compared.stream(), "/shadow/score"),
                 compared.stream()
                         .collect(Collectors.groupingBy(
