@@ -31,7 +31,7 @@
   <logger name="io.javalin" level="error"/>
   <logger name="io.grpc" level="error"/>
   <logger name="io.netty" level="error"/>
-  <!-- It prints a stack trace for each message that is too large once decompressed, which the caller is told. -->
+  <!-- It prints a stack trace for each message that is not Protobuf. -->
   <logger name="io.grpc.internal.SerializeReentrantCallsDirectExecutor" level="off"/>
   <!-- Kafka warns of much that is routine. -->
   <root level="${freshet.log:-error}">

@@ -115,7 +115,9 @@ final class Browser implements AutoCloseable {
             String folder = System.getProperty("freshet.screenshots");
             if (folder != null) {
                 resize(width, ((Long) run("return document.documentElement.scrollHeight")).intValue());
-                Files.write(Path.of(folder, name + "-" + width + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+                Files.write(
+                        Files.createDirectories(Path.of(folder)).resolve(name + "-" + width + ".png"),
+                        driver.getScreenshotAs(OutputType.BYTES));
             }
         }
         assertThat(driver.manage().logs().get("browser").getAll())

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
@@ -78,7 +79,11 @@ class ClusterTest {
                         .succeeded()
                         .stdout())
                 .contains(instances.get(2).grpcAddress(), "active", "standby", "ms behind");
-        assertThat(instances.send(1, "/metrics", null).body())
+        // An instance may have been given no standby.
+        assertThat(IntStream.range(0, 3)
+                        .mapToObj(number ->
+                                instances.send(number, "/metrics", null).body())
+                        .collect(Collectors.joining()))
                 .contains(
                         "freshet_replica_lag_seconds{partition=",
                         "role=\"standby\"",

@@ -162,8 +162,12 @@ class LimitsTest {
                             catchThrowable(answer::get).getCause().getMessage().replaceAll(":.*", ""))
                     .isSubsetOf("NOT_FOUND", "UNAVAILABLE")
                     .contains("UNAVAILABLE");
-            assertThatThrownBy(() -> FreshetGrpc.newBlockingStub(channel).readFeatures(large))
-                    .hasMessageContaining("NOT_FOUND");
+            for (String encoding : List.of("gzip", "identity")) {
+                assertThatThrownBy(() -> FreshetGrpc.newBlockingStub(channel)
+                                .withCompression(encoding)
+                                .readFeatures(large))
+                        .hasMessageContaining("NOT_FOUND");
+            }
         } finally {
             channel.shutdownNow();
         }

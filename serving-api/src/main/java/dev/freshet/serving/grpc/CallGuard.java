@@ -54,7 +54,11 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
 
         @Override
         public void inboundWireSize(long bytes) {
-            check(() -> share.grow(bytes * HEAP_FOR_A_BYTE));
+            makeRoomFor(bytes);
+        }
+
+        boolean makeRoomFor(long bytes) {
+            return check(() -> share.grow(bytes * HEAP_FOR_A_BYTE));
         }
 
         /** Tells whether the call goes on. */
@@ -83,6 +87,18 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
     CallGuard(Tokens tokens, Admission admission) {
         this.tokens = tokens;
         this.admission = admission;
+    }
+
+    /** Tells whether the current call goes on, with so many more bytes. */
+    static boolean makeRoomFor(long bytes) {
+        return requireNonNull(ARRIVAL.get()).makeRoomFor(bytes);
+    }
+
+    /** Ends the current call. */
+    static void refuse(RequestException why) {
+        requireNonNull(ARRIVAL.get()).check(() -> {
+            throw why;
+        });
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.freshet.serving.guard.Protection;
 import dev.freshet.serving.guard.Tls;
 import dev.freshet.v1.FreshetGrpc;
 import io.grpc.BindableService;
+import io.grpc.DecompressorRegistry;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
@@ -53,6 +54,8 @@ public final class GrpcApi implements AutoCloseable {
                             tls == null ? InsecureServerCredentials.create() : tls.forGrpc())
                     .directExecutor()
                     .maxInboundMessageSize(Admission.LARGEST_GRPC_REQUEST)
+                    .decompressorRegistry(
+                            DecompressorRegistry.getDefaultInstance().with(new BoundedGzip(), true))
                     .maxConcurrentCallsPerConnection(MOST_CALLS_ON_A_CONNECTION)
                     .addStreamTracerFactory(guard)
                     .intercept(guard)
