@@ -8,12 +8,12 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.api.Windows;
 import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Ratio;
+import dev.freshet.benchmarks.Scratch;
 import dev.freshet.benchmarks.Served;
 import dev.freshet.benchmarks.ingest.Transaction;
 import dev.freshet.benchmarks.load.Pace;
 import dev.freshet.client.FreshetClient;
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.time.Instant;
@@ -109,7 +109,7 @@ public final class SoakBenchmark {
                     readings.add(new Reading(
                             server.process().liveHeap(),
                             server.process().resident(),
-                            sizeOf(broker.folderOf(NAME).toFile()) / (1 << 20)));
+                            (double) Scratch.sizeOf(broker.folderOf(NAME), "", "") / (1 << 20)));
                     System.err.println(readings.get(half));
                 }
                 running.set(false);
@@ -156,12 +156,5 @@ public final class SoakBenchmark {
                 .toList();
         return Ratio.atMost(
                 1.1, what + ", peak in minutes 14 to 20", "minutes 8 to 14", "MiB", peaks.get(0), peaks.get(1));
-    }
-
-    private static double sizeOf(File file) {
-        File[] inside = file.listFiles();
-        return inside == null
-                ? (double) file.length()
-                : Stream.of(inside).mapToDouble(SoakBenchmark::sizeOf).sum();
     }
 }
