@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +32,14 @@ class FullDiskTest {
     void nothingAcknowledgedIsLost(boolean embedded) throws Exception {
         Path disk = Files.createDirectory(folder.resolve("disk"));
         assumeTrue(
-                new ProcessBuilder("mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", disk.toString())
+                new ProcessBuilder(
+                                        "mount",
+                                        "-t",
+                                        "tmpfs",
+                                        "-o",
+                                        "size=" + (embedded ? "12m" : "24m"),
+                                        "tmpfs",
+                                        disk.toString())
                                 .start()
                                 .waitFor()
                         == 0,
@@ -48,10 +54,17 @@ class FullDiskTest {
                 while (acknowledged < 1000 && append(http, acknowledged)) {
                     acknowledged++;
                 }
-                await().atMost(Duration.ofMinutes(5)).until(() -> !server.isRunning());
-                assertThat(server.exitCode()).isNotZero();
-                System.out.println(acknowledged + " batches, and then: "
-                        + server.stderr().lines().reduce((one, other) -> other).orElse(""));
+                await().atMost(Freshet.PATIENCE)
+                        .ignoreExceptions()
+                        .until(() -> !server.isRunning()
+                                || Http.jsonOf(http.get("/v1/status")).findValues("lag_ms").stream()
+                                        .anyMatch(lag -> lag.asLong() > 60_000));
+                // RocksDB holds a write that waits for a flush, and fails any other.
+                if (!server.isRunning()) {
+                    assertThat(server.exitCode()).isNotZero();
+                    assertThat(server.stderr()).contains("No space left on device");
+                }
+                System.out.println(acknowledged + " batches were acknowledged. It has ended: " + !server.isRunning());
             }
             assertThat(acknowledged).isPositive();
             Stack.run(folder, "mount", "-o", "remount,size=2g", disk);

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Replaces a stream thread that dies. A failure that keeps coming back stops the instance instead, unless it is Kafka's
- * absence.
+ * Replaces a stream thread that dies. A full disk stops the instance instead, and so does a failure that keeps coming
+ * back, unless it is Kafka's absence.
  */
 final class ThreadFailures implements StreamsUncaughtExceptionHandler {
     private static final Logger LOG = LoggerFactory.getLogger(ThreadFailures.class);
@@ -40,6 +40,7 @@ final class ThreadFailures implements StreamsUncaughtExceptionHandler {
             recent.add(now);
         }
         if (recent.size() > MOST
+                || Messages.rootCause(failure).contains("No space left on device")
                 || isCausedBy(failure, VirtualMachineError.class)
                 || isCausedBy(failure, FencedInstanceIdException.class)) {
             fatal.complete(failure);
