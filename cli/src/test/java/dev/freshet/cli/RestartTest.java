@@ -110,10 +110,8 @@ class RestartTest {
                 """);
         // Each batch is one page's, so the count of every acknowledged batch is known whatever became of the last.
         List<Receipt> receipts = new CopyOnWriteArrayList<>();
-        String brokers;
         try (Freshet first = Freshet.serve(folder, "--pipeline Clicks.java");
                 FreshetClient client = FreshetClient.connect(first.grpcAddress())) {
-            brokers = first.brokers();
             CompletableFuture<Void> appending = CompletableFuture.runAsync(() -> IntStream.range(0, 9000)
                     .forEach(page -> receipts.add(client.append(
                             "clicks",
@@ -128,9 +126,6 @@ class RestartTest {
         try (Freshet second = Freshet.serve(folder, "--pipeline Clicks.java");
                 FreshetClient client =
                         FreshetClient.connect(second.grpcAddress()).withTimeout(Freshet.PATIENCE)) {
-            assertThat(second.brokers())
-                    .as("the address that unfinished transactions know")
-                    .isEqualTo(brokers);
             // No token is needed: being ready means having counted what was acknowledged before.
             List<EntityRow> rows = client.features("clicks_1d")
                     .asOf(START.plusSeconds(60))

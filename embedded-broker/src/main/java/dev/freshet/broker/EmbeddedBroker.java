@@ -12,9 +12,12 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
@@ -23,8 +26,6 @@ import org.apache.kafka.server.common.MetadataVersion;
 public final class EmbeddedBroker implements AutoCloseable {
     private static final String HOST = "127.0.0.1";
     private static final int NODE = 1;
-    private static final String PORT_FILE = "last-port";
-    private static final int NEVER_RAN = -1;
 
     private final KafkaRaftServer server;
     private final int port;
@@ -34,71 +35,58 @@ public final class EmbeddedBroker implements AutoCloseable {
         this.port = port;
     }
 
-    /**
-     * Starts a broker on a port, and returns once it takes requests. For 0 it takes its last port if that is free, else
-     * any.
-     */
+    /** Starts a broker on a port, or on any for 0, and returns once it takes requests. */
     public static EmbeddedBroker start(Path folder, int port) throws IOException {
         String logs = Files.createDirectories(folder).toAbsolutePath().toString();
         if (logs.contains(",")) {
             throw new IOException("Kafka cannot use a folder with a comma in its path");
-        } else if (!Files.exists(folder.resolve("meta.properties"))) {
-            format(logs);
         }
-        Path portFile = folder.resolve(PORT_FILE);
-        int lastPort = lastPort(portFile);
-        EmbeddedBroker broker = run(logs, port == 0 && isFree(lastPort) ? lastPort : port);
-        if (broker.port != lastPort && lastPort != NEVER_RAN) {
-            // Kafka sends the markers of transactions that a stop cut short to the address that it last registered, for
-            // ever.
-            // Those transactions would block their readers. This start has registered the new address, for the next to
-            // use.
-            broker.close();
-            broker = run(logs, broker.port);
-        }
-        Files.writeString(portFile, String.valueOf(broker.port));
-        return broker;
-    }
-
-    /** The port of the last start that was completed, or 0 if that is not known. */
-    private static int lastPort(Path file) throws IOException {
-        if (!Files.exists(file)) {
-            Files.writeString(file, "");
-            return NEVER_RAN;
-        }
-        String text = Files.readString(file);
-        // Until this start completes, either port may be the registered one.
-        Files.writeString(file, "");
-        return text.matches("\\d{1,5}") ? Integer.parseInt(text) : 0;
-    }
-
-    private static boolean isFree(int port) {
-        try {
-            listen(port).close();
-            return true;
-        } catch (IOException | IllegalArgumentException taken) {
-            return false;
-        }
-    }
-
-    private static EmbeddedBroker run(String logs, int port) throws IOException {
         int brokerPort;
         int controllerPort;
         // A controller's port cannot be 0, and a failure to bind is clearer here than from deep inside Kafka.
-        try (ServerSocket broker = listen(port);
-                ServerSocket controller = listen(0)) {
+        try (ServerSocket broker = listen(port)) {
+            if (Files.exists(folder.resolve("meta.properties"))) {
+                forgetLastRun(logs);
+            } else {
+                format(logs);
+            }
             brokerPort = broker.getLocalPort();
-            controllerPort = controller.getLocalPort();
+            controllerPort = freePort();
         }
-        KafkaRaftServer server =
-                new KafkaRaftServer(new KafkaConfig(settings(logs, brokerPort, controllerPort), false), Time.SYSTEM);
+        return new EmbeddedBroker(run(brokerSettings(logs, brokerPort, controllerPort)), brokerPort);
+    }
+
+    /**
+     * Has the controller alone drop the broker's last registration. After a crash, the broker would otherwise start as
+     * the leader that it was, and lose that role while it is finishing its transactions. Kafka then takes their
+     * partitions for deleted and never marks them, so what was committed blocks its readers or is lost.
+     */
+    private static void forgetLastRun(String logs) throws IOException {
+        int port = freePort();
+        KafkaRaftServer controller = run(controllerSettings(logs, port));
+        try (Admin admin = Admin.create(Map.of("bootstrap.controllers", HOST + ":" + port))) {
+            admin.unregisterBroker(NODE).all().get();
+        } catch (ExecutionException failure) {
+            if (!(failure.getCause() instanceof BrokerIdNotRegisteredException)) {
+                throw new IOException(failure);
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new IOException(interrupted);
+        } finally {
+            stop(controller);
+        }
+    }
+
+    private static KafkaRaftServer run(Map<String, Object> settings) throws IOException {
+        KafkaRaftServer server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
         try {
             server.startup();
         } catch (RuntimeException failure) {
             server.shutdown();
             throw new IOException(failure);
         }
-        return new EmbeddedBroker(server, brokerPort);
+        return server;
     }
 
     /** The value for a client's {@code bootstrap.servers}. */
@@ -108,8 +96,18 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     @Override
     public void close() {
+        stop(server);
+    }
+
+    private static void stop(KafkaRaftServer server) {
         server.shutdown();
         server.awaitShutdown();
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = listen(0)) {
+            return socket.getLocalPort();
+        }
     }
 
     private static ServerSocket listen(int port) throws IOException {
@@ -132,15 +130,23 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
     }
 
-    private static Map<String, Object> settings(String logs, int brokerPort, int controllerPort) {
+    private static Map<String, Object> controllerSettings(String logs, int port) {
         Map<String, Object> settings = new HashMap<>();
-        settings.put("process.roles", "broker,controller");
+        settings.put("process.roles", "controller");
         settings.put("node.id", NODE);
         settings.put("log.dirs", logs);
-        settings.put(
-                "listeners", "PLAINTEXT://" + HOST + ":" + brokerPort + ",CONTROLLER://" + HOST + ":" + controllerPort);
+        settings.put("listeners", "CONTROLLER://" + HOST + ":" + port);
         settings.put("controller.listener.names", "CONTROLLER");
-        settings.put("controller.quorum.voters", NODE + "@" + HOST + ":" + controllerPort);
+        settings.put("controller.quorum.voters", NODE + "@" + HOST + ":" + port);
+        // Fencing the only broker, as after a pause, helps nobody, and risks its transactions as a crash does.
+        settings.put("broker.session.timeout.ms", Integer.MAX_VALUE);
+        return settings;
+    }
+
+    private static Map<String, Object> brokerSettings(String logs, int port, int controllerPort) {
+        Map<String, Object> settings = controllerSettings(logs, controllerPort);
+        settings.put("process.roles", "broker,controller");
+        settings.put("listeners", "PLAINTEXT://" + HOST + ":" + port + "," + settings.get("listeners"));
         for (String topic : List.of("offsets.topic", "transaction.state.log", "share.coordinator.state.topic")) {
             settings.put(topic + ".replication.factor", (short) 1);
             settings.put(topic + ".num.partitions", 1);
@@ -150,9 +156,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         // Nothing else is coming, so there is no reason to wait for it.
         settings.put("group.initial.rebalance.delay.ms", 0);
         settings.put("transaction.abort.timed.out.transaction.cleanup.interval.ms", 1000);
-        // After a crash, the broker cannot register again until its old session has run out.
         settings.put("broker.heartbeat.interval.ms", 500);
-        settings.put("broker.session.timeout.ms", 4000);
         settings.put("log.cleaner.dedupe.buffer.size", 32L << 20);
         settings.put("num.network.threads", 2);
         settings.put("num.io.threads", 4);
