@@ -88,7 +88,8 @@ class ClusterTest {
                         "freshet_replica_lag_seconds{partition=",
                         "role=\"standby\"",
                         "kafka_stream_thread_commit_total{")
-                .doesNotContain("kafka_stream_state");
+                // The stores' own metrics can crash the JVM. Those of the state updater's thread cannot.
+                .doesNotContainPattern("kafka_stream_state_(?!updater_)");
     }
 
     @Test
