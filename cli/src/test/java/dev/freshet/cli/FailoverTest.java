@@ -212,7 +212,9 @@ class FailoverTest {
             loop.get();
         }
         await().atMost(Freshet.PATIENCE)
-                .untilAsserted(() -> assertThat(read(instances, 1).findValuesAsText("card_count_1d"))
+                .untilAsserted(() -> assertThat(read(instances, 1).findValues("values"))
+                        .hasSize(CARDS)
+                        .extracting(values -> values.get("card_count_1d").asText())
                         .containsOnly(rounds.toString()));
     }
 

@@ -125,7 +125,7 @@ class FaultsTest {
                 .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
                 .toList();
         assertThat(brokers.admin().describeConfigs(topics).all().get())
-                .hasSize(11)
+                .hasSize(12)
                 .allSatisfy((topic, config) -> {
                     assertThat(config.get("min.insync.replicas").value())
                             .as(topic.name())
