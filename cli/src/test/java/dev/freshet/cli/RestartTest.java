@@ -25,6 +25,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -41,6 +42,7 @@ class RestartTest {
     Path folder;
 
     @Test
+    @Tag("long")
     void aLoadSurvivesKillsAndARestart() throws Exception {
         List<String> rows = new ArrayList<>(IntStream.range(0, LOADED)
                 .mapToObj(i -> "p" + i + "," + START.plus(STEP.multipliedBy(i)) + "," + i % CARDS + "," + i % 7 + ",10")

@@ -39,6 +39,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -273,6 +274,7 @@ class TopologyTest {
     }
 
     @Test
+    @Tag("long")
     void aDeadThreadIsReplacedWithStoresOnTheHeap() throws Exception {
         ShopHistory history = new ShopHistory(9, 300, 8);
         try (KafkaProducer<String, String> producer = producer(Map.of())) {
@@ -304,6 +306,7 @@ class TopologyTest {
     }
 
     @Test
+    @Tag("long")
     void atLeastOnceRepeatsScoresAfterAFailureButCountsEachEventOnce() throws Exception {
         ShopHistory history = new ShopHistory(10, 4000, 8);
         try (KafkaProducer<String, String> producer = producer(Map.of())) {

@@ -65,6 +65,7 @@ class RegistryTest {
     }
 
     @Test
+    @Tag("long")
     void anOutageMakesOnlyItsPartitionWaitAndALetterIsReplayedOnce() throws Exception {
         try (StandInRegistry registry = new StandInRegistry();
                 Deployed deployed = new Deployed(folder)) {

@@ -26,6 +26,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Versions side by side, archives and erasures, on a real broker. */
 @ExtendWith(RunningInstance.class)
 @Timeout(180)
+@Tag("long")
 class VersionsTest {
     private static final TopicPolicy PLAIN = new TopicPolicy(false, null);
     private static final TopicPolicy ARCHIVED = new TopicPolicy(false, Duration.ZERO);
