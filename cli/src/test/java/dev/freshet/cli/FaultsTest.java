@@ -233,14 +233,15 @@ class FaultsTest {
                 down < 75_000;
                 down = Duration.ofNanos(System.nanoTime() - lostAt).toMillis()) {
             JsonNode row = read(random.nextInt(3));
-            String status = row.at("/statuses/customer_count_30d").asText("FINE");
+            String status = row.at("/statuses/customer_count_30d").asText();
             seen.add(status);
             if (status.equals("UNAVAILABLE")) {
                 assertThat(row.at("/values/customer_count_30d").isNull()).isTrue();
             } else {
                 assertThat(row.get("values")).isEqualTo(before);
                 assertThat(row.get("lag_ms").asLong()).isGreaterThanOrEqualTo(down);
-                assertThat(status).isEqualTo(row.get("lag_ms").asLong() > 60_000 ? "LAGGING" : "FINE");
+                // The window opens 32 s before April's first event.
+                assertThat(status).isEqualTo(row.get("lag_ms").asLong() > 60_000 ? "LAGGING" : "WARMING");
             }
         }
         System.out.println("Without brokers, reads were " + seen);
