@@ -85,7 +85,8 @@ public final class GrpcLoad<A> implements AutoCloseable {
         for (int caller = 0; caller < IN_FLIGHT; caller++) {
             callWhile(running);
         }
-        double rate = Rounds.medianRate(answered, warmUpSeconds / 2, ROUNDS, ROUND_SECONDS);
+        // Full load takes other paths, and the JIT is slower still to compile them.
+        double rate = Rounds.medianRate(answered, 2 * warmUpSeconds, ROUNDS, ROUND_SECONDS);
         running.set(false);
         finish();
         return rate;
