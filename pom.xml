@@ -40,7 +40,10 @@
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
     <!-- Tests with these tags run only in the profile of that name. -->
-    <excludedGroups>long,stack,faults</excludedGroups>
+    <excludedGroups>long,stack,faults,replay</excludedGroups>
+    <!-- Most test processes end before the optimizing compiler pays off, so its core goes to a second fork. -->
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>
@@ -186,9 +189,10 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-Xmx2g -XX:+UseParallelGC</argLine>
+            <argLine>-Xmx2g -XX:+UseParallelGC ${test.jit}</argLine>
             <systemPropertyVariables>
               <freshet.root>${maven.multiModuleProjectDirectory}</freshet.root>
+              <freshet.jit>${test.jit}</freshet.jit>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -298,14 +302,14 @@
     <profile>
       <id>long</id>
       <properties>
-        <excludedGroups>stack,faults</excludedGroups>
+        <excludedGroups>stack,faults,replay</excludedGroups>
       </properties>
     </profile>
     <!-- The long tests, and those against other projects' programs, which .ci/install-stack installs. -->
     <profile>
       <id>stack</id>
       <properties>
-        <excludedGroups>faults</excludedGroups>
+        <excludedGroups>faults,replay</excludedGroups>
       </properties>
     </profile>
     <profile>
@@ -314,6 +318,18 @@
         <groups>faults</groups>
         <failIfNoTests>false</failIfNoTests>
         <excludedGroups>none</excludedGroups>
+        <test.jit>-XX:+TieredCompilation</test.jit>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+    <profile>
+      <id>replay</id>
+      <properties>
+        <groups>replay</groups>
+        <failIfNoTests>false</failIfNoTests>
+        <excludedGroups>none</excludedGroups>
+        <test.jit>-XX:+TieredCompilation</test.jit>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
 

@@ -51,8 +51,17 @@ class HandbookTest {
     }
 
     @Test
+    void aprilLoadedAtFullSpeed() throws Exception {
+        loadTrainAndAudit(List.of("04"), 288_062);
+    }
+
+    @Test
+    @Tag("replay")
     void aprilToAugustLoadedAtFullSpeed() throws Exception {
-        List<String> months = List.of("04", "05", "06", "07", "08");
+        loadTrainAndAudit(List.of("04", "05", "06", "07", "08"), 1_466_282, "--auc", "0.870");
+    }
+
+    private void loadTrainAndAudit(List<String> months, long rows, String... checks) throws Exception {
         try (Freshet server = Freshet.serve(folder, SERVE, MODEL)) {
             Freshet.run(
                             folder,
@@ -60,9 +69,9 @@ class HandbookTest {
                             months.stream().map(HandbookTest::fileOf).toArray())
                     .succeeded();
 
-            Path scores = check(folder, server, months, "--auc", "0.870");
-            trainingSetsEqual(scores, months);
-            auditFindsOnlyWhatIsPlanted(server);
+            Path scores = check(folder, server, months, checks);
+            trainingSetsEqual(scores, months, rows);
+            auditFindsOnlyWhatIsPlanted(server, rows);
         }
     }
 
@@ -97,7 +106,7 @@ class HandbookTest {
         }
     }
 
-    private void trainingSetsEqual(Path scores, List<String> months) throws Exception {
+    private void trainingSetsEqual(Path scores, List<String> months, long rows) throws Exception {
         String command = "training-set handbook --pipeline handbook --out ";
         Freshet.run(
                         folder,
@@ -109,8 +118,9 @@ class HandbookTest {
         check(folder.resolve("sorted.csv"), months);
         try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
                 Statement sql = duck.createStatement()) {
-            sql.execute("COPY (FROM read_csv('" + fileOf("0[4-8]") + "') ORDER BY hash(TRANSACTION_ID)) TO '"
-                    + folder.resolve("shuffled.parquet") + "'");
+            sql.execute("COPY (FROM read_csv('"
+                    + fileOf("0[4-" + months.get(months.size() - 1).substring(1) + "]")
+                    + "') ORDER BY hash(TRANSACTION_ID)) TO '" + folder.resolve("shuffled.parquet") + "'");
             // The heap holds neither the events nor the timelines.
             try (Freshet small = Freshet.startWithHeap(
                     folder, "96m", command + "shuffled.csv --input transactions=shuffled.parquet")) {
@@ -126,14 +136,14 @@ class HandbookTest {
                             .collect(Collectors.joining(" AND ")))) {
                 assertThat(equal.next() ? equal.getLong(1) : 0)
                         .as("rows that equal their scores")
-                        .isEqualTo(1_466_282);
+                        .isEqualTo(rows);
             }
         }
     }
 
-    private void auditFindsOnlyWhatIsPlanted(Freshet server) throws Exception {
+    private void auditFindsOnlyWhatIsPlanted(Freshet server, long rows) throws Exception {
         assertThat(Freshet.run(folder, "audit --pipeline handbook").succeeded().stdout())
-                .startsWith("handbook: 0 of 1466282 scores differ");
+                .startsWith("handbook: 0 of " + rows + " scores differ");
         String header = "transaction_id,tx_datetime,customer_id,terminal_id,tx_amount\n";
         Files.writeString(
                 folder.resolve("prompt.csv"),
@@ -150,7 +160,7 @@ class HandbookTest {
         assertThat(audit.exitCode()).isEqualTo(1);
         assertThat(audit.stdout())
                 .contains(
-                        "handbook: 2 of 1466286 scores differ",
+                        "handbook: 2 of " + (rows + 4) + " scores differ",
                         "customer_count_1d: 1; a late event: 1",
                         "customer_count_7d: 2; a late event: 2",
                         "customer_mean_7d: 0\n",
