@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * The data folder that each format version has left, broker and all, opens whole. Neither the folders nor {@link
  * Stored} may ever change.
  */
+@Tag("long")
 class FixtureTest {
     private static final Path FIXTURES = Path.of(System.getProperty("freshet.root"), "cli/src/test/fixtures");
     private static final String SERVE = "--pipeline dev.freshet.cli.FixtureTest$Stored --partitions 1 --threads 1";

@@ -17,20 +17,24 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Joins, aggregates over tables and publications equal the oracle however the tasks are interleaved, and whenever they
  * crash.
  */
 class JoinsPropertyTest {
-    static LongStream seeds() {
-        return LongStream.range(0, 12);
+    @Tag("long")
+    @ParameterizedTest
+    @ValueSource(longs = {3, 4, 5, 6, 7, 8, 9, 10, 11})
+    void equalTheOracleWithMoreSeeds(long seed) {
+        equalTheOracle(seed);
     }
 
     @ParameterizedTest
-    @MethodSource("seeds")
+    @ValueSource(longs = {0, 1, 2})
     void equalTheOracle(long seed) {
         Random random = new Random(seed);
         Simulation cluster = new Simulation(new Market(), 1 + (int) seed % 3, seed % 2 == 0 ? 4000 : 1 << 20);
