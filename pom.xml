@@ -193,6 +193,8 @@
             <systemPropertyVariables>
               <freshet.root>${maven.multiModuleProjectDirectory}</freshet.root>
               <freshet.jit>${test.jit}</freshet.jit>
+              <!-- The server closes an idle connection at 30 s, and the JDK's client would send a POST into that. -->
+              <jdk.httpclient.keepalive.timeout>15</jdk.httpclient.keepalive.timeout>
             </systemPropertyVariables>
           </configuration>
         </plugin>
