@@ -90,6 +90,21 @@
   </build>
 
   <profiles>
+    <!-- The long tests here fill both cores, and those of overload and start-up fail beside another. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <test.jit>-XX:+TieredCompilation</test.jit>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+    <profile>
+      <id>stack</id>
+      <properties>
+        <test.jit>-XX:+TieredCompilation</test.jit>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
     <profile>
       <id>launcher</id>
       <activation>
