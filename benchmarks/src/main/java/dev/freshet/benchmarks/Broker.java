@@ -27,8 +27,8 @@ public final class Broker implements AutoCloseable {
     public static final int PARTITIONS = 4;
 
     private final Scratch scratch = new Scratch();
-    private final Child process =
-            Child.freshet(Child.JVM, List.of("broker", "--port=0", "--data-dir=" + folderOf("broker")));
+    private final Child process = Child.freshet(
+            Child.THIS_CHECKOUT, Child.JVM, List.of("broker", "--port=0", "--data-dir=" + folderOf("broker")));
     private final String address = process.await("Kafka is at (.*)");
     private final Admin admin = Admin.create(Map.of("bootstrap.servers", address));
 

@@ -28,6 +28,8 @@ public final class Child implements AutoCloseable {
     /** Every contestant gets the same JVM. */
     public static final List<String> JVM = List.of("-Xms3g", "-Xmx3g");
 
+    public static final Path THIS_CHECKOUT = Path.of(".");
+
     private static final Duration PATIENCE = Duration.ofMinutes(10);
     private static final int LINES_KEPT = 60;
     private static final String FLINKS_ROCKSDB = "benchmarks/target/launcher/flink/*";
@@ -49,10 +51,11 @@ public final class Child implements AutoCloseable {
         reader.start();
     }
 
-    /** The freshet command, with any {@code JAVA_OPTS} of the caller's, such as a profiler's. */
-    public static Child freshet(List<String> jvm, List<String> arguments) throws IOException {
+    /** A checkout's freshet command, with any {@code JAVA_OPTS} of the caller's, such as a profiler's. */
+    public static Child freshet(Path checkout, List<String> jvm, List<String> arguments) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(
-                Stream.concat(Stream.of("./freshet"), arguments.stream()).toList());
+                Stream.concat(Stream.of(checkout.resolve("freshet").toString()), arguments.stream())
+                        .toList());
         builder.environment().merge("JAVA_OPTS", String.join(" ", jvm), (theirs, ours) -> ours + " " + theirs);
         return new Child(builder);
     }

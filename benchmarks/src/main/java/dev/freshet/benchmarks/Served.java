@@ -7,6 +7,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,6 +24,18 @@ public final class Served implements AutoCloseable {
     /** Starts the deployment of this name, with options for the JVM and for the command. */
     public Served(Broker broker, String name, String pipeline, String source, List<String> jvm, List<String> options)
             throws IOException {
+        this(Child.THIS_CHECKOUT, broker, name, pipeline, source, jvm, options);
+    }
+
+    private Served(
+            Path checkout,
+            Broker broker,
+            String name,
+            String pipeline,
+            String source,
+            List<String> jvm,
+            List<String> options)
+            throws IOException {
         List<String> arguments = new ArrayList<>(List.of(
                 "serve",
                 "--pipeline=" + pipeline,
@@ -36,7 +49,7 @@ public final class Served implements AutoCloseable {
                 "--topic=" + source + "=" + Broker.inputOf(name),
                 "--data-dir=" + broker.folderOf(name)));
         arguments.addAll(options);
-        process = Child.freshet(jvm, arguments);
+        process = Child.freshet(checkout, jvm, arguments);
         process.await("(Ready)");
         url = URI.create(process.await("HTTP at ([^,]+)"));
         grpc = process.await("gRPC at ([^;]+)");
@@ -45,7 +58,14 @@ public final class Served implements AutoCloseable {
     /** Starts it in the JVM that every contestant gets. */
     public static Served start(Broker broker, String name, String pipeline, String source, List<String> options)
             throws IOException {
-        return new Served(broker, name, pipeline, source, Child.JVM, options);
+        return start(Child.THIS_CHECKOUT, broker, name, pipeline, source, options);
+    }
+
+    /** Starts the build of any checkout in that JVM. */
+    public static Served start(
+            Path checkout, Broker broker, String name, String pipeline, String source, List<String> options)
+            throws IOException {
+        return new Served(checkout, broker, name, pipeline, source, Child.JVM, options);
     }
 
     public Child process() {

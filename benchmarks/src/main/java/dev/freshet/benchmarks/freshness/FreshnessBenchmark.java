@@ -28,6 +28,9 @@ public final class FreshnessBenchmark {
     private static final int BUSY = 2000;
     private static final int QUIET = 5;
 
+    /** Code that runs once in a commit gets hot slowly. After 40 s the JITs still take two fifths of two cores. */
+    private static final int WARM_UP_SECONDS = 150;
+
     /** Reads are polled, so they follow only this many events a second. */
     private static final int PROBES = 50;
 
@@ -101,8 +104,7 @@ public final class FreshnessBenchmark {
                 .map(watcher -> CompletableFuture.runAsync(watcher, task -> new Thread(task).start()))
                 .toList();
         try (var producer = broker.producer(Map.of())) {
-            // For the JIT.
-            send(producer, BUSY, 40);
+            send(producer, BUSY, WARM_UP_SECONDS);
             return List.of(send(producer, BUSY, 30), send(producer, QUIET, 60));
         } finally {
             running = false;

@@ -2,12 +2,14 @@ package dev.freshet.benchmarks.ingest;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.freshet.benchmarks.Child;
 import dev.freshet.benchmarks.Served;
 import dev.freshet.client.FeatureValues;
 import dev.freshet.client.FreshetClient;
 import dev.freshet.pipeline.kafka.Token;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.BitSet;
 import java.util.Iterator;
@@ -24,9 +26,14 @@ final class FreshetContestant implements Contestant {
     private final Served server;
 
     FreshetContestant(Race race, boolean scoring) throws IOException {
+        this(Child.THIS_CHECKOUT, race, scoring);
+    }
+
+    FreshetContestant(Path checkout, Race race, boolean scoring) throws IOException {
         this.race = race;
         this.scoring = scoring;
         server = Served.start(
+                checkout,
                 race.broker(),
                 race.name(),
                 "handbook",

@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiPredicate;
+import java.util.function.DoubleSupplier;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -81,12 +82,21 @@ public final class GrpcLoad<A> implements AutoCloseable {
     public double rate(int warmUpSeconds) {
         // At first the load is light, since a JIT that has to fight for a core takes minutes.
         Pace.keep(WARM_UP_RATE, number -> number < WARM_UP_RATE * warmUpSeconds, (number, due) -> call(() -> {}));
+        // Full load takes other paths, and the JIT is slower still to compile them.
+        return atFullLoad(() -> Rounds.medianRate(answered, 2 * warmUpSeconds, ROUNDS, ROUND_SECONDS));
+    }
+
+    /** The calls a second in one short spell of full load. */
+    public double burst() {
+        return atFullLoad(() -> Rounds.briefRate(answered));
+    }
+
+    private double atFullLoad(DoubleSupplier measure) {
         AtomicBoolean running = new AtomicBoolean(true);
         for (int caller = 0; caller < IN_FLIGHT; caller++) {
             callWhile(running);
         }
-        // Full load takes other paths, and the JIT is slower still to compile them.
-        double rate = Rounds.medianRate(answered, 2 * warmUpSeconds, ROUNDS, ROUND_SECONDS);
+        double rate = measure.getAsDouble();
         running.set(false);
         finish();
         return rate;

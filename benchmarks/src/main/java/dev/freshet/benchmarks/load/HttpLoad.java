@@ -20,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiPredicate;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 
 /**
@@ -52,13 +53,22 @@ public final class HttpLoad {
 
     /** The most calls a second, as the median of some rounds after a warm-up. */
     public double rate(int warmUpSeconds) throws InterruptedException, ExecutionException {
+        return atFullLoad(() -> Rounds.medianRate(answered, warmUpSeconds, 3, 3));
+    }
+
+    /** The calls a second in one short spell of full load. */
+    public double burst() throws InterruptedException, ExecutionException {
+        return atFullLoad(() -> Rounds.briefRate(answered));
+    }
+
+    private double atFullLoad(DoubleSupplier measure) throws InterruptedException, ExecutionException {
         running = true;
         ExecutorService threads = Executors.newCachedThreadPool();
         List<Future<Long>> callers = IntStream.range(0, CONNECTIONS)
                 .mapToObj(caller -> threads.submit(this::call))
                 .toList();
         threads.shutdown();
-        double rate = Rounds.medianRate(answered, warmUpSeconds, 3, 3);
+        double rate = measure.getAsDouble();
         running = false;
         for (Future<Long> caller : callers) {
             caller.get();

@@ -20,6 +20,12 @@ final class Rounds {
         return median(rounds, () -> rate(counter, roundSeconds));
     }
 
+    /** By how much a counter grows in a second, once the load has had a moment to build up. */
+    static double briefRate(LongAdder counter) {
+        Uninterruptibles.sleepUninterruptibly(100, TimeUnit.MILLISECONDS);
+        return rate(counter, 1);
+    }
+
     private static double rate(LongAdder counter, int seconds) {
         long before = counter.sum();
         long start = System.nanoTime();

@@ -1,6 +1,8 @@
 package dev.freshet.benchmarks.serving;
 
+import com.google.common.collect.Lists;
 import dev.freshet.benchmarks.load.GrpcLoad;
+import dev.freshet.benchmarks.load.HttpLoad;
 import dev.freshet.v1.FreshetGrpc;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ReadFeaturesResponse;
@@ -10,6 +12,7 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -62,6 +65,27 @@ record CardHistory(int cards, List<Integer> ages, Instant now) {
                         .toList(),
                 (index, answer) -> Protobufs.numbers(answer.getRows(0).getValuesList())
                         .equals(featuresOf(checked ? asked.get(index) : 0)));
+    }
+
+    /** Reads of such cards over HTTP, so many rows to a call. */
+    HttpLoad httpReads(int port, int count, int rows) {
+        List<List<Integer>> asked = Lists.partition(sample(count), rows);
+        return new HttpLoad(
+                port,
+                "/v1/features",
+                asked.stream()
+                        .map(cards -> cards.stream()
+                                .map(card -> "{\"card\":" + card + "}")
+                                .collect(Collectors.joining(",", "{\"service\":\"cards\",\"entities\":[", "]}")))
+                        .toList(),
+                (index, answer) -> Cards.FEATURES.stream()
+                        .map(name -> answer.path("rows")
+                                .path(rows - 1)
+                                .path("values")
+                                .path(name)
+                                .asDouble(Double.NaN))
+                        .toList()
+                        .equals(featuresOf(asked.get(index).get(rows - 1))));
     }
 
     /** In quarters, so that sums are exact in any order. */

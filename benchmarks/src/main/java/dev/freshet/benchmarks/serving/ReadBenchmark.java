@@ -1,12 +1,10 @@
 package dev.freshet.benchmarks.serving;
 
-import com.google.common.collect.Lists;
 import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Child;
 import dev.freshet.benchmarks.Ratio;
 import dev.freshet.benchmarks.Served;
 import dev.freshet.benchmarks.load.GrpcLoad;
-import dev.freshet.benchmarks.load.HttpLoad;
 import dev.freshet.benchmarks.load.Pace;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -14,9 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
@@ -33,16 +29,20 @@ public final class ReadBenchmark {
     private static final String CALLS = "calls/s";
     private static final int READS_UNDER_INGEST = 2000;
 
-    private final CardHistory history = new CardHistory(
-            100_000,
-            List.of(700, 650, 600, 550, 500, 450, 400, 350, 300, 250, 200, 150, 120, 90, 60, 30, 20, 10, 4, 0),
-            Instant.now());
+    private final CardHistory history = history();
     private final List<Ratio> ratios = new ArrayList<>();
 
     private ReadBenchmark() {}
 
     public static List<Ratio> run() throws Exception {
         return new ReadBenchmark().compare();
+    }
+
+    static CardHistory history() {
+        return new CardHistory(
+                100_000,
+                List.of(700, 650, 600, 550, 500, 450, 400, 350, 300, 250, 200, 150, 120, 90, 60, 30, 20, 10, 4, 0),
+                Instant.now());
     }
 
     private List<Ratio> compare() throws Exception {
@@ -78,43 +78,20 @@ public final class ReadBenchmark {
                             "HTTP read of 1 row",
                             "Feast on Redis",
                             CALLS,
-                            httpRate(server, 1, 2 * WARM_UP_SECONDS),
+                            history.httpReads(server.httpPort(), REQUESTS, 1).rate(2 * WARM_UP_SECONDS),
                             redis.feastOneRow()));
                     ratios.add(Ratio.atLeast(
                             50,
                             "HTTP read of 100 rows",
                             "Feast on Redis",
                             CALLS,
-                            httpRate(server, 100, 10),
+                            history.httpReads(server.httpPort(), REQUESTS, 100).rate(10),
                             redis.feastHundredRows()));
                     underIngest(broker, capacity / 3, ours, theirs);
                 }
             }
         }
         return ratios;
-    }
-
-    private double httpRate(Served server, int rows, int warmUpSeconds)
-            throws InterruptedException, ExecutionException {
-        List<List<Integer>> asked = Lists.partition(history.sample(REQUESTS), rows);
-        return new HttpLoad(
-                        server.httpPort(),
-                        "/v1/features",
-                        asked.stream()
-                                .map(cards -> cards.stream()
-                                        .map(card -> "{\"card\":" + card + "}")
-                                        .collect(
-                                                Collectors.joining(",", "{\"service\":\"cards\",\"entities\":[", "]}")))
-                                .toList(),
-                        (index, answer) -> Cards.FEATURES.stream()
-                                .map(name -> answer.path("rows")
-                                        .path(rows - 1)
-                                        .path("values")
-                                        .path(name)
-                                        .asDouble(Double.NaN))
-                                .toList()
-                                .equals(history.featuresOf(asked.get(index).get(rows - 1))))
-                .rate(warmUpSeconds);
     }
 
     /** The payments are those of other cards, so the right answers stay the same. */

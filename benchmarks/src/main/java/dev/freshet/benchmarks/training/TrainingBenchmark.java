@@ -47,6 +47,7 @@ public final class TrainingBenchmark {
                 ourTime = Math.min(
                         ourTime,
                         seconds(() -> Child.freshet(
+                                Child.THIS_CHECKOUT,
                                 List.of(),
                                 Stream.concat(
                                                 Stream.of(
