@@ -76,6 +76,7 @@ class HandbookTest {
     }
 
     @Test
+    @Tag("replay")
     void aprilAndMayFromAKeylessProducerWhileItRuns() throws Exception {
         List<String> months = List.of("04", "05");
         try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
@@ -118,9 +119,10 @@ class HandbookTest {
         check(folder.resolve("sorted.csv"), months);
         try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
                 Statement sql = duck.createStatement()) {
-            sql.execute("COPY (FROM read_csv('"
-                    + fileOf("0[4-" + months.get(months.size() - 1).substring(1) + "]")
-                    + "') ORDER BY hash(TRANSACTION_ID)) TO '" + folder.resolve("shuffled.parquet") + "'");
+            String files =
+                    months.stream().map(month -> "'" + fileOf(month) + "'").collect(Collectors.joining(", "));
+            sql.execute("COPY (FROM read_csv([" + files + "]) ORDER BY hash(TRANSACTION_ID)) TO '"
+                    + folder.resolve("shuffled.parquet") + "'");
             // The heap holds neither the events nor the timelines.
             try (Freshet small = Freshet.startWithHeap(
                     folder, "96m", command + "shuffled.csv --input transactions=shuffled.parquet")) {

@@ -27,23 +27,33 @@ class RetailTest {
     Path folder;
 
     @Test
-    void equalsDuckDb() throws Exception {
+    void theFirstSixtyDays() throws Exception {
+        equalsDuckDb(60, 95_054, 61_411);
+    }
+
+    @Test
+    @Tag("replay")
+    void everyDay() throws Exception {
+        equalsDuckDb(305, 541_909, 406_829);
+    }
+
+    private void equalsDuckDb(int dayCount, int lines, int withCustomer) throws Exception {
         assumeTrue(Files.exists(ARCHIVE), "the outside data is not at " + ARCHIVE);
         assertThat(new ProcessBuilder("tar", "xzf", ARCHIVE.toString(), "-C", folder.toString())
                         .inheritIO()
                         .start()
                         .waitFor())
                 .isZero();
+        List<Path> days;
+        try (Stream<Path> all = Files.list(folder.resolve("by-day"))) {
+            days = all.sorted().limit(dayCount).toList();
+        }
         Path published;
-        try (Freshet server = Freshet.serve(folder, "--pipeline retail");
-                Stream<Path> days = Files.list(folder.resolve("by-day"))) {
-            Freshet load = Freshet.run(
-                            folder,
-                            "load lines --wait --server " + server.url(),
-                            days.sorted().toArray())
+        try (Freshet server = Freshet.serve(folder, "--pipeline retail")) {
+            Freshet load = Freshet.run(folder, "load lines --wait --server " + server.url(), days.toArray())
                     .succeeded();
-            assertThat(load.stdout()).isEqualTo("Loaded 541909 events.\n");
-            assertThat(load.stderr()).contains("135080 of them have no 'customer_id'");
+            assertThat(load.stdout()).isEqualTo("Loaded " + lines + " events.\n");
+            assertThat(load.stderr()).contains((lines - withCustomer) + " of them have no 'customer_id'");
             published = Freshet.run(folder, "published retail --server", server.url())
                     .succeeded()
                     .stdoutFile();
@@ -52,14 +62,16 @@ class RetailTest {
         String sql;
         try (InputStream in = RetailTest.class.getResourceAsStream("retail.sql")) {
             sql = new String(in.readAllBytes(), UTF_8)
-                    .replace("$DAYS", folder.resolve("by-day").toString())
+                    .replace(
+                            "$DAYS",
+                            days.stream().map(day -> "'" + day + "'").toList().toString())
                     .replace("$PUBLISHED", published.toString());
         }
         try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duck.createStatement()) {
             statement.execute(sql);
-            assertThat(texts(statement, "SELECT count(*) FROM published")).containsExactly("541909");
-            assertThat(texts(statement, "SELECT count(*) FROM expected")).containsExactly("406829");
+            assertThat(texts(statement, "SELECT count(*) FROM published")).containsExactly(String.valueOf(lines));
+            assertThat(texts(statement, "SELECT count(*) FROM expected")).containsExactly(String.valueOf(withCustomer));
             assertThat(texts(
                             statement,
                             "SELECT wrong::VARCHAR FROM (FROM expected EXCEPT ALL FROM published) wrong LIMIT 5"))

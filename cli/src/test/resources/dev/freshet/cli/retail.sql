@@ -1,6 +1,6 @@
 -- Lines of one minute keep the order of their file. A line's place is its minute, then its rank in that minute.
 CREATE TABLE raw AS
-FROM read_csv('$DAYS/*.csv', header = true, all_varchar = true);
+FROM read_csv($DAYS, header = true, all_varchar = true);
 
 CREATE TABLE lines AS
 SELECT *, minute * 10000 + rank AS place

@@ -1,5 +1,6 @@
 package dev.freshet.offline;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -207,6 +208,22 @@ class EventFilesTest {
         List<String> rows = read(Files.readAllBytes(file));
         assertThat(rows.get(0)).isEqualTo("[2018-04-03T00:00:00Z, 7, 3.0E7, null]");
         assertThat(rows.get(1)).contains("may have lost digits");
+    }
+
+    @Test
+    void aParquetDecimalOfMoreThan38DigitsIsRefused() throws Exception {
+        Path file = folder.resolve("wide.parquet");
+        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+                Statement copy = duck.createStatement()) {
+            copy.execute(
+                    "COPY (SELECT 20180403 AS \"at\", 7 AS card_id, 1.5::DECIMAL(38, 2) AS amount) TO '" + file + "'");
+        }
+        // DuckDB writes no wider one, so the footer's Thrift for scale 2 and precision 38 is made to say 40.
+        byte[] wide = Files.readString(file, ISO_8859_1)
+                .replace("\25\4\25L", "\25\4\25P")
+                .getBytes(ISO_8859_1);
+
+        assertThatThrownBy(() -> read(wide)).hasMessageContaining("its column 'amount' is a decimal of 40 digits");
     }
 
     private List<String> read(byte[] content) throws IOException {
