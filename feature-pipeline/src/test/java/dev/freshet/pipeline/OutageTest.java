@@ -12,7 +12,6 @@ import dev.freshet.pipeline.online.OnlineReader;
 import dev.freshet.pipeline.online.Terms;
 import dev.freshet.pipeline.stage.Replica;
 import java.time.Instant;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -60,11 +59,11 @@ class OutageTest {
     void aFeatureIsLaggingOnlyPastWhatItsOwnSourceAllows() {
         cluster.drain(task -> true);
         cluster.now += 3000;
-        assertThat(read(Terms.USUAL).warnings().byFeature()).isEmpty();
+        assertThat(read(Terms.USUAL).warnings().kinds()).isEmpty();
 
         cluster.now += 1;
         FeatureRow row = read(Terms.USUAL);
-        assertThat(row.warnings().byFeature()).isEqualTo(Map.of(3, Warnings.Kind.LAGGING));
+        assertThat(row.warnings().kinds()).containsExactly(null, null, null, Warnings.Kind.LAGGING);
         assertThat(row.values()).containsExactly(5.0, 1L, 10.0, 0L);
         assertThat(row.lagMillis()).isEqualTo(3001);
     }
@@ -75,7 +74,8 @@ class OutageTest {
 
         FeatureRow row = read(Terms.USUAL);
         assertThat(row.values()).containsExactly(5.0, null, null, null);
-        assertThat(row.warnings().byFeature()).containsOnlyKeys(1, 2, 3).containsValue(Warnings.Kind.UNAVAILABLE);
+        assertThat(row.warnings().kinds())
+                .containsExactly(null, Warnings.Kind.UNAVAILABLE, Warnings.Kind.UNAVAILABLE, Warnings.Kind.UNAVAILABLE);
         assertThat(row.lagMillis()).isEqualTo(FeatureRow.UNKNOWN_LAG);
     }
 

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a time from text. Whatever could mean two instants is refused. */
+/** Times as text. Whatever could mean two instants is refused. */
 public final class Times {
     /** A whole number of this many digits can only be milliseconds. */
     static final int DIGITS_OF_MILLIS = 13;
@@ -57,6 +57,12 @@ public final class Times {
         int shift = 3 - (number.group(1).length() - 9) / 3 * 3;
         return Instant.ofEpochMilli(
                 new BigDecimal(text).scaleByPowerOfTen(shift).longValue());
+    }
+
+    /** What {@link Instant#toString} gives, without the cost of its general formatter. */
+    public static String format(long millis) {
+        LocalDateTime time = LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC);
+        return time + (time.getSecond() == 0 && time.getNano() == 0 ? ":00Z" : "Z");
     }
 
     /** The commonest form, such as 2018-04-01 00:00:31, without the cost of a pattern. Null for all else. */

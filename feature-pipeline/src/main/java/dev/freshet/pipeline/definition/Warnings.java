@@ -1,18 +1,16 @@
 package dev.freshet.pipeline.definition;
 
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.function.BinaryOperator;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is wrong with some features of a row, beyond their having no value.
  *
- * @param byFeature by its index in the row
+ * @param kinds in the order of the row, as far as the last feature that has one
  */
-public record Warnings(Map<Integer, Kind> byFeature) {
-    public static final Warnings NONE = new Warnings(Map.of());
+public record Warnings(List<@Nullable Kind> kinds) {
+    public static final Warnings NONE = new Warnings(List.of());
 
     /** A feature's status, from the least grave. */
     public enum Kind {
@@ -30,27 +28,30 @@ public record Warnings(Map<Integer, Kind> byFeature) {
 
     /** These, with one more for each of some features. */
     public Warnings with(int[] features, Kind kind) {
-        Map<Integer, Kind> more = new HashMap<>(byFeature);
+        int size = kinds.size();
         for (int feature : features) {
-            more.merge(feature, kind, BinaryOperator.maxBy(Comparator.naturalOrder()));
+            size = Math.max(size, feature + 1);
         }
-        return new Warnings(more);
+        @Nullable Kind[] more = kinds.toArray(new Kind[size]);
+        for (int feature : features) {
+            Kind held = more[feature];
+            more[feature] = held != null && held.compareTo(kind) > 0 ? held : kind;
+        }
+        return new Warnings(Arrays.asList(more));
     }
 
     /** The gravest, if any says that a value may be wrong or is unknown. */
     public @Nullable Kind outage() {
-        return byFeature.containsValue(Kind.UNAVAILABLE)
-                ? Kind.UNAVAILABLE
-                : byFeature.containsValue(Kind.LAGGING) ? Kind.LAGGING : null;
+        return kinds.contains(Kind.UNAVAILABLE) ? Kind.UNAVAILABLE : kinds.contains(Kind.LAGGING) ? Kind.LAGGING : null;
     }
 
     public boolean isEmpty() {
-        return byFeature.isEmpty();
+        return kinds.isEmpty();
     }
 
     /** The status of a feature that has this value, or null if it needs none. */
     public @Nullable Kind statusOf(int feature, @Nullable Object value) {
-        Kind kind = isEmpty() ? null : byFeature.get(feature);
+        Kind kind = feature < kinds.size() ? kinds.get(feature) : null;
         return value == null && (kind == null || kind == Kind.WARMING) ? Kind.MISSING : kind;
     }
 }

@@ -2,8 +2,8 @@ package dev.freshet.pipeline.model;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.decoding.Times;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +57,7 @@ public sealed interface Outcome {
                 out.writeStartObject();
                 out.writeFieldName("id");
                 Json.writeValue(out, event.id());
-                out.writeStringField(
-                        "event_time", Instant.ofEpochMilli(event.time()).toString());
+                out.writeStringField("event_time", Times.format(event.time()));
                 out.writeFieldName("score");
                 Json.writeValue(out, score);
                 out.writeStringField("decision", decision);

@@ -230,10 +230,9 @@ public final class OnlineReader {
     private static FeatureRow finish(Pending row) {
         @Nullable Object[] values = row.selection.evaluate(row.inputs);
         // A default stands in for a value that is missing, never for one that is unknown.
-        row.warnings
-                .byFeature()
-                .forEach((feature, kind) ->
-                        values[feature] = kind == Warnings.Kind.UNAVAILABLE ? null : values[feature]);
+        for (int i = 0; i < row.warnings.kinds().size(); i++) {
+            values[i] = row.warnings.kinds().get(i) == Warnings.Kind.UNAVAILABLE ? null : values[i];
+        }
         return new FeatureRow(
                 values,
                 row.selection.withExpiries(row.warnings, row.inputs, values),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.pipeline.decoding.Json;
+import dev.freshet.pipeline.decoding.Times;
 import dev.freshet.pipeline.model.Candidate;
 import dev.freshet.pipeline.plan.Purpose;
 import dev.freshet.pipeline.plan.Selection;
@@ -11,7 +12,6 @@ import dev.freshet.store.timeline.Extent;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.Values;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -85,7 +85,7 @@ final class Publications {
     }
 
     private static void writeTime(JsonGenerator out, String name, long time) throws IOException {
-        out.writeStringField(name, Instant.ofEpochMilli(time).toString());
+        out.writeStringField(name, Times.format(time));
     }
 
     private static void writeFeatures(JsonGenerator out, List<String> names, @Nullable Object[] values, Candidate read)

@@ -6,7 +6,9 @@ import dev.freshet.pipeline.plan.ScorerPlan;
 import dev.freshet.pipeline.stage.Activity;
 import dev.freshet.pipeline.stage.Outlet;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -20,6 +22,10 @@ final class StreamsOutlet implements Outlet {
     private final @Nullable String next;
     private final @Nullable Appender direct;
     private final List<Runnable> unacknowledged = new ArrayList<>();
+
+    // Kafka looks a topic up by name several times for each record, and a new string must be hashed again.
+    private final Map<String, String> scoreTopics = new HashMap<>();
+    private final Map<String, String> publicationTopics = new HashMap<>();
 
     /**
      * An outlet whose results go through {@code direct}, outside the transaction, if there is one.
@@ -46,7 +52,7 @@ final class StreamsOutlet implements Outlet {
 
     @Override
     public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
-        write(deployment.scores(scorer), key, json);
+        write(scoreTopics.computeIfAbsent(scorer.name(), any -> deployment.scores(scorer)), key, json);
     }
 
     @Override
@@ -67,7 +73,7 @@ final class StreamsOutlet implements Outlet {
 
     @Override
     public void publish(String publication, byte[] key, byte @Nullable [] json) {
-        write(deployment.published(publication), key, json);
+        write(publicationTopics.computeIfAbsent(publication, deployment::published), key, json);
     }
 
     /** Waits until Kafka has every result, so that no commit passes one that is lost. */

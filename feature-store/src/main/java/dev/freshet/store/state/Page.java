@@ -101,14 +101,12 @@ final class Page {
         prefixes[index] = prefixOf(entry.key());
         entries.add(index, entry);
         bytes += entry.key().length + entry.value().length;
-        dirty = true;
     }
 
     Entry remove(int index) {
         Entry entry = entries.remove(index);
         System.arraycopy(prefixes, index + 1, prefixes, index, size() - index);
         bytes -= entry.key().length + entry.value().length;
-        dirty = true;
         return entry;
     }
 

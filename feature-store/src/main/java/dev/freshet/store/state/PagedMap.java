@@ -1,8 +1,8 @@
 package dev.freshet.store.state;
 
 import dev.freshet.store.value.ByteWriter;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -28,6 +28,7 @@ public final class PagedMap {
     private final int pageEntries;
     private final int cachedPages;
     private final NavigableMap<byte[], Page> cache = new TreeMap<>(Arrays::compareUnsigned);
+    private final List<Page> dirty = new ArrayList<>();
 
     /** No page that ends at or below this has entries. Searches start here, past the store's tombstones. */
     private byte[] emptyThrough = LOWEST;
@@ -54,12 +55,12 @@ public final class PagedMap {
         if (index >= 0) {
             return page.get(index).value();
         }
-        page.add(-1 - index, new Entry(key, value));
+        changing(page).add(-1 - index, new Entry(key, value));
         if (Arrays.compareUnsigned(key, emptyThrough) < 0) {
             emptyThrough = key;
         }
         if (page.size() > pageEntries || (page.bytes() > PAGE_BYTES && page.size() > 1)) {
-            Page lower = page.splitOffLowerHalf();
+            Page lower = changing(page.splitOffLowerHalf());
             cache.put(lower.end, lower);
         }
         return null;
@@ -73,7 +74,7 @@ public final class PagedMap {
     public byte @Nullable [] remove(byte[] key) {
         Page page = pageFor(key);
         int index = page.find(key);
-        return index < 0 ? null : page.remove(index).value();
+        return index < 0 ? null : changing(page).remove(index).value();
     }
 
     /** The entry with the least key. */
@@ -94,7 +95,7 @@ public final class PagedMap {
                 return;
             }
             while (page.size() > 0) {
-                page.remove(page.size() - 1);
+                changing(page).remove(page.size() - 1);
             }
             emptyThrough = page.end;
         }
@@ -102,22 +103,29 @@ public final class PagedMap {
 
     public void flush() {
         recent = null;
-        for (Iterator<Page> pages = cache.values().iterator(); pages.hasNext(); ) {
-            Page page = pages.next();
-            if (page.size() == 0) {
+        for (Page page : dirty) {
+            if (page.size() > 0) {
+                store.put(storeKey(page.end), page.encode());
+            } else {
                 if (page.stored) {
                     store.delete(storeKey(page.end));
-                    page.stored = false;
                 }
                 if (!Arrays.equals(page.end, HIGHEST)) {
-                    pages.remove();
+                    cache.remove(page.end);
                 }
-            } else if (page.dirty) {
-                store.put(storeKey(page.end), page.encode());
-                page.stored = true;
             }
+            page.stored = page.size() > 0;
             page.dirty = false;
         }
+        dirty.clear();
+    }
+
+    private Page changing(Page page) {
+        if (!page.dirty) {
+            page.dirty = true;
+            dirty.add(page);
+        }
+        return page;
     }
 
     private Page pageFor(byte[] key) {
@@ -157,11 +165,9 @@ public final class PagedMap {
             return new Page(key, HIGHEST);
         }
         byte[] name = found.get(0).key();
-        Page page = Page.decode(
+        return Page.decode(
                 Arrays.copyOfRange(name, prefix.length, name.length),
                 found.get(0).value());
-        page.dirty = false;
-        return page;
     }
 
     private byte[] storeKey(byte[] end) {
