@@ -47,12 +47,12 @@ public final class Comparison {
             default -> throw new IllegalArgumentException("the work is keep, score or read");
         };
         Comparison comparison = new Comparison(
-                workload, Stream.of(arguments).skip(2).map(Path::of).toList());
+                workload, Stream.of(arguments).skip(2).distinct().map(Path::of).toList());
         for (int start = 0; start < Integer.parseInt(arguments[1]); start++) {
             comparison.measure(start);
         }
-        System.out.println("| Work | Against | Ours | Theirs | Ratio | 95% interval | Each start |");
-        System.out.println("|---|---|---|---|---|---|---|");
+        System.out.println("| Work | Against | Ours | Theirs | Ratio | Each start |");
+        System.out.println("|---|---|---|---|---|---|");
         comparison.results.forEach((title, rates) -> System.out.println("| " + title + " | " + rates.toCells() + " |"));
     }
 

@@ -6,7 +6,6 @@ import java.util.Locale;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
-import org.openjdk.jmh.util.ListStatistics;
 
 /** Two builds' rates in the same rounds. Means are geometric, so that neither build is favoured. */
 final class PairedRates {
@@ -22,17 +21,14 @@ final class PairedRates {
         pairs.add(new Pair(start, ours, theirs));
     }
 
-    /** The interval takes rounds as independent. What the JIT made of each process shows only between the starts. */
+    /** A process keeps what the JIT made of it, so only the starts tell how sure a ratio is. */
     String toCells() {
-        double[] interval = logs(pairs, Pair::ratio).getConfidenceIntervalAt(0.95);
         return String.format(
                 Locale.ROOT,
-                "%,.0f | %,.0f | %.3f | %.3f to %.3f | %s",
+                "%,.0f | %,.0f | %.3f | %s",
                 mean(pairs, Pair::ours),
                 mean(pairs, Pair::theirs),
                 mean(pairs, Pair::ratio),
-                Math.exp(interval[0]),
-                Math.exp(interval[1]),
                 pairs.stream()
                         .collect(Collectors.groupingBy(Pair::start, TreeMap::new, Collectors.toList()))
                         .values()
@@ -42,11 +38,7 @@ final class PairedRates {
     }
 
     private static double mean(List<Pair> pairs, ToDoubleFunction<Pair> figure) {
-        return Math.exp(logs(pairs, figure).getMean());
-    }
-
-    private static ListStatistics logs(List<Pair> pairs, ToDoubleFunction<Pair> figure) {
-        return new ListStatistics(
-                pairs.stream().mapToDouble(figure).map(Math::log).toArray());
+        return Math.exp(
+                pairs.stream().mapToDouble(figure).map(Math::log).average().orElseThrow());
     }
 }

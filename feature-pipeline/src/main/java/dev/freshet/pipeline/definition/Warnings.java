@@ -45,10 +45,6 @@ public record Warnings(List<@Nullable Kind> kinds) {
         return kinds.contains(Kind.UNAVAILABLE) ? Kind.UNAVAILABLE : kinds.contains(Kind.LAGGING) ? Kind.LAGGING : null;
     }
 
-    public boolean isEmpty() {
-        return kinds.isEmpty();
-    }
-
     /** The status of a feature that has this value, or null if it needs none. */
     public @Nullable Kind statusOf(int feature, @Nullable Object value) {
         Kind kind = feature < kinds.size() ? kinds.get(feature) : null;
