@@ -9,6 +9,7 @@ import static dev.freshet.api.Windows.session;
 import static dev.freshet.api.Windows.tumbling;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.api.Aggregator;
 import dev.freshet.api.Column;
@@ -179,6 +180,20 @@ class EdgesTest {
             kit.advance(seconds(3));
 
             assertThat(kit.read("s", KEY).values()).isEqualTo(Map.of("stamped", 53.0, "read", 3.0));
+        }
+    }
+
+    @Test
+    void aSourceSetsItsOwnStartAndFutureLimit() {
+        try (var kit = start((define, ticks, perKey) -> {
+            ticks.completeSince(NOON.minus(days(2))).futureLimit(minutes(5));
+            define.service("s", perKey.count("n", last(days(1), days(3))));
+        })) {
+            kit.send("ticks", new Tick(1, NOON, 1, 1), new Tick(2, NOON.plus(minutes(5)), 1, 1));
+
+            assertThat(kit.read("s", KEY).statuses()).isEqualTo(Map.of("n_3d", "WARMING"));
+            assertThatThrownBy(() -> kit.send("ticks", new Tick(3, NOON.plusSeconds(301), 1, 1)))
+                    .hasMessageContaining("more than 5m in the future");
         }
     }
 
