@@ -52,10 +52,12 @@ final class TopicsCommand implements Callable<Integer> {
         deployment.sourceTopics(plan);
         int partitions = Objects.requireNonNullElse(topics.partitions, Deployment.DEFAULT_PARTITIONS);
         List<OwnTopic> own = new ArrayList<>(List.of(OwnTopic.control(deployment)));
-        own.addAll(OwnTopic.allOf(deployment, plan, partitions));
-
+        own.addAll(OwnTopic.allOf(deployment, plan, partitions, partitions));
         output.line("# Run this with the options that reach your brokers, such as --bootstrap-server HOST:PORT.");
         output.line("set -e");
+        if (!deployment.version().equals(Deployment.FIRST_VERSION)) {
+            output.line("# Give a new inbox as many partitions as the deployment's others have.");
+        }
         own.forEach(topic -> printTopic(topic, deployment));
         Set<String> theirs = new TreeSet<>(deployment.userTopics().keySet());
         TopicPolicy policy = topics.toPolicy(false);

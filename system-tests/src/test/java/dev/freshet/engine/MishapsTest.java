@@ -332,7 +332,8 @@ class MishapsTest {
                 });
         CompletableFuture<Object> heard = new CompletableFuture<>();
         try (StreamsRuntime runtime = cards.start();
-                TopicWatch unused = new TopicWatch(faulty, cards.deployment, PLAN, heard::complete)) {
+                TopicWatch watch = new TopicWatch(faulty, cards.deployment, PLAN)) {
+            watch.start(any -> true, () -> 0, () -> {}, heard::complete);
             assertThat(heard).succeedsWithin(Duration.ofSeconds(20)).isSameAs(fault);
 
             var unusedToo = CompletableFuture.runAsync(runtime.supervised(() -> {

@@ -22,6 +22,7 @@ import dev.freshet.planner.Plan;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -162,7 +163,8 @@ class TopologyTest {
             await().atMost(Duration.ofSeconds(40))
                     .until(() -> IntStream.range(0, 3)
                             .mapToObj(runtime.local()::keeping)
-                            .allMatch(owned -> owned != null && owned.visible().caughtUpAt() >= now));
+                            .allMatch(owned -> owned != null
+                                    && Collections.min(owned.coverage().caughtUpAt()) >= now));
             admin.createPartitions(Map.of(topicOf("payments"), NewPartitions.increaseTo(6)))
                     .all()
                     .get();

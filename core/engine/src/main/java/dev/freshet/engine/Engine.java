@@ -6,6 +6,7 @@ import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.keep.KeepStage;
 import dev.freshet.engine.online.LocalStages;
+import dev.freshet.engine.progress.ProgressTracker;
 import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.score.ScoreStage;
 import dev.freshet.engine.stage.Stage;
@@ -23,6 +24,7 @@ import dev.freshet.store.state.OrderedStore;
  * source topics -> route --by event id--> admit --by entity key--> keep --by event--> score -> scores topic
  * </pre>
  *
+ * @param progress moves as the runtime reads the progress log to it
  * @param local the stages that have started and not stopped, for reads
  */
 public record Engine(
@@ -31,13 +33,14 @@ public record Engine(
         Formats formats,
         ControlView control,
         StageCounters counters,
+        ProgressTracker progress,
         LocalStages local) {
     /**
      * A stage that has started.
      *
      * @param stop takes it out of the local stages
      */
-    public record Started(Stage stage, Runnable stop) {}
+    public record Started<S>(S stage, Runnable stop) {}
 
     /** @param standbysAnswer whether reads may be answered from stores whose stage runs elsewhere */
     public Engine(StageContext context, Models models, Formats formats, ControlView control, boolean standbysAnswer) {
@@ -46,27 +49,44 @@ public record Engine(
                 models,
                 formats,
                 control,
-                new StageCounters(context.plan()),
-                new LocalStages(context, control, standbysAnswer));
+                standbysAnswer,
+                new ProgressTracker(context.plan(), context.topics(), context.partitions(), control::assignment));
     }
 
-    public RouteStage startRoute(int partition, StageOutput output) {
-        return new RouteStage(context, control, formats, partition, output);
+    private Engine(
+            StageContext context,
+            Models models,
+            Formats formats,
+            ControlView control,
+            boolean standbysAnswer,
+            ProgressTracker progress) {
+        this(
+                context,
+                models,
+                formats,
+                control,
+                new StageCounters(context.plan()),
+                progress,
+                new LocalStages(context, control, progress, standbysAnswer));
+    }
+
+    public Started<RouteStage> startRoute(int partition, StageOutput output) {
+        RouteStage stage = new RouteStage(context, control, formats, progress, partition, output);
+        return new Started<>(stage, local.add(partition, stage));
     }
 
     /** For this and the next two, {@code committed} is the store as other threads may see it. */
-    public Started startAdmit(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
-        AdmitStage stage = new AdmitStage(context, models, counters, partition, store, output);
-        return new Started(stage, local.add(partition, stage, committed));
+    public Started<Stage> startAdmit(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
+        AdmitStage stage = new AdmitStage(context, models, counters, progress, partition, store, output);
+        return new Started<>(stage, local.add(partition, stage, committed));
     }
 
-    public Started startKeep(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
-        KeepStage stage = new KeepStage(context, control, partition, store, output);
-        return new Started(stage, local.add(partition, stage, committed));
+    public Started<Stage> startKeep(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
+        KeepStage stage = new KeepStage(context, control, progress, partition, store, output);
+        return new Started<>(stage, local.add(partition, stage, committed));
     }
 
-    public Started startScore(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
-        ScoreStage stage = new ScoreStage(context, models, counters, partition, store, output);
-        return new Started(stage, local.add(partition, stage));
+    public Started<Stage> startScore(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
+        return new Started<>(new ScoreStage(context, models, counters, partition, store, output), () -> {});
     }
 }

@@ -172,7 +172,7 @@ class ChangePropertyTest {
             cluster.now += random.nextInt(30);
             int fate = random.nextInt(100);
             if (fate < 60) {
-                task.commit();
+                cluster.commit(task);
             } else if (fate < 62) {
                 task.flush();
                 task.crash();

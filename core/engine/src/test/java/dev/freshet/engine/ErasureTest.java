@@ -73,7 +73,7 @@ class ErasureTest {
             cluster.drain(task -> task != keep);
         }
         keep.process(keep.inputs.get(0), Integer.MAX_VALUE);
-        keep.commit();
+        cluster.commit(keep);
         assertThat(cluster.local.havingErased(200_001)).as("after one commit").isEmpty();
         for (int turn = 0; turn < 20 && cluster.local.havingErased(200_001).isEmpty(); turn++) {
             cluster.settle();

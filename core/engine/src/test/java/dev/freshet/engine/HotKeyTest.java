@@ -160,7 +160,7 @@ class HotKeyTest {
             cluster.now += 1001;
         }
         keep.process(keep.inputs.get(0), Integer.MAX_VALUE);
-        keep.commit();
+        cluster.commit(keep);
         cluster.drain(task -> task != keep);
         assertThat(cluster.published.get("seen")).hasSizeBetween(1, 5);
 

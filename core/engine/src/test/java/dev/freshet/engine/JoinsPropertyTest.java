@@ -55,7 +55,7 @@ class JoinsPropertyTest {
             cluster.now += random.nextInt(30);
             int fate = random.nextInt(100);
             if (fate < 60) {
-                task.commit();
+                cluster.commit(task);
             } else if (fate < 63) {
                 task.flush();
                 task.crash();

@@ -40,7 +40,6 @@ final class LocalReader {
     }
 
     boolean isScored(Token token) {
-        return local.showing(token).size() == local.partitions()
-                && local.havingScored(token).size() == local.partitions();
+        return local.showing(token).size() == local.partitions() && local.hasScored(token);
     }
 }

@@ -164,7 +164,7 @@ class OutageTest {
         pay(2);
         cluster.drain(task -> true);
         assertThat(keep.hasJournal()).isFalse();
-        assertThat(cluster.local.keeping(0).visible().caughtUpAt()).isEqualTo(cluster.now);
+        assertThat(cluster.local.keeping(0).coverage().caughtUpAt()).containsOnly(cluster.now);
     }
 
     private void pay(long id) {

@@ -198,7 +198,7 @@ class RulesOfTimeTest {
         pay(0, 1, START + 1, 1);
         Task stuck = cluster.tasks.get(0);
         for (int i = 0; i < 5; i++) {
-            stuck.commit();
+            cluster.commit(stuck);
             cluster.drain(task -> task != stuck);
             cluster.now += 2000;
         }

@@ -10,6 +10,7 @@ import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.online.ReadPlan;
 import dev.freshet.engine.simulator.Broker;
+import dev.freshet.engine.simulator.ProgressReader;
 import dev.freshet.engine.simulator.Task;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
@@ -50,6 +51,7 @@ final class Simulation implements SourceTopics {
     final ControlView control = ControlView.alone();
     LocalStages local;
     private Engine engine;
+    private ProgressReader progress;
     private final Broker broker = new Broker(result -> (switch (result.topic()) {
                 case Broker.SCORES -> scores;
                 case Broker.DEAD_LETTERS -> deadLetters;
@@ -62,7 +64,7 @@ final class Simulation implements SourceTopics {
     }
 
     Simulation(Pipeline pipeline, int partitions, long cacheBytes) {
-        start(Plan.of(pipeline), partitions, WorkLimits.withCache(cacheBytes));
+        start(Plan.of(pipeline), partitions, WorkLimits.of(cacheBytes, 1));
         tasks = Task.allOf("1", plan, sourcePartitions, partitions, broker);
         tasks.forEach(task -> task.startOn(engine));
     }
@@ -81,6 +83,7 @@ final class Simulation implements SourceTopics {
         engine = new Engine(context, Shop.models(plan), Formats.JSON, control, true);
         local = engine.local();
         reader = new LocalReader(context, local);
+        progress = new ProgressReader(engine, broker.progressOf("1"), 100, () -> {});
     }
 
     void send(String source, int partition, String json) {
@@ -99,9 +102,19 @@ final class Simulation implements SourceTopics {
                 round++) {
             for (Task task : tasks.stream().filter(running).toList()) {
                 task.inputs.forEach(input -> task.process(input, Integer.MAX_VALUE));
-                task.commit();
+                commit(task);
             }
         }
+    }
+
+    /** Commits a task, with all the progress that it can know before, and that it brings about. */
+    void commit(Task task) {
+        if (task.isRoute()) {
+            progress.heartbeat(partition -> partition == task.partition).run();
+        }
+        progress.read(Integer.MAX_VALUE);
+        task.commit();
+        progress.read(Integer.MAX_VALUE);
     }
 
     /** Runs everything until all lookups have waited long enough. */
@@ -159,7 +172,9 @@ final class Simulation implements SourceTopics {
 
     @Override
     public List<SourcePlan> sourcesOf(String topic) {
-        return List.of(plan.source(topic));
+        return plan.topicSources().stream()
+                .filter(source -> source.name().equals(topic))
+                .toList();
     }
 
     @Override

@@ -42,7 +42,7 @@ class StagesPropertyTest {
             cluster.now += random.nextInt(30);
             int fate = random.nextInt(400);
             if (fate < 200) {
-                task.commit();
+                cluster.commit(task);
             } else if (fate < (task.hasJournal() ? 240 : 208)) {
                 task.flush();
                 task.crash();

@@ -14,6 +14,8 @@ public enum KeySpace {
     JOURNAL('j'),
     /** Pages of the ids and times of admitted events. */
     DEDUPLICATION('i'),
+    /** How far one source partition's records have been admitted. */
+    SOURCE_OFFSET('o'),
     /** Pages of lookups that wait, in the order of event time. */
     LOOKUPS_BY_TIME('t'),
     /** Pages of lookups that wait, in the order of arrival. */

@@ -28,12 +28,17 @@ public final class Sweeper {
         lastKey = layout.lastHeadKey();
     }
 
+    /** Whether {@link #sweep} has anything to do at this cutoff. */
+    public boolean isDue(long cutoff) {
+        return resumeAt != null || (cutoff >= nextPassAt && layout.keeps() != Layout.Keeps.EVERYTHING);
+    }
+
     /** Looks at up to {@code budget} timelines, and removes their rows at or before the cutoff. */
     public void sweep(long cutoff, int budget) {
+        if (!isDue(cutoff)) {
+            return;
+        }
         if (resumeAt == null) {
-            if (cutoff < nextPassAt || layout.keeps() == Layout.Keeps.EVERYTHING) {
-                return;
-            }
             nextPassAt = cutoff + stride;
             resumeAt = firstKey;
         }

@@ -1,21 +1,25 @@
 package dev.freshet.testkit;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.decoding.Json;
 import dev.freshet.definition.Names;
 import dev.freshet.engine.Engine;
 import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.online.LocalStages;
+import dev.freshet.engine.progress.LogEntry;
+import dev.freshet.engine.progress.ProgressLog;
+import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.engine.time.Timing;
 import dev.freshet.formats.WireFormats;
+import dev.freshet.kafka.store.CommitGroup;
 import dev.freshet.kafka.streams.FeatureTopology;
 import dev.freshet.kafka.streams.Feeds;
+import dev.freshet.kafka.streams.TaskSetup;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
@@ -46,8 +50,8 @@ import org.apache.kafka.streams.test.TestRecord;
  * topic has one partition, and every record is processed as it is written, so all are always caught up.
  */
 final class Drivers implements SourceTopics, AutoCloseable {
-    /** Enough of a driver's own clock for every timer of the topology to fire. */
-    private static final Duration TICK = Duration.ofSeconds(1);
+    /** A driver runs what is due only when its own clock moves. */
+    private static final Duration TICK = Duration.ofMillis(1);
 
     private final Deployment deployment;
     private final Map<String, List<SourcePlan>> sources;
@@ -56,6 +60,10 @@ final class Drivers implements SourceTopics, AutoCloseable {
     private final Map<TopologyTestDriver, String> inboxes = new LinkedHashMap<>();
     private final Map<String, List<byte[]>> written = new HashMap<>();
     private final TopologyTestDriver pipeline;
+    private final List<Report> reports = new ArrayList<>();
+    private final CommitGroup stages = new CommitGroup(reports::addAll);
+    private final ProgressTracker progress;
+    private final ProgressLog log;
 
     final StageContext context;
     final LocalStages local;
@@ -64,10 +72,14 @@ final class Drivers implements SourceTopics, AutoCloseable {
         this.deployment = deployment;
         this.clock = clock;
         sources = deployment.sourceTopics(plan);
-        context = new StageContext(plan, this, 1, clock, Timing.DEFAULT, WorkLimits.withCache(16 << 20));
+        context = new StageContext(plan, this, 1, clock, Timing.DEFAULT, WorkLimits.of(16 << 20, 1));
         Engine engine = new Engine(context, models, new WireFormats(plan, null), ControlView.alone(), true);
         local = engine.local();
-        pipeline = start(FeatureTopology.build(engine, deployment, true, null), deployment.name());
+        progress = engine.progress();
+        log = new ProgressLog(progress, Integer.MAX_VALUE);
+        log.startAt(0);
+        pipeline = start(
+                FeatureTopology.build(new TaskSetup(engine, deployment, null, () -> stages), true), deployment.name());
         topicsRead.put(pipeline, sources.keySet());
         for (String source : plan.feeds().keySet()) {
             Topology topology = Feeds.topologyOf(plan, source, deployment);
@@ -98,13 +110,31 @@ final class Drivers implements SourceTopics, AutoCloseable {
         readers.forEach(driver -> driver.createInputTopic(topic, new ByteArraySerializer(), new ByteArraySerializer())
                 .pipeInput(record));
         passOnFeeds();
+        settle();
     }
 
     /** Lets everything see that the clock has moved. */
     void tick(Duration moved) {
         inboxes.keySet().forEach(feed -> feed.advanceWallClockTime(moved));
         passOnFeeds();
-        pipeline.advanceWallClockTime(TICK);
+        settle();
+    }
+
+    /** Passes progress round until no stage has anything left to do at this time. */
+    private void settle() {
+        publishProgress();
+        while (stages.wakeDue(input -> true)) {
+            pipeline.advanceWallClockTime(TICK);
+            publishProgress();
+        }
+    }
+
+    /** A driver returns only once every envelope has been taken, so none needs to be reported as sent. */
+    private void publishProgress() {
+        reports.addAll(progress.heartbeat(any -> true));
+        log.accept(log.position(), LogEntry.of(reports).toBytes());
+        log.publish();
+        reports.clear();
     }
 
     /** All that the topology has written to a topic. */
@@ -145,7 +175,7 @@ final class Drivers implements SourceTopics, AutoCloseable {
 
     @Override
     public List<SourcePlan> sourcesOf(String topic) {
-        return requireNonNull(sources.get(topic));
+        return sources.getOrDefault(topic, List.of());
     }
 
     @Override

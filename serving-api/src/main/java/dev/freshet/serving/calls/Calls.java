@@ -92,7 +92,7 @@ public final class Calls {
         reader = new OnlineReader(runtime.context(), cluster.replicas());
         online = new OnlineScorer(reader, models);
 
-        loads = new Loads(runtime, deployment, cluster.replicas());
+        loads = new Loads(runtime, deployment);
     }
 
     public Cluster cluster() {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.decision.Models;
-import dev.freshet.engine.online.LocalReplicas;
+import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.error.RequestException;
@@ -17,8 +17,6 @@ import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -28,14 +26,14 @@ public final class Loads {
     private static final Duration SLACK = Duration.ofHours(1);
 
     private final StreamsRuntime runtime;
-    private final LocalReplicas replicas;
+
     private final Plan plan;
     private final Models models;
     private final Deployment deployment;
 
-    Loads(StreamsRuntime runtime, Deployment deployment, LocalReplicas replicas) {
+    Loads(StreamsRuntime runtime, Deployment deployment) {
         this.runtime = runtime;
-        this.replicas = replicas;
+
         plan = runtime.context().plan();
         models = runtime.engine().models();
         this.deployment = deployment;
@@ -47,18 +45,14 @@ public final class Loads {
         List<SourcePartition> partitions = topics.partitionsOf(plan.topicSource(name)).stream()
                 .filter(partition -> !topics.isInbox(partition.topic()))
                 .toList();
-        return partitions.isEmpty()
-                ? Long.MAX_VALUE
-                : IntStream.range(0, runtime.context().partitions())
-                        .mapToObj(replicas::replicaOf)
-                        .filter(Objects::nonNull)
-                        .findAny()
-                        .map(replica -> partitions.stream()
-                                .mapToLong(partition ->
-                                        replica.visible().of(partition).firstTime())
-                                .min()
-                                .orElseThrow())
-                        .orElseThrow(() -> RequestException.tryAgain("this instance has no partition yet; try again"));
+        ProgressTable routed = runtime.engine().progress().routed();
+        if (!partitions.isEmpty() && !runtime.engine().progress().admitted().hasBegun()) {
+            throw RequestException.tryAgain(
+                    "this instance has yet to hear how far the topics have been read; try again");
+        }
+        return partitions.stream()
+                .mapToLong(partition -> routed.of(partition).firstTime())
+                .reduce(Long.MAX_VALUE, Math::min);
     }
 
     /** Keeps reports on rows that a load could not send. */

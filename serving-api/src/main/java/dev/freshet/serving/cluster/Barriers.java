@@ -1,6 +1,8 @@
 package dev.freshet.serving.cluster;
 
+import dev.freshet.engine.Engine;
 import dev.freshet.engine.online.LocalStages;
+import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.cluster.proto.PeerProto.Barrier;
@@ -8,44 +10,55 @@ import dev.freshet.serving.settings.ServingTiming;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
-/** Waits until every partition of a stage, on whichever instance, has come to some point. */
+/** Waits until every partition of a stage, on whichever instance, has come to some point. The progress log tells when, and then the owners are asked, since they let readers see a commit a moment later. */
 public final class Barriers {
     private final LocalStages local;
+    private final Engine engine;
     private final Peers peers;
     private final ServingTiming timing;
 
-    Barriers(LocalStages local, Peers peers, ServingTiming timing) {
-        this.local = local;
+    Barriers(Engine engine, Peers peers, ServingTiming timing) {
+        this.engine = engine;
+        local = engine.local();
         this.peers = peers;
         this.timing = timing;
     }
 
     /** Waits until each of a token's events has been counted or refused, and tells whether it has. */
     public boolean awaitAdmitted(Token token, Duration timeout) {
-        return await(Barrier.newBuilder().setAdmitted(token.encode()).build(), timeout);
+        return await(
+                () -> engine.progress().admitted().table().covers(token.nextOffsets()),
+                Barrier.newBuilder().setAdmitted(token.encode()).build(),
+                timeout);
     }
 
     /** Waits until a token's events are readable, and tells whether they are. */
     public boolean awaitVisible(Token token, Duration timeout) {
-        return await(Barrier.newBuilder().setVisible(token.encode()).build(), timeout);
+        Map<SourcePartition, Long> offsets =
+                engine.context().topics().offsetsIn(engine.context().plan().sources(), token);
+        return await(
+                () -> engine.progress().stored().table().covers(offsets),
+                Barrier.newBuilder().setVisible(token.encode()).build(),
+                timeout);
     }
 
     /** Waits until a token's events are readable and scored, or says to try again. */
     public void awaitScored(Token token, Duration timeout) {
         long start = System.nanoTime();
-        Barrier scored = Barrier.newBuilder().setScored(token.encode()).build();
-        if (!awaitVisible(token, timeout) || !await(scored, timeout.minusNanos(System.nanoTime() - start))) {
+        if (!awaitVisible(token, timeout)
+                || !local.await(() -> local.hasScored(token), timeout.minusNanos(System.nanoTime() - start))) {
             throw RequestException.tryAgain("the token's events are not scored yet; try again");
         }
     }
 
     /** Waits until this many erasures have been carried out, and tells whether they have. */
     public boolean awaitErased(int count, Duration timeout) {
-        return await(Barrier.newBuilder().setErased(count).build(), timeout);
+        return await(() -> true, Barrier.newBuilder().setErased(count).build(), timeout);
     }
 
     /** This instance's partitions that have reached a barrier. */
@@ -53,15 +66,18 @@ public final class Barriers {
         return switch (barrier.getKindCase()) {
             case ADMITTED -> local.havingAdmitted(Token.decode(barrier.getAdmitted()));
             case VISIBLE -> local.showing(Token.decode(barrier.getVisible()));
-            case SCORED -> local.havingScored(Token.decode(barrier.getScored()));
+
             case ERASED -> local.havingErased(barrier.getErased());
             case KIND_NOT_SET -> List.of();
         };
     }
 
     /** Checks at least once, however short the time-out. */
-    private boolean await(Barrier barrier, Duration timeout) {
+    private boolean await(BooleanSupplier logged, Barrier barrier, Duration timeout) {
         long deadline = System.nanoTime() + timeout.toNanos();
+        if (!local.await(logged, timeout)) {
+            return false;
+        }
         Set<Integer> reached = new HashSet<>();
         BooleanSupplier allReached = () -> {
             reached.addAll(reachedHere(barrier));

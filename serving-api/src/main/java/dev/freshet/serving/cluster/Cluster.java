@@ -45,7 +45,7 @@ public final class Cluster implements AutoCloseable {
         partitions = runtime.context().partitions();
         replicas = new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse);
         peers = new Peers(self, runtime.membership(), runtime.incarnation(), protection, timing);
-        barriers = new Barriers(runtime.local(), peers, timing);
+        barriers = new Barriers(runtime.engine(), peers, timing);
         router = new Router(self, runtime.local(), replicas, peers, timing);
         keys = RoutingKeys.of(runtime.context().plan());
         readiness = new Readiness(runtime, self, this::status, timing.readinessPoll());

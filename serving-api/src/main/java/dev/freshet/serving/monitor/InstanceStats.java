@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -121,6 +122,7 @@ final class InstanceStats implements AutoCloseable {
                 .mapToLong(owned -> owned.caughtUpAt(source.index()))
                 .min()
                 .orElse(Progress.NEVER);
+        long watermark = runtime.engine().progress().admitted().of(source).watermark();
         long now = System.currentTimeMillis();
         // A partition that is caught up holds nothing back for longer than the source's wait.
         long timeout = ReleaseRule.longestQuietPeriod(List.of(source)) + SourcePlan.LEAST_QUIET_PERIOD;
@@ -133,7 +135,7 @@ final class InstanceStats implements AutoCloseable {
                         .limit(STEPS_A_MINUTE)
                         .mapToLong(step -> step.lateness().getOrDefault(source.name(), 0L))
                         .reduce(counted.greatestLateness.get(), Math::max),
-                counted.watermark.get() > Progress.NEVER / 2 ? counted.watermark.get() : null,
+                watermark > Progress.NEVER / 2 ? watermark : null,
                 caughtUpAt <= Progress.NEVER ? null : Math.max(0, now - caughtUpAt),
                 progressOf(source).entrySet().stream()
                         .filter(partition -> now - partition.getValue().caughtUpAt() > timeout)
@@ -143,14 +145,11 @@ final class InstanceStats implements AutoCloseable {
                         .orElse(null));
     }
 
-    /** How far reads here have come in each of a source's partitions. Empty if nothing runs here. */
+    /** How far reads have come in each of a source's partitions. */
     Map<SourcePartition, Progress> progressOf(SourcePlan source) {
-        return running()
-                .map(LocalStages.Owned::visible)
-                .reduce(ProgressTable::least)
-                .map(table -> table.only(runtime.context().topics().partitionsOf(source))
-                        .partitions())
-                .orElse(Map.of());
+        ProgressTable stored = runtime.engine().progress().stored().table();
+        return runtime.context().topics().partitionsOf(source).stream()
+                .collect(Collectors.toMap(partition -> partition, stored::of));
     }
 
     private Stream<LocalStages.Owned> running() {

@@ -9,13 +9,18 @@ import dev.freshet.engine.message.DerivedEvent;
 import dev.freshet.engine.message.FeedbackMessage;
 import dev.freshet.engine.message.KeepMessage;
 import dev.freshet.engine.message.RouteMessage;
+import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.progress.FrontierCursor;
+import dev.freshet.engine.progress.Hop;
+import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageCounters;
 import dev.freshet.engine.stage.StageOutput;
+import dev.freshet.engine.time.FormatOneProgress;
 import dev.freshet.engine.time.Progress;
-import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.SourcePlan;
@@ -36,10 +41,10 @@ import java.util.Map;
 public final class AdmitStage extends Stage implements FeedbackMessage.Receiver {
 
     private final StageContext context;
-    private final int partition;
+
     private final StageOutput output;
     private final EnvelopeBuffer<KeepMessage> envelopes;
-    private final Watermarks watermarks;
+    private final AdmitWatermarks watermarks;
     private final Dispatcher dispatcher;
     private final Map<SourcePlan, Deduplicator> deduplicators = new LinkedHashMap<>();
     private final List<StageCounters.Tally> tallies;
@@ -47,69 +52,116 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     private final List<NewestEvent> newest;
     private final RecordedCalls calls;
     private final List<RecordedCalls.Call> uncommittedCalls = new ArrayList<>();
-    private volatile ProgressTable admitted = ProgressTable.EMPTY;
-    private volatile List<Horizon> horizons = List.of();
+    private final SourceOffsets offsets;
+    private final FrontierCursor frontiers;
+    private final FrontierCursor committedFrontiers;
+    private final List<Report> inherited = new ArrayList<>();
+    private Committed flushed;
+    private volatile Committed committed;
+
+    /** What other threads see. */
+    private record Committed(long nextOffset, List<Horizon> horizons) {}
 
     public AdmitStage(
             StageContext context,
             Models models,
             StageCounters counters,
+            ProgressTracker progress,
             int partition,
             OrderedStore store,
             StageOutput output) {
-        super(store);
+        super(Hop.ADMIT, partition, store, output);
         this.context = context;
-        this.partition = partition;
+
         this.output = output;
 
         calls = new RecordedCalls(context.now(), context.timing());
-        envelopes = new EnvelopeBuffer<>(context, output, KeepMessage.header(partition));
-        watermarks = new Watermarks(context.plan(), context.topics(), context.partitions(), saved);
+        envelopes = new EnvelopeBuffer<>(context, output);
+        offsets = new SourceOffsets(store);
+        frontiers = progress.ofAdmit(partition);
+        committedFrontiers = progress.ofAdmit(partition);
+        ByteReader in = saved == null ? null : saved.in();
+        Frontier frontier = frontiers.at(nextOffset());
+        if (saved != null && saved.format() == 1) {
+            FormatOneProgress earlier = FormatOneProgress.read(saved.in());
+            earlier.table().partitions().forEach(this::inherit);
+            watermarks = new AdmitWatermarks(context.plan(), frontier, earlier.times(), in);
+        } else {
+            watermarks = new AdmitWatermarks(context.plan(), frontier, in);
+        }
         dispatcher = new Dispatcher(context, models, partition, watermarks, envelopes, output);
         tallies = context.plan().sources().stream().map(counters::tallyFor).toList();
         List<SourcePlan> inputs = context.plan().topicSources();
         inputs.forEach(source -> deduplicators.put(
                 source, new Deduplicator(store, source, context.limits().cacheBytes() / 2 / inputs.size())));
         newest = context.plan().sources().stream()
-                .map(source -> new NewestEvent(saved))
+                .map(source -> new NewestEvent(in))
                 .toList();
-        publishCommitted();
+        flushed = snapshot();
+        committed = flushed;
+    }
+
+    /** Format 1 had every source partition's progress in this stage's record. */
+    private void inherit(SourcePartition source, Progress progress) {
+        if (!source.isMirror()) {
+            offsets.put(source, new SourceOffsets.Place(progress.topicId(), progress.nextOffset()));
+            if (SourceEnvelope.speaksFor(source, partition, context)) {
+                inherited.add(new Report.Routed(source, progress, Report.Routed.Kind.INHERITED));
+            }
+        }
     }
 
     /** Tells of a recorded call, given the store's view of what is committed. It is for any thread. */
-    public RecordedCalls.Earlier register(OrderedReader committed, RecordedCalls.Call call) {
-        List<SourcePartition> inbox = context
-                .topics()
-                .partitionsOf(context.plan().topicSource(call.source()))
-                .stream()
-                .filter(partition -> context.topics().isInbox(partition.topic()))
-                .toList();
-        return calls.register(
-                committed,
-                context.plan().topicSource(call.source()),
-                admitted.only(inbox).caughtUpAt(),
-                call);
+    public RecordedCalls.Earlier register(OrderedReader store, RecordedCalls.Call call) {
+        SourcePlan source = context.plan().topicSource(call.source());
+        return calls.register(store, source, admitted().of(source).inboxCaughtUpAt(), call);
+    }
+
+    private Frontier admitted() {
+        return committedFrontiers.at(committed.nextOffset());
     }
 
     /** Whether each of a token's events has been counted or refused, and that is committed. */
     public boolean hasAdmitted(Token token) {
-        return admitted.covers(token.nextOffsets());
+        return admitted().table().covers(token.nextOffsets());
     }
 
     public Horizon horizonOf(SourcePlan source) {
-        return horizons.get(source.index());
+        return committed
+                .horizons()
+                .get(source.index())
+                .and(new Horizon(admitted().of(source).horizon(), null, Progress.NEVER));
     }
 
     @Override
-    protected void read(ByteReader in) {
+    protected void advance(long offset) {
+        // Readers stay at this frontier until the commit, though the log may show that sooner.
+        var unused = admitted();
+        watermarks.advance(frontiers.at(offset));
+    }
+
+    /** Ids are forgotten also in a partition that gets no more events. */
+    @Override
+    protected boolean hasWork() {
+        Frontier frontier = frontiers.at(nextOffset());
+        return deduplicators.keySet().stream()
+                .anyMatch(source -> !source.retention().deduplicatesForever()
+                        && frontier.of(source).horizon() - watermarks.horizonOf(source)
+                                > Math.max(
+                                        (source.retention().reach()
+                                                        + source.retention().history())
+                                                / 4,
+                                        SourcePlan.LEAST_QUIET_PERIOD));
+    }
+
+    @Override
+    protected void read(int format, ByteReader in) {
         if (RouteMessage.Header.begins(in)) {
             RouteMessage.Header header = RouteMessage.Header.read(in);
             RouteMessage.readAll(
-                    in,
-                    context.plan(),
-                    new SourceEnvelope(context, partition, watermarks, output, header, this::admit));
+                    in, context.plan(), new SourceEnvelope(context, partition, offsets, output, header, this::admit));
         } else {
-            FeedbackMessage.readAll(in, context.plan(), this);
+            FeedbackMessage.readAll(format, in, context.plan(), this);
         }
     }
 
@@ -121,11 +173,6 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     @Override
     public void on(FeedbackMessage.Restart restart) {
         dispatcher.restart(restart.trigger(), restart.event());
-    }
-
-    @Override
-    public void on(int sender, FeedbackMessage.Advanced advanced) {
-        watermarks.advance(advanced.trigger(), sender, advanced.progress());
     }
 
     private void admit(RoutedEvent routed) {
@@ -180,28 +227,28 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     @Override
     protected void save(ByteWriter out) {
         deduplicators.forEach((source, deduplicator) -> deduplicator.flush(keptFrom(source)));
-        envelopes.broadcast(new KeepMessage.Advanced(watermarks.snapshot()));
+        offsets.flush();
         envelopes.flush();
+        inherited.forEach(output::report);
+        inherited.clear();
+        flushed = snapshot();
         watermarks.writeTo(out);
-        horizonsNow().forEach(horizon -> horizon.writeTo(out));
-        context.plan().sources().forEach(source -> tallies.get(source.index()).publish(watermarks.watermarkOf(source)));
+        flushed.horizons().forEach(horizon -> horizon.writeTo(out));
+        tallies.forEach(StageCounters.Tally::publish);
     }
 
     @Override
     public void committed() {
         calls.forget(uncommittedCalls);
         uncommittedCalls.clear();
-        publishCommitted();
+        committed = flushed;
     }
 
-    private void publishCommitted() {
-        horizons = horizonsNow();
-        admitted = watermarks.snapshot().progress();
-    }
-
-    private List<Horizon> horizonsNow() {
-        return context.plan().sources().stream()
-                .map(source -> newest.get(source.index()).with(watermarks.horizonOf(source)))
-                .toList();
+    private Committed snapshot() {
+        return new Committed(
+                nextOffset(),
+                context.plan().sources().stream()
+                        .map(source -> newest.get(source.index()).with(watermarks.horizonOf(source)))
+                        .toList());
     }
 }

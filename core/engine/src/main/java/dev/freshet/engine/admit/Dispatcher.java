@@ -30,6 +30,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -47,7 +48,7 @@ final class Dispatcher {
     private final StageContext context;
     private final Models models;
     private final int partition;
-    private final Watermarks watermarks;
+    private final AdmitWatermarks watermarks;
     private final EnvelopeBuffer<KeepMessage> envelopes;
     private final StageOutput output;
     /** By source, the triggers that its events set off. */
@@ -59,7 +60,7 @@ final class Dispatcher {
             StageContext context,
             Models models,
             int partition,
-            Watermarks watermarks,
+            AdmitWatermarks watermarks,
             EnvelopeBuffer<KeepMessage> envelopes,
             StageOutput output) {
         this.context = context;
@@ -95,7 +96,11 @@ final class Dispatcher {
                 } else if ((trigger.action() instanceof Action.Enrich
                                 || !routed.source().isDelete(event))
                         && checkHorizon(trigger, routed, routed.time())) {
-                    lookUp(trigger, routed, routed.late() || watermarks.isLate(trigger, routed.time()));
+                    lookUp(
+                            trigger,
+                            routed,
+                            routed.late() || watermarks.isLate(trigger, routed.time()),
+                            request -> request);
                 }
             } catch (RequestException failure) {
                 reportSkipped(routed, trigger, "cannot take it: " + failure.getMessage());
@@ -113,7 +118,7 @@ final class Dispatcher {
     void restart(Trigger trigger, RoutedEvent routed) {
         event.moveTo(routed.cells(), 0);
         try {
-            lookUp(trigger, routed, routed.late());
+            lookUp(trigger, routed, routed.late(), KeepMessage.Restarted::new);
         } catch (RequestException failure) {
             reportSkipped(routed, trigger, "cannot take it: " + failure.getMessage());
         }
@@ -206,7 +211,8 @@ final class Dispatcher {
         }
     }
 
-    private void lookUp(Trigger trigger, RoutedEvent routed, boolean late) {
+    private void lookUp(
+            Trigger trigger, RoutedEvent routed, boolean late, Function<LookupRequest, KeepMessage> message) {
         List<Lookup> lookups = trigger.selection().lookups();
         byte[][] keys = new byte[lookups.size()][];
         int lookupCount = 0;
@@ -223,13 +229,13 @@ final class Dispatcher {
                 context.plan().revision());
         byte[] carried = FiringInputs.ofEvent(trigger, routed);
         if (lookupCount == 0) {
-            envelopes.add(partition, LookupRequest.withoutKey(firing, routed.routedAt(), carried));
+            envelopes.add(partition, message.apply(LookupRequest.withoutKey(firing, routed.routedAt(), carried)));
         }
         for (int i = 0; i < keys.length; i++) {
             if (keys[i].length > 0) {
                 envelopes.add(
                         lookups.get(i).isEverywhere() ? partition : Partitions.of(keys[i], context.partitions()),
-                        new LookupRequest(firing, routed.routedAt(), i, keys[i], carried));
+                        message.apply(new LookupRequest(firing, routed.routedAt(), i, keys[i], carried)));
                 carried = NO_BYTES;
             }
         }

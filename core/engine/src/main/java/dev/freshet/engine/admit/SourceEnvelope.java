@@ -1,8 +1,10 @@
 package dev.freshet.engine.admit;
 
 import dev.freshet.definition.SourceSpec;
+import dev.freshet.engine.event.OffsetGap;
 import dev.freshet.engine.event.RoutedEvent;
 import dev.freshet.engine.message.RouteMessage;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageOutput;
 import dev.freshet.engine.time.Progress;
@@ -23,13 +25,13 @@ final class SourceEnvelope implements RouteMessage.Receiver {
 
     private final StageContext context;
     private final int admitPartition;
-    private final Watermarks watermarks;
+    private final SourceOffsets offsets;
     private final StageOutput output;
     private final Consumer<RoutedEvent> events;
     private final SourcePartition from;
     private final long topicId;
     private final boolean inbox;
-    private final Progress known;
+
     private final Cells cells = new Cells();
 
     /** Route reads a topic again from its start if the brokers have forgotten its offsets. */
@@ -38,20 +40,23 @@ final class SourceEnvelope implements RouteMessage.Receiver {
     SourceEnvelope(
             StageContext context,
             int admitPartition,
-            Watermarks watermarks,
+            SourceOffsets offsets,
             StageOutput output,
             RouteMessage.Header header,
             Consumer<RoutedEvent> events) {
         this.context = context;
         this.admitPartition = admitPartition;
-        this.watermarks = watermarks;
+        this.offsets = offsets;
         this.output = output;
         this.events = events;
         from = header.partition();
         topicId = header.topicId();
         inbox = context.topics().isInbox(from.topic());
-        known = watermarks.progressOf(from);
-        firstNew = known.topicId() == topicId ? known.nextOffset() : 0;
+        firstNew = firstNewAfter(offsets.of(from));
+    }
+
+    private long firstNewAfter(SourceOffsets.Place known) {
+        return known.topicId() == topicId ? known.nextOffset() : 0;
     }
 
     @Override
@@ -105,21 +110,46 @@ final class SourceEnvelope implements RouteMessage.Receiver {
         if (gap != null) {
             report(gap);
             firstNew = Math.min(firstNew, gap.firstNew());
-            watermarks.rewind(from, firstNew);
+            if (offsets.of(from).topicId() == topicId) {
+                offsets.put(from, new SourceOffsets.Place(topicId, firstNew));
+            }
         }
     }
 
     @Override
-    public void on(RouteMessage.Advanced advanced) {
+    public void on(RouteMessage.Resumed resumed) {
+        SourceOffsets.Place known = offsets.of(from);
+        // News of an earlier topic is out of date once this one has been read.
+        if (resumed.topicId() == topicId || known.topicId() != topicId) {
+            offsets.put(from, known.advancedTo(resumed.topicId(), resumed.nextOffset()));
+            firstNew = firstNewAfter(offsets.of(from));
+        }
+    }
+
+    @Override
+    public void on(RouteMessage.ReadBelow read) {
+        SourceOffsets.Place known = offsets.of(from);
         if (known.topicId() != topicId && known.topicId() != SourceTopics.NO_ID) {
             report(OffsetGap.madeAgain(from, known.nextOffset()));
         }
-        watermarks.advance(from, advanced.progress());
+        offsets.put(from, known.advancedTo(topicId, read.nextOffset()));
     }
 
-    /** Every admit partition finds each gap, and one reports it. */
+    @Override
+    public void on(Progress progress) {
+        on(new RouteMessage.ReadBelow(progress.nextOffset()));
+        if (speaksFor(from, admitPartition, context)) {
+            output.report(new Report.Routed(from, progress, Report.Routed.Kind.INHERITED));
+        }
+    }
+
+    /** What every admit partition knows of a source partition, one reports. */
+    static boolean speaksFor(SourcePartition source, int admitPartition, StageContext context) {
+        return source.partition() % context.partitions() == admitPartition;
+    }
+
     private void report(OffsetGap gap) {
-        if (from.partition() % context.partitions() == admitPartition) {
+        if (speaksFor(from, admitPartition, context)) {
             LOG.error("A source has a gap: {}", gap.detail());
             output.publishDeadLetter(
                     gap.toLetter(context.topics().sourcesOf(from.topic()).get(0).name(), context.now()));

@@ -21,7 +21,7 @@ public interface ControlView {
      */
     static ControlView alone() {
         Version only = new Version(
-                0, "", Progress.NEVER, 0, new Manifest(0, Map.of(), Map.of(), Map.of(), Map.of()), Map.of());
+                0, "", 1, Progress.NEVER, 0, new Manifest(0, Map.of(), Map.of(), Map.of(), Map.of()), Map.of());
         TopicAssignment assignment =
                 new TopicAssignment(only, List.of(new Versions.Handover(0, 0, Map.of())), Map.of(), Set.of());
         Erasures erasures = new Erasures();

@@ -7,18 +7,20 @@ import java.util.TreeMap;
 /**
  * One build of a deployment's state.
  *
+ * @param partitions of its stages after route
  * @param manifestId the offset of the control record with its manifest
  * @param topics the users' topics that it reads, by name
  */
 public record Version(
         long id,
         String name,
+        int partitions,
         long foundedAt,
         long manifestId,
         Manifest manifest,
         Map<String, ControlRecord.Subscribed> topics) {
     Version revised(long offset, Manifest newer) {
-        return new Version(id, name, foundedAt, offset, newer, topics);
+        return new Version(id, name, partitions, foundedAt, offset, newer, topics);
     }
 
     /** The first subscription to a topic stands, but for its sources. */
@@ -36,6 +38,6 @@ public record Version(
                         first.archivedBelow(),
                         first.truncated(),
                         first.broken()));
-        return new Version(id, name, foundedAt, manifestId, manifest, more);
+        return new Version(id, name, partitions, foundedAt, manifestId, manifest, more);
     }
 }

@@ -72,7 +72,9 @@ public final class Versions {
         if (named(founded.name()) != null) {
             return;
         }
-        byId.put(id, new Version(id, founded.name(), founded.at(), id, founded.manifest(), Map.of()));
+        byId.put(
+                id,
+                new Version(id, founded.name(), founded.partitions(), founded.at(), id, founded.manifest(), Map.of()));
         partitions = partitions == 0 ? founded.partitions() : partitions;
         sourceTopics.addAll(founded.inboxes());
         sharedTopics.addAll(founded.shared());
@@ -148,8 +150,8 @@ public final class Versions {
         return unfinished.get(version.id());
     }
 
-    /** That of the first version, or 0. */
-    public synchronized int partitions() {
+    /** Those of the inboxes and the result topics, which the first version has set; or 0. */
+    public synchronized int sharedPartitions() {
         return partitions;
     }
 

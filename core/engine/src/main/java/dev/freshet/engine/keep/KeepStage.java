@@ -6,14 +6,16 @@ import dev.freshet.engine.message.KeepMessage;
 import dev.freshet.engine.message.LookupRequest;
 import dev.freshet.engine.message.ScoreMessage;
 import dev.freshet.engine.message.TableChanges;
+import dev.freshet.engine.progress.Coverage;
+import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.progress.FrontierCursor;
+import dev.freshet.engine.progress.Hop;
+import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageOutput;
-import dev.freshet.engine.time.ProgressReport;
-import dev.freshet.engine.time.ProgressTable;
-import dev.freshet.engine.time.Token;
-import dev.freshet.engine.time.UpstreamProgress;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
@@ -27,69 +29,70 @@ import java.util.List;
 
 /**
  * The third stage, which owns the timelines of some keys. It adds a row at once, so that reads are fresh. A lookup waits in
- * {@link WaitingLookups} until the {@link ReleaseRule} says that every earlier event has arrived. Then {@link LookupReader}
- * reads its features for the score stage.
+ * {@link WaitingLookups} until the {@link ReleaseRule} says that every earlier event has arrived. Then {@link LookupReader} reads
+ * its features for the score stage.
  */
 public final class KeepStage extends Stage {
-
     private static final long NOT_REVISED = 0;
 
     /** What readers on other threads see. */
-    private record Committed(Coverage coverage, List<Long> missed, int erased) {}
+    private record Committed(KeepRecord record, List<Long> missed, int erased) {}
 
     private final StageContext context;
     private final ControlView control;
+    private final StageOutput output;
     private final long startedAt;
     private final Plan plan;
     private final TimelineStore timelines;
     private final List<TriggerState> triggers;
-    private final int partition;
     private final EnvelopeBuffer<ScoreMessage> envelopes;
-    private final UpstreamProgress<ProgressReport> upstream;
+    private final FrontierCursor frontiers;
+    private final FrontierCursor committedFrontiers;
     private final LookupReader reader;
-
-    /** The progress that the stored timelines reflect, once they are committed. */
-    private ProgressTable stored;
-
-    private long storedAt;
     private final long revisedAt;
+    private KeepRecord flushed;
+    private long storedAt;
     private volatile List<Long> horizons;
     private volatile Committed committed;
 
-    public KeepStage(StageContext context, ControlView control, int partition, OrderedStore store, StageOutput output) {
-        super(store);
+    public KeepStage(
+            StageContext context,
+            ControlView control,
+            ProgressTracker progress,
+            int partition,
+            OrderedStore store,
+            StageOutput output) {
+        super(Hop.KEEP, partition, store, output);
         this.context = context;
         this.control = control;
+        this.output = output;
         plan = context.plan();
         startedAt = context.now();
-        this.partition = partition;
-        envelopes = new EnvelopeBuffer<>(context, output, ScoreMessage.header(partition));
-        ProgressReport last =
-                saved == null ? ProgressReport.start(plan.sources().size()) : ProgressReport.read(saved);
-        stored = last.progress();
-
-        horizons = last.horizons();
-        upstream = new UpstreamProgress<>(
-                context.partitions(),
-                saved == null ? last : new ProgressReport(ProgressTable.read(saved), horizons),
-                ProgressReport::least);
-        boolean revised = saved != null && saved.readCount() != plan.revision();
-        long before = saved == null ? NOT_REVISED : saved.readUnsigned();
+        envelopes = new EnvelopeBuffer<>(context, output);
+        frontiers = progress.ofKeep(partition);
+        committedFrontiers = progress.ofKeep(partition);
+        flushed = saved == null
+                ? KeepRecord.start(plan.sources().size())
+                : KeepRecord.read(saved, context, control.assignment());
+        horizons = flushed.horizons();
+        ByteReader in = saved == null ? null : saved.in();
+        boolean revised = in != null && in.readCount() != plan.revision();
+        long before = in == null ? NOT_REVISED : in.readUnsigned();
         revisedAt = revised ? startedAt : before;
-        timelines = new TimelineStore(context, control.erasures(), store, saved);
+        timelines = new TimelineStore(context, control.erasures(), store, in);
         triggers = plan.triggers().stream()
                 .map(trigger -> new TriggerState(context, trigger, store, timelines.records(), saved))
                 .toList();
-        committed = snapshot(coverageOf(stored));
-        reader = new LookupReader(context, this::coverageOf, timelines.records(), envelopes);
+        committed = snapshot();
+        reader = new LookupReader(context, timelines.records(), envelopes);
     }
 
     /**
-     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned,
-     * so a reader on another thread must ask after it has read.
+     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned, so a
+     * reader on another thread must ask after it has read.
      */
     public long horizonOf(int source) {
-        return horizons.get(source);
+        return Math.max(horizons.get(source), visible(committed).of(source).horizon());
     }
 
     /** The wall time at which this instance took the partition over. */
@@ -97,19 +100,19 @@ public final class KeepStage extends Stage {
         return startedAt;
     }
 
-    /** The events that committed reads reflect. */
+    /** The events that committed reads reflect. It moves with the progress log, also while this commits nothing. */
     public Coverage coverage() {
-        return committed.coverage();
+        Committed now = committed;
+        return now.record().coverageAt(visible(now));
+    }
+
+    private Frontier visible(Committed now) {
+        return committedFrontiers.at(now.record().storedBelow());
     }
 
     /** How many of the deployment's erasures committed reads reflect. */
     public int erased() {
         return committed.erased();
-    }
-
-    /** Whether committed reads of every source reflect a token's events. */
-    public boolean shows(Token token) {
-        return coverage().progress().covers(context.topics().offsetsIn(plan.sources(), token));
     }
 
     /** How many events have ever come too late for a trigger's results in this partition. */
@@ -123,20 +126,30 @@ public final class KeepStage extends Stage {
     }
 
     @Override
-    protected void read(ByteReader in) {
+    protected void advance(long offset) {
+        // Readers stay at this frontier until the commit, though the log may show that sooner.
+        var unused = visible(committed);
         timelines.recover();
-        KeepMessage.readAll(in, plan, new Messages(context.now()));
+        Frontier arrived = frontiers.at(offset);
+        for (TriggerState state : triggers) {
+            state.release(
+                    arrived,
+                    (request, timedOut) ->
+                            reader.answer(state.trigger, request, flushed.coverageAt(arrived), horizons, timedOut));
+        }
     }
 
     @Override
-    protected boolean hasTimeouts() {
-        return triggers.stream().anyMatch(TriggerState::canRunOutOfTime);
+    protected boolean hasWork() {
+        Frontier arrived = frontiers.at(nextOffset());
+        return context.now() - flushed.savedAt() > context.timing().refresh().toMillis()
+                || triggers.stream().anyMatch(state -> state.isDue(arrived))
+                || timelines.hasWork(horizonsAt(arrived));
     }
 
     @Override
-    protected void timePassed() {
-        timelines.recover();
-        release();
+    protected void read(int format, ByteReader in) {
+        KeepMessage.readAll(format, in, plan, new Messages(context.now()));
     }
 
     private void send(TableChanges changes) {
@@ -147,59 +160,62 @@ public final class KeepStage extends Stage {
                 change -> envelopes.add(partition, new DerivedEvent(change)));
     }
 
-    private void release() {
-        ProgressTable arrived = upstream.least().progress();
-        triggers.forEach(state -> state.release(
-                arrived, (request, timedOut) -> reader.answer(state.trigger, request, arrived, horizons, timedOut)));
-    }
-
     @Override
     protected void save(ByteWriter out) {
-        ProgressTable arrived = upstream.least().progress();
+        Frontier arrived = frontiers.at(nextOffset());
         long now = context.now();
         long backlog = context.timing().backlog().toMillis();
-        if (now - arrived.caughtUpAt() > backlog && now - storedAt < backlog && timelines.canJournal()) {
+        boolean behind = plan.topicSources().stream()
+                .anyMatch(source -> now - arrived.of(source).caughtUpAt() > backlog);
+        if (behind && now - storedAt < backlog && timelines.canJournal()) {
             timelines.journal();
+            flushed = new KeepRecord(now, flushed.storedBelow(), flushed.coverage(), horizons);
         } else {
             // Pruning follows the horizons of the commit before, which a standby in the middle of this one has seen.
             timelines.store(horizons, this::send);
-            if (revisedAt == NOT_REVISED
-                    || now - revisedAt > context.timing().revisionHold().toMillis()) {
-                moveHorizons();
-            }
-            stored = arrived;
+            horizons = horizonsAt(arrived);
+            flushed = new KeepRecord(now, nextOffset(), flushed.coverageAt(arrived), horizons);
             storedAt = now;
         }
-        if (!triggers.isEmpty()) {
-            envelopes.broadcast(new ScoreMessage.Advanced(
-                    triggers.stream().map(state -> state.progress(arrived)).toList()));
-        }
         envelopes.flush();
-        new ProgressReport(stored, horizons).writeTo(out);
-        arrived.writeTo(out);
+        output.report(new Report.Kept(
+                partition,
+                flushed.storedBelow(),
+                triggers.stream().map(state -> state.progress(nextOffset())).toList()));
+        flushed.writeTo(out);
         out.writeUnsigned(plan.revision()).writeUnsigned(revisedAt);
         timelines.writeTo(out);
         triggers.forEach(state -> state.save(out));
     }
 
-    private void moveHorizons() {
+    /** How far pruning may go. It stays behind the lookups that wait, and behind those that restart after a revision. */
+    private List<Long> horizonsAt(Frontier arrived) {
+        if (revisedAt != NOT_REVISED
+                && context.now() - revisedAt <= context.timing().revisionHold().toMillis()) {
+            return horizons;
+        }
         List<Long> moved = new ArrayList<>();
         for (SourcePlan source : plan.sources()) {
-            long horizon = upstream.least().horizons().get(source.index());
+            long horizon = arrived.of(source).horizon();
             for (TriggerState state : triggers) {
                 if (state.trigger.awaitedSources().contains(source)) {
                     horizon = Math.min(horizon, state.earliestTime());
                 }
             }
-            moved.add(Math.max(horizon, horizonOf(source.index())));
+            moved.add(Math.max(horizon, horizons.get(source.index())));
         }
-        horizons = List.copyOf(moved);
+        return List.copyOf(moved);
     }
 
     @Override
     public void committed() {
         timelines.committed();
-        committed = snapshot(coverageOf(stored).after(coverage()));
+        committed = snapshot();
+    }
+
+    private Committed snapshot() {
+        return new Committed(
+                flushed, triggers.stream().map(TriggerState::missed).toList(), timelines.erased());
     }
 
     /** Takes the messages of an envelope that came at some wall time. */
@@ -217,7 +233,13 @@ public final class KeepStage extends Stage {
 
         @Override
         public void on(LookupRequest request) {
-            triggers.get(request.firing().trigger()).add(request, now, horizons);
+            TriggerState state = triggers.get(request.firing().trigger());
+            state.add(state.checked(request), now, horizons);
+        }
+
+        @Override
+        public void on(KeepMessage.Restarted restarted) {
+            triggers.get(restarted.request().firing().trigger()).add(restarted.request(), now, horizons);
         }
 
         @Override
@@ -232,20 +254,5 @@ public final class KeepStage extends Stage {
         public void on(KeepMessage.LateCheck check) {
             triggers.get(check.trigger().index()).checkLate(check.time());
         }
-
-        @Override
-        public void on(int sender, KeepMessage.Advanced advanced) {
-            upstream.update(sender, advanced.report());
-            release();
-        }
-    }
-
-    private Committed snapshot(Coverage coverage) {
-        return new Committed(
-                coverage, triggers.stream().map(TriggerState::missed).toList(), timelines.erased());
-    }
-
-    private Coverage coverageOf(ProgressTable progress) {
-        return Coverage.of(progress, context, control.assignment());
     }
 }

@@ -5,9 +5,9 @@ import dev.freshet.engine.message.Firing;
 import dev.freshet.engine.message.FiringInputs;
 import dev.freshet.engine.message.LookupRequest;
 import dev.freshet.engine.message.ScoreMessage;
+import dev.freshet.engine.progress.Coverage;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.StageContext;
-import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.MappedEvents;
 import dev.freshet.planner.ReadLimits;
@@ -25,7 +25,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,16 +44,11 @@ final class LookupReader {
     private final RecordReader timelines;
     private final EnvelopeBuffer<ScoreMessage> envelopes;
     private final ByteWriter answer = new ByteWriter(256);
-    private final Function<ProgressTable, Coverage> coverages;
-    private @Nullable Coverage latest;
 
-    LookupReader(
-            StageContext context,
-            Function<ProgressTable, Coverage> coverages,
-            RecordReader timelines,
-            EnvelopeBuffer<ScoreMessage> envelopes) {
+    LookupReader(StageContext context, RecordReader timelines, EnvelopeBuffer<ScoreMessage> envelopes) {
+
         this.context = context;
-        this.coverages = coverages;
+
         this.timelines = timelines;
         this.envelopes = envelopes;
     }
@@ -63,7 +57,7 @@ final class LookupReader {
      * Answers a lookup, given the progress so far, the horizons, and whether it has run out of its wait. It returns the
      * bytes that its read was charged for.
      */
-    long answer(Trigger trigger, LookupRequest request, ProgressTable arrived, List<Long> horizons, boolean timedOut) {
+    long answer(Trigger trigger, LookupRequest request, Coverage arrived, List<Long> horizons, boolean timedOut) {
         ReadBudget budget = ReadBudget.limited(() -> {});
         Firing firing = request.firing();
         answer.clear().writeRaw(request.carried());
@@ -71,12 +65,12 @@ final class LookupReader {
             Lookup lookup = trigger.selection().lookups().get(request.lookup());
             @Nullable Object[] values = read(trigger, lookup, request, budget);
             for (Lookup.Read read : lookup.reads()) {
-                if (trigger.action().canRestart()
-                        && firing.time() < horizons.get(read.timeline().source().index())) {
+                // Admit lets these pass after a revision, or if it has seen less of the progress log.
+                if (firing.time() < horizons.get(read.timeline().source().index())) {
                     Arrays.fill(
                             values,
                             new Problem(
-                                    "its definitions changed while it was under way, and its events are no longer kept"));
+                                    "time moved on or its definitions changed while it was under way, and its events are no longer kept"));
                 }
             }
             FiringInputs.writeAnswer(answer, lookup, values);
@@ -93,8 +87,10 @@ final class LookupReader {
                             .warming(
                                     lookup,
                                     firing.time(),
-                                    source ->
-                                            coverageOf(arrived).completeSince().get(source.index())));
+                                    source -> arrived.completeSince().get(source.index())));
+        }
+        if (firing.late() && firing.lookupCount() > 1) {
+            FiringInputs.writeLate(answer);
         }
         envelopes.add(
                 Partitions.of(firing.tie(), context.partitions()),
@@ -136,17 +132,9 @@ final class LookupReader {
         return refusals.get(key);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Many lookups are released by one table.
-    private Coverage coverageOf(ProgressTable arrived) {
-        if (latest == null || latest.progress() != arrived) {
-            latest = coverages.apply(arrived);
-        }
-        return latest;
-    }
-
     /** The features that a lookup gives from sources that are further behind than they allow. */
-    private int[] lagging(Trigger trigger, Lookup lookup, ProgressTable progress) {
-        List<Long> arrived = coverageOf(progress).caughtUpAt();
+    private int[] lagging(Trigger trigger, Lookup lookup, Coverage coverage) {
+        List<Long> arrived = coverage.caughtUpAt();
         return trigger.awaitedSources().stream()
                 .filter(source -> context.now() - arrived.get(source.index()) > source.maxLag())
                 .flatMapToInt(source -> trigger.selection().featuresOn(lookup, source))

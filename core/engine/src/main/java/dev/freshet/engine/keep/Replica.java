@@ -1,5 +1,6 @@
 package dev.freshet.engine.keep;
 
+import dev.freshet.engine.progress.Coverage;
 import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.store.state.RecordReader;
 import java.time.Duration;

@@ -128,13 +128,10 @@ final class TimelineStore {
             cache.flush();
             eraser.work(groups);
         }
-        long foldsThrough = eraser.foldsThrough();
         for (TimelinePlan timeline : plan.timelines()) {
-            // A read at the horizon may stop among that instant's ties, so a table keeps them all, and one row before.
-            long cutoff = horizons.get(timeline.source().index()) - Math.max(1, timeline.reach());
             sweepers.get(timeline.index())
                     .sweep(
-                            timeline.layout().keeps() == Layout.Keeps.SUMMARY ? Math.min(cutoff, foldsThrough) : cutoff,
+                            cutoffOf(timeline, horizons),
                             LEAST_SWEPT_AT_ONCE
                                     + rowsSinceSweep / plan.timelines().size());
         }
@@ -144,6 +141,20 @@ final class TimelineStore {
             store.delete(keyOf(--storedPages));
         }
         newPages.clear();
+    }
+
+    private long cutoffOf(TimelinePlan timeline, List<Long> horizons) {
+        // A read at the horizon may stop among that instant's ties, so a table keeps them all, and one row before.
+        long cutoff = horizons.get(timeline.source().index()) - Math.max(1, timeline.reach());
+        return timeline.layout().keeps() == Layout.Keeps.SUMMARY ? Math.min(cutoff, eraser.foldsThrough()) : cutoff;
+    }
+
+    /** Whether {@link #store} has work without new rows, given each source's horizon. */
+    boolean hasWork(List<Long> horizons) {
+        return storedPages > 0
+                || eraser.hasWork()
+                || plan.timelines().stream()
+                        .anyMatch(timeline -> sweepers.get(timeline.index()).isDue(cutoffOf(timeline, horizons)));
     }
 
     void writeTo(ByteWriter out) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.engine.message.Firing;
 import dev.freshet.engine.message.LookupRequest;
 import dev.freshet.engine.time.Progress;
-import dev.freshet.engine.time.ReleaseRule;
 import dev.freshet.engine.time.Watermark;
 import dev.freshet.planner.Action;
 import dev.freshet.planner.StoredIds;
@@ -32,7 +31,7 @@ final class Timers {
     private static final long UNAWAITED = -1;
 
     private final Trigger trigger;
-    private final AnsweredProgress answered;
+    private final AnsweredOffset answered;
     private final PagedMap queue;
     private final @Nullable SessionFinder sessions;
     /** Results for all earlier times are out, or in the queue. */
@@ -45,7 +44,7 @@ final class Timers {
             OrderedStore store,
             RecordReader timelines,
             Trigger trigger,
-            AnsweredProgress answered,
+            AnsweredOffset answered,
             long cacheBytes,
             @Nullable ByteReader saved) {
         this.trigger = trigger;
@@ -120,9 +119,19 @@ final class Timers {
         missed += time < closed ? 1 : 0;
     }
 
-    void release(Watermark watermark, ReleaseRule rule, IntPredicate room, Consumer<LookupRequest> receiver) {
-        boolean quiet = rule.quietBefore() > Math.max(lastRouted, watermark.lastRouted());
-        long bound = Math.max(watermark.time(), quiet ? rule.quietBefore() : Progress.NEVER);
+    /** Whether {@link #release} would fire any. */
+    boolean isDue(Watermark.Reading watermark) {
+        return earliestTime() < Math.max(firesBefore(watermark), closed);
+    }
+
+    private long firesBefore(Watermark.Reading watermark) {
+        long quietBefore = watermark.rule().quietBefore();
+        boolean quiet = quietBefore > Math.max(lastRouted, watermark.lastRouted());
+        return Math.max(watermark.time(), quiet ? quietBefore : Progress.NEVER);
+    }
+
+    void release(Watermark.Reading watermark, IntPredicate room, Consumer<LookupRequest> receiver) {
+        long bound = firesBefore(watermark);
         closed = Math.max(closed, watermark.time());
         for (int released = 0; room.test(released) && earliestTime() < Math.max(bound, closed); released++) {
             ByteReader in = new ByteReader(

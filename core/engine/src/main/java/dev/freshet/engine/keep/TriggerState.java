@@ -1,16 +1,15 @@
 package dev.freshet.engine.keep;
 
 import dev.freshet.engine.message.LookupRequest;
+import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.progress.Report;
+import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.time.Progress;
-import dev.freshet.engine.time.ProgressTable;
-import dev.freshet.engine.time.ReleaseRule;
-import dev.freshet.engine.time.TriggerProgress;
 import dev.freshet.engine.time.Watermark;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.RecordReader;
-import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,10 +26,11 @@ final class TriggerState {
 
     final Trigger trigger;
     private final StageContext context;
-    private final AnsweredProgress answered;
-    private final Watermark watermark;
+    private final AnsweredOffset answered;
+
     private final WaitingLookups lookups;
     private final Timers timers;
+    private long watermark;
     private long scanned;
 
     TriggerState(
@@ -38,19 +38,20 @@ final class TriggerState {
             Trigger trigger,
             OrderedStore store,
             RecordReader timelines,
-            @Nullable ByteReader saved) {
+            Stage.@Nullable Saved saved) {
         this.context = context;
         this.trigger = trigger;
         long cacheBytes =
                 context.limits().cacheBytes() / 2 / context.plan().triggers().size();
-        answered = new AnsweredProgress(saved);
-        watermark = new Watermark(
-                trigger.triggeringSources(),
-                trigger.awaitedSources(),
-                context.topics(),
-                saved == null ? Progress.NEVER : saved.readLong());
+        answered = new AnsweredOffset(saved);
+        watermark = saved == null ? Progress.NEVER : saved.in().readLong();
         lookups = new WaitingLookups(store, trigger, cacheBytes);
-        timers = new Timers(store, timelines, trigger, answered, cacheBytes, saved);
+        timers = new Timers(store, timelines, trigger, answered, cacheBytes, saved == null ? null : saved.in());
+    }
+
+    /** The lookup, marked late if results for its time may be out. Admit may have seen less of the progress log than this has. */
+    LookupRequest checked(LookupRequest request) {
+        return !trigger.isTimed() && request.firing().time() < watermark ? request.asLate() : request;
     }
 
     /** Adds a lookup, given each source's horizon here. */
@@ -79,32 +80,33 @@ final class TriggerState {
         return number;
     }
 
-    void release(ProgressTable arrived, Receiver receiver) {
-        ReleaseRule rule = new ReleaseRule(trigger.awaitedSources(), context.topics(), arrived);
-        if (trigger.isTimed() || trigger.target() != null) {
-            watermark.advance(arrived);
-        }
+    /** Whether {@link #release} would release any. */
+    boolean isDue(Frontier arrived) {
+        return trigger.isTimed()
+                ? timers.isDue(arrived.of(trigger))
+                : lookups.isDue(arrived.of(trigger).rule(), timesOutBefore());
+    }
+
+    private long timesOutBefore() {
+        Long wait = trigger.action().longestWait();
+        return wait == null ? Long.MIN_VALUE : context.now() - wait;
+    }
+
+    void release(Frontier arrived, Receiver receiver) {
+        Watermark.Reading reading = arrived.of(trigger);
+        watermark = Math.max(watermark, reading.time());
         if (trigger.isTimed()) {
-            timers.release(watermark, rule, this::hasRoom, request -> scanned += receiver.release(request, false));
+            timers.release(reading, this::hasRoom, request -> scanned += receiver.release(request, false));
             return;
         }
-        Long wait = trigger.action().longestWait();
-        lookups.release(
-                rule,
-                wait == null ? Long.MIN_VALUE : context.now() - wait,
-                this::hasRoom,
-                (sequence, request, timedOut) -> {
-                    scanned += receiver.release(request, timedOut);
-                    answered.left(sequence);
-                });
+        lookups.release(reading.rule(), timesOutBefore(), this::hasRoom, (sequence, request, timedOut) -> {
+            scanned += receiver.release(request, timedOut);
+            answered.left(sequence);
+        });
     }
 
     private boolean hasRoom(int released) {
         return released < context.limits().releasedAtOnce() && scanned < SCANNED_AT_ONCE;
-    }
-
-    boolean canRunOutOfTime() {
-        return trigger.action().longestWait() != null && !lookups.isEmpty();
     }
 
     /** The least time that it may still read at, or the greatest long. */
@@ -116,24 +118,17 @@ final class TriggerState {
         return timers.missed();
     }
 
-    /** For which progress it has answered everything, and before which time, late events aside. */
-    TriggerProgress progress(ProgressTable arrived) {
-        long settled = trigger.target() == null
-                ? Progress.NEVER
-                : Math.min(watermark.time(), trigger.isTimed() ? timers.earliestTime() : lookups.earliestInOrder());
-        ProgressTable done = answered.within(arrived.only(context.topics().progressPartitionsOf(trigger)));
-        if (trigger.isTimed() && trigger.target() != null && earliestTime() != Long.MAX_VALUE) {
-            // Events that come steadily behind the clock leave timers overdue, whose pairs are still to be made.
-            done = done.caughtUpAtMost(earliestTime() + 2 * ReleaseRule.longestQuietPeriod(trigger.awaitedSources()));
-        }
-        return new TriggerProgress(done, settled);
+    /** How far it has answered, given the offset below which every lookup has arrived. */
+    Report.Answered progress(long arrived) {
+        return new Report.Answered(
+                answered.within(arrived), trigger.isTimed() ? timers.earliestTime() : lookups.earliestInOrder());
     }
 
     void save(ByteWriter out) {
         scanned = 0;
         lookups.flush();
         answered.writeTo(out);
-        out.writeLong(watermark.time());
+        out.writeLong(watermark);
         timers.save(out);
     }
 }

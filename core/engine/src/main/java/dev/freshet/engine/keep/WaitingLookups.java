@@ -99,8 +99,17 @@ final class WaitingLookups {
         }
     }
 
-    boolean isEmpty() {
-        return earliestTime() == Long.MAX_VALUE;
+    /** Whether {@link #release} would release any. */
+    boolean isDue(ReleaseRule rule, long addedBefore) {
+        return isDue(byTime, rule, addedBefore)
+                || isDue(byArrival, rule, addedBefore)
+                || (byDeadline != null && firstTime(byDeadline) < addedBefore);
+    }
+
+    private static boolean isDue(PagedMap queue, ReleaseRule rule, long addedBefore) {
+        Entry first = queue.first();
+        Waiting lookup = first == null ? null : Waiting.of(first.key(), first.value());
+        return lookup != null && (!lookup.isHeldBy(rule) || lookup.addedAt() < addedBefore);
     }
 
     private void release(PagedMap queue, ReleaseRule rule, long addedBefore, IntPredicate room, Receiver receiver) {

@@ -1,22 +1,19 @@
 package dev.freshet.engine.message;
 
 import dev.freshet.engine.event.RoutedEvent;
-import dev.freshet.engine.time.TriggerProgress;
+import dev.freshet.engine.time.FormatOneProgress;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 
 /** From score back to admit, for what must be keyed or looked up again. */
-public sealed interface FeedbackMessage extends Message
-        permits FeedbackMessage.Restart, FeedbackMessage.Advanced, DerivedEvent {
+public sealed interface FeedbackMessage extends Message permits FeedbackMessage.Restart, DerivedEvent {
     /** Takes each message of an envelope. */
     interface Receiver {
         void on(DerivedEvent derived);
 
         void on(Restart restart);
-
-        void on(int sender, Advanced advanced);
     }
 
     /** An event whose lookups were made before a revision, and must be made again. */
@@ -27,30 +24,26 @@ public sealed interface FeedbackMessage extends Message
         }
     }
 
-    /** The sender has produced a trigger's events this far. */
-    record Advanced(Trigger trigger, TriggerProgress progress) implements FeedbackMessage {
-        @Override
-        public void writeTo(ByteWriter out) {
-            progress.writeTo(Tag.PROGRESS.writeTo(out).writeUnsigned(trigger.index()));
-        }
-    }
-
     /** Its first byte is not that of a {@link RouteMessage.Header}. */
-    static ByteWriter header(int sender) {
-        return new ByteWriter(4).writeByte(1).writeUnsigned(sender);
+    static byte[] header() {
+        return new byte[] {1};
     }
 
     /** Reads what follows that byte. */
-    static void readAll(ByteReader in, Plan plan, Receiver receiver) {
-        int sender = in.readCount();
+    static void readAll(int format, ByteReader in, Plan plan, Receiver receiver) {
+        if (format == 1) {
+            var unusedSender = in.readCount();
+        }
         while (in.hasMore()) {
             Tag tag = Tag.read(in);
             switch (tag) {
                 case DERIVED -> receiver.on(new DerivedEvent(RoutedEvent.readDerived(plan, in)));
                 case RESTART ->
                     receiver.on(new Restart(plan.triggers().get(in.readCount()), RoutedEvent.readDerived(plan, in)));
-                case PROGRESS ->
-                    receiver.on(sender, new Advanced(plan.triggers().get(in.readCount()), TriggerProgress.read(in)));
+                case PROGRESS -> {
+                    var unusedTrigger = in.readCount();
+                    FormatOneProgress.read(in);
+                }
                 default -> throw tag.unexpected();
             }
         }

@@ -18,6 +18,10 @@ public record Firing(int trigger, long time, byte[] tie, int lookupCount, boolea
         return new Firing(trigger, time, tie, 1, late, 0);
     }
 
+    public Firing asLate() {
+        return new Firing(trigger, time, tie, lookupCount, true, revision);
+    }
+
     /** Whether its lookups are not those that the plan would make, so that the event must restart. */
     public boolean isOutdatedBy(Plan plan) {
         return revision != plan.revision()

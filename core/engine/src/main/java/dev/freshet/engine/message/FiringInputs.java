@@ -21,6 +21,7 @@ public final class FiringInputs {
     private static final int EVENT = -1;
     private static final int TIMED_OUT = -2;
     private static final int WARMING = -3;
+    private static final int LATE = -4;
 
     public final @Nullable Object[] values;
     public byte[] cells = {};
@@ -31,6 +32,7 @@ public final class FiringInputs {
     public EventTags tags = EventTags.NONE;
     public long routedAt;
     public boolean timedOut;
+    public boolean late;
     public Warnings warnings = Warnings.NONE;
 
     /** Reads segments. Their values are left out unless they were made for this selection. */
@@ -41,6 +43,7 @@ public final class FiringInputs {
             switch (first) {
                 case EVENT -> readEvent(selection, in);
                 case WARMING -> warnings = warnings.with(readIndexes(in), Warnings.Kind.WARMING);
+                case LATE -> late = true;
                 case TIMED_OUT -> {
                     timedOut = true;
                     warnings = warnings.with(readIndexes(in), Warnings.Kind.LAGGING);
@@ -91,6 +94,11 @@ public final class FiringInputs {
     /** Says that a lookup ran out of its wait, and which features were lagging then. */
     public static void writeTimedOut(ByteWriter out, int[] lagging) {
         writeIndexes(out.writeSigned(TIMED_OUT), lagging);
+    }
+
+    /** Says that the event is late, which the keep partitions of its other lookups may not know. */
+    public static void writeLate(ByteWriter out) {
+        out.writeSigned(LATE);
     }
 
     public static void writeWarming(ByteWriter out, int[] warming) {

@@ -1,6 +1,6 @@
 package dev.freshet.engine.message;
 
-import dev.freshet.engine.time.ProgressReport;
+import dev.freshet.engine.time.FormatOneProgress;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.planner.Trigger;
@@ -8,9 +8,9 @@ import dev.freshet.store.timeline.Row;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 
-/** From admit to keep. An envelope starts with the sender's partition. */
+/** From admit to keep.  */
 public sealed interface KeepMessage extends Message
-        permits KeepMessage.AddRow, KeepMessage.LateCheck, KeepMessage.Advanced, LookupRequest, TableChanges {
+        permits KeepMessage.AddRow, KeepMessage.LateCheck, KeepMessage.Restarted, LookupRequest, TableChanges {
     /** Takes each message of an envelope. */
     interface Receiver {
         void on(AddRow add);
@@ -21,7 +21,7 @@ public sealed interface KeepMessage extends Message
 
         void on(LateCheck check);
 
-        void on(int sender, Advanced advanced);
+        void on(Restarted restarted);
     }
 
     /** A row for one key's timeline. The journal holds these too, without their tags. */
@@ -56,20 +56,18 @@ public sealed interface KeepMessage extends Message
         }
     }
 
-    /** The sender has admitted this far. */
-    record Advanced(ProgressReport report) implements KeepMessage {
+    /** A lookup that is made again after a revision. Time has moved on meanwhile, which does not make it late. */
+    record Restarted(LookupRequest request) implements KeepMessage {
         @Override
         public void writeTo(ByteWriter out) {
-            report.writeTo(Tag.REPORT.writeTo(out));
+            request.writeFields(Tag.RESTARTED_LOOKUP.writeTo(out));
         }
     }
 
-    static ByteWriter header(int sender) {
-        return new ByteWriter(4).writeUnsigned(sender);
-    }
-
-    static void readAll(ByteReader in, Plan plan, Receiver receiver) {
-        int sender = in.readCount();
+    static void readAll(int format, ByteReader in, Plan plan, Receiver receiver) {
+        if (format == 1) {
+            var unusedSender = in.readCount();
+        }
         while (in.hasMore()) {
             Tag tag = Tag.read(in);
             switch (tag) {
@@ -77,7 +75,8 @@ public sealed interface KeepMessage extends Message
                 case LOOKUP -> receiver.on(LookupRequest.readFields(in));
                 case TABLE_CHANGES -> receiver.on(TableChanges.readFields(plan, in));
                 case LATE_CHECK -> receiver.on(new LateCheck(plan.triggers().get(in.readCount()), in.readLong()));
-                case REPORT -> receiver.on(sender, new Advanced(ProgressReport.read(in)));
+                case RESTARTED_LOOKUP -> receiver.on(new Restarted(LookupRequest.readFields(in)));
+                case REPORT -> FormatOneProgress.read(in);
                 default -> throw tag.unexpected();
             }
         }

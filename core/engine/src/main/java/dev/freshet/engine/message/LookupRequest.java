@@ -20,6 +20,10 @@ public record LookupRequest(Firing firing, long routedAt, int lookup, byte[] key
         return new LookupRequest(firing, routedAt, NOTHING, new byte[0], carried);
     }
 
+    public LookupRequest asLate() {
+        return new LookupRequest(firing.asLate(), routedAt, lookup, key, carried);
+    }
+
     public boolean readsNothing() {
         return lookup == NOTHING;
     }

@@ -22,7 +22,12 @@ public sealed interface RouteMessage extends Message {
 
         void on(Reset reset);
 
-        void on(Advanced advanced);
+        void on(Resumed resumed);
+
+        void on(ReadBelow read);
+
+        /** Takes what format 1 sent in place of {@link ReadBelow}. */
+        void on(Progress progress);
     }
 
     /** What an envelope starts with. */
@@ -35,15 +40,14 @@ public sealed interface RouteMessage extends Message {
         }
 
         public static Header read(ByteReader in) {
-            return new Header(new SourcePartition(in.readString(), in.readCount()), in.readLong());
+            return new Header(SourcePartition.read(in), in.readLong());
         }
 
-        public ByteWriter toBytes() {
-            return new ByteWriter(64)
-                    .writeByte(FROM_ROUTE)
-                    .writeString(partition.topic())
-                    .writeUnsigned(partition.partition())
-                    .writeLong(topicId);
+        public byte[] toBytes() {
+            return partition
+                    .writeTo(new ByteWriter(64).writeByte(FROM_ROUTE))
+                    .writeLong(topicId)
+                    .toBytes();
         }
     }
 
@@ -114,11 +118,19 @@ public sealed interface RouteMessage extends Message {
         }
     }
 
-    /** The partition has been routed this far. */
-    record Advanced(Progress progress) implements RouteMessage {
+    /** How far the partition had been read before a reset or a new topic. Admit knows only of the records that came to it. */
+    record Resumed(long topicId, long nextOffset) implements RouteMessage {
         @Override
         public void writeTo(ByteWriter out) {
-            progress.writeTo(Tag.PROGRESS.writeTo(out));
+            Tag.RESUMED.writeTo(out).writeLong(topicId).writeUnsigned(nextOffset);
+        }
+    }
+
+    /** The receiver has been sent all of its messages from below this offset. */
+    record ReadBelow(long nextOffset) implements RouteMessage {
+        @Override
+        public void writeTo(ByteWriter out) {
+            Tag.READ_BELOW.writeTo(out).writeUnsigned(nextOffset);
         }
     }
 
@@ -132,7 +144,9 @@ public sealed interface RouteMessage extends Message {
                 case REFUSED -> receiver.on(new Refused(in.readUnsigned(), in.readSized()));
                 case FOR_ARCHIVE -> receiver.on(new ForArchive(in.readUnsigned(), in.readSized()));
                 case RESET -> receiver.on(new Reset(OffsetReset.read(in)));
-                case PROGRESS -> receiver.on(new Advanced(Progress.read(in)));
+                case RESUMED -> receiver.on(new Resumed(in.readLong(), in.readUnsigned()));
+                case READ_BELOW -> receiver.on(new ReadBelow(in.readUnsigned()));
+                case PROGRESS -> receiver.on(Progress.read(in));
                 default -> throw tag.unexpected();
             }
         }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 enum Tag {
     EVENT(1),
     REFUSED(2),
+    /** Only format 1 has this, and {@link #REPORT}. */
     PROGRESS(3),
     ROW(4),
     LOOKUP(5),
@@ -19,7 +20,10 @@ enum Tag {
     FOR_ARCHIVE(11),
     EVENT_WITH_TIE(12),
     RESTART(13),
-    RESET(14);
+    RESET(14),
+    READ_BELOW(15),
+    RESUMED(16),
+    RESTARTED_LOOKUP(17);
 
     private static final @Nullable Tag[] BY_CODE = new Tag[256];
 

@@ -4,12 +4,14 @@ import dev.freshet.engine.admit.AdmitStage;
 import dev.freshet.engine.admit.Horizon;
 import dev.freshet.engine.admit.RecordedCalls;
 import dev.freshet.engine.control.ControlView;
-import dev.freshet.engine.keep.Coverage;
 import dev.freshet.engine.keep.KeepStage;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.keep.Standby;
-import dev.freshet.engine.score.ScoreStage;
+import dev.freshet.engine.progress.Coverage;
+import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.stage.StageContext;
+import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.state.OrderedReader;
@@ -43,14 +45,17 @@ public final class LocalStages {
 
     private final StageContext context;
     private final ControlView control;
+    private final ProgressTracker progress;
     private final boolean standbysAnswer;
+    private final Map<Integer, RouteStage> routing = new ConcurrentHashMap<>();
     private final Map<Integer, Admitting> admitting = new ConcurrentHashMap<>();
     private final Map<Integer, Owned> keeping = new ConcurrentHashMap<>();
-    private final Map<Integer, ScoreStage> scoring = new ConcurrentHashMap<>();
+
     private final Map<Integer, RecordReader> stores = new ConcurrentHashMap<>();
     private final Object commits = new Object();
 
-    public LocalStages(StageContext context, ControlView control, boolean standbysAnswer) {
+    public LocalStages(StageContext context, ControlView control, ProgressTracker progress, boolean standbysAnswer) {
+        this.progress = progress;
         this.context = context;
         this.control = control;
         this.standbysAnswer = standbysAnswer;
@@ -69,8 +74,8 @@ public final class LocalStages {
         return add(keeping, partition, new Owned(stage, stage.over(committed)));
     }
 
-    public Runnable add(int partition, ScoreStage stage) {
-        return add(scoring, partition, stage);
+    public Runnable add(int partition, RouteStage stage) {
+        return add(routing, partition, stage);
     }
 
     private static <T> Runnable add(Map<Integer, T> running, int partition, T one) {
@@ -100,6 +105,11 @@ public final class LocalStages {
                 .reduce(Horizon.NONE, Horizon::and);
     }
 
+    /** Whether the source partitions of this number are read here. */
+    public boolean routes(int partition) {
+        return routing.containsKey(partition);
+    }
+
     public @Nullable Owned keeping(int partition) {
         return keeping.get(partition);
     }
@@ -112,17 +122,21 @@ public final class LocalStages {
     /** What this instance has of a keep partition that it may not run, if it can vouch for that. */
     public @Nullable Replica standby(int partition) {
         RecordReader store = stores.get(partition);
-        return store == null || !standbysAnswer ? null : Standby.of(context, control.assignment(), store);
+        return store == null || !standbysAnswer
+                ? null
+                : Standby.of(context, control.assignment(), progress.ofKeep(partition), store);
     }
 
     /** The keep partitions here in which a token's events can be read. */
     public List<Integer> showing(Token token) {
-        return partitionsWhere(keeping, keep -> keep.stage().shows(token));
+        Map<SourcePartition, Long> offsets =
+                context.topics().offsetsIn(context.plan().sources(), token);
+        return partitionsWhere(keeping, keep -> keep.visible().covers(offsets));
     }
 
-    /** The score partitions here that have scored a token's events. */
-    public List<Integer> havingScored(Token token) {
-        return partitionsWhere(scoring, score -> score.hasFinished(token));
+    /** Whether a token's events have been scored, on whichever instances. */
+    public boolean hasScored(Token token) {
+        return progress.hasScored(token);
     }
 
     /** The partitions here that have carried out this many erasures. */
@@ -137,14 +151,14 @@ public final class LocalStages {
                 .toList();
     }
 
-    /** Wakes those who {@link #await}. */
+    /** Wakes those who {@link #await}, after a commit or news of progress. */
     public void committed() {
         synchronized (commits) {
             commits.notifyAll();
         }
     }
 
-    /** Waits for a condition that commits bring about, and tells whether it came in time. */
+    /** Waits for a condition that commits or progress bring about, and tells whether it came in time. */
     public boolean await(BooleanSupplier condition, Duration timeout) {
         long deadline = System.nanoTime() + timeout.toNanos();
         synchronized (commits) {

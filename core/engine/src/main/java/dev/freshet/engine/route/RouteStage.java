@@ -10,11 +10,14 @@ import dev.freshet.engine.control.OffsetRanges;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.engine.event.EventTags;
+import dev.freshet.engine.event.OffsetGap;
 import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.event.Partitions;
 import dev.freshet.engine.event.ReplayHeader;
 import dev.freshet.engine.event.SourceRecord;
 import dev.freshet.engine.message.RouteMessage;
+import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageOutput;
@@ -30,21 +33,30 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The first stage. It decodes and checks the records of some source partitions, sends each event to the admit partition of
- * its id, and reports its {@link Progress} to all of them. It stores nothing, so users may add partitions.
+ * its id, and reports each partition's {@link Progress}. It stores nothing, so users may add partitions.
  */
 public final class RouteStage {
     private final StageContext context;
     private final ControlView control;
     private final Formats formats;
     private final StageOutput output;
+    private final ProgressTracker progress;
     private final int partition;
     private final Map<String, Input> inputs = new HashMap<>();
+    private final Map<SourcePlan, List<SourcePartition>> listed = new HashMap<>();
 
     /** The stage for the partition of this number in every source topic. */
-    public RouteStage(StageContext context, ControlView control, Formats formats, int partition, StageOutput output) {
+    public RouteStage(
+            StageContext context,
+            ControlView control,
+            Formats formats,
+            ProgressTracker progress,
+            int partition,
+            StageOutput output) {
         this.context = context;
         this.control = control;
         this.formats = formats;
+        this.progress = progress;
         this.partition = partition;
         this.output = output;
     }
@@ -64,22 +76,28 @@ public final class RouteStage {
         inputOf(topic).reset(reset);
     }
 
-    /** Notes how recently each partition was caught up. Call it often, with or without input. */
-    public void tick() {
-        for (SourcePlan source : context.plan().topicSources()) {
-            for (SourcePartition candidate : context.topics().partitionsOf(source)) {
-                if (candidate.partition() == partition) {
-                    Input input = inputOf(candidate.topic());
-                    input.caughtUpAt =
-                            Math.max(input.caughtUpAt, context.topics().caughtUpAt(candidate, input.nextOffset));
-                }
-            }
-        }
+    /**
+     * Whether it needs a commit though it may have had no record: to report a new offset, or so that the runtime commits one past
+     * aborted records and the markers of transactions.
+     */
+    public boolean isDue() {
+        findInputs();
+        return inputs.values().stream().anyMatch(Input::isDue);
     }
 
-    /** Sends all that is held. It must be called before each commit. */
+    /** Sends and reports all that is held. It must be called before each commit. */
     public void flush() {
         inputs.values().forEach(Input::flush);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A list is replaced when the topics are described again.
+    private void findInputs() {
+        for (SourcePlan source : context.plan().topicSources()) {
+            List<SourcePartition> all = context.topics().partitionsOf(source);
+            if (listed.put(source, all) != all) {
+                all.stream().filter(one -> one.partition() == partition).forEach(one -> inputOf(one.topic()));
+            }
+        }
     }
 
     private Input inputOf(String topic) {
@@ -98,8 +116,13 @@ public final class RouteStage {
         boolean wentBack;
         long eventTime = Progress.NEVER;
         long routedAt = Progress.NEVER;
-        long caughtUpAt = Progress.NEVER;
-        Progress reported = Progress.SILENT;
+
+        /** What the progress log has of it, with this task's own reports. */
+        Progress known;
+
+        boolean unreported = true;
+        boolean rewound;
+
         long firstTime = Long.MAX_VALUE;
 
         @Nullable
@@ -114,6 +137,7 @@ public final class RouteStage {
             userTopic = inbox ? null : control.assignment().originalOf(topic);
             topicId = context.topics().idOf(topic, false);
             envelopes = newBuffer();
+            known = progress.routed().of(name);
         }
 
         EnvelopeBuffer<RouteMessage> newBuffer() {
@@ -140,10 +164,12 @@ public final class RouteStage {
                 envelopes.add(partition % context.partitions(), new RouteMessage.ForArchive(offset, record.toBytes()));
             }
             nextOffset = offset + 1;
+            unreported = true;
         }
 
         void useId(long id) {
             flush();
+            unreported = true;
             topicId = id;
             envelopes = newBuffer();
             assignment = null;
@@ -153,11 +179,23 @@ public final class RouteStage {
             useId(context.topics().idOf(name.topic(), false));
             nextOffset = reset.to();
             wentBack = true;
-            // Every empty partition begins so. Admit has nothing to check then, and an earlier release could not read
-            // it.
+            // Every empty partition begins so, and admit has nothing to check then.
             if (reset.cause() != OffsetReset.Cause.UNREAD || reset.end() > 0 || topicId == SourceTopics.NO_ID) {
+                if (known.nextOffset() > 0) {
+                    envelopes.broadcast(resumed());
+                }
                 envelopes.broadcast(new RouteMessage.Reset(reset));
+                long seen = known.topicId() == topicId ? known.nextOffset() : 0;
+                OffsetGap gap = OffsetGap.at(reset, name, topicId, seen);
+                if (gap != null && gap.firstNew() < seen) {
+                    known = known.withNextOffset(gap.firstNew());
+                    rewound = true;
+                }
             }
+        }
+
+        RouteMessage resumed() {
+            return new RouteMessage.Resumed(known.topicId(), known.nextOffset());
         }
 
         @SuppressWarnings("ReferenceEquality") // It is asked for each record.
@@ -237,14 +275,31 @@ public final class RouteStage {
             return !wentBack && context.topics().idOf(name.topic(), false) == topicId ? offset : 0;
         }
 
+        boolean hasNews() {
+            return unreported || readBelow() > known.nextOffset();
+        }
+
+        boolean isDue() {
+            return hasNews() || context.topics().hasUnread(name, nextOffset);
+        }
+
         void flush() {
-            Progress progress = new Progress(
-                    topicId, Math.max(nextOffset, readBelow()), eventTime, routedAt, caughtUpAt, firstTime);
-            if (!progress.equals(reported)) {
-                envelopes.broadcast(new RouteMessage.Advanced(progress));
-                reported = progress;
+            if (!hasNews()) {
+                return;
             }
+            if (known.topicId() != topicId && known.topicId() != SourceTopics.NO_ID) {
+                // This partition of admit reports that the topic was made again.
+                envelopes.add(partition % context.partitions(), resumed());
+            }
+            long readBelow = Math.max(nextOffset, readBelow());
+            known = known.advancedBy(new Progress(
+                    topicId, readBelow, eventTime, routedAt, context.topics().caughtUpAt(name, nextOffset), firstTime));
+            envelopes.endEach(new RouteMessage.ReadBelow(readBelow));
             envelopes.flush();
+            output.report(
+                    new Report.Routed(name, known, rewound ? Report.Routed.Kind.REWOUND : Report.Routed.Kind.ADVANCED));
+            unreported = false;
+            rewound = false;
         }
     }
 }

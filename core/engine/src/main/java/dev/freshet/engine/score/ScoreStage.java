@@ -7,40 +7,30 @@ import dev.freshet.engine.message.FeedbackMessage;
 import dev.freshet.engine.message.Firing;
 import dev.freshet.engine.message.FiringInputs;
 import dev.freshet.engine.message.ScoreMessage;
+import dev.freshet.engine.progress.Hop;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageCounters;
 import dev.freshet.engine.stage.StageOutput;
-import dev.freshet.engine.time.Token;
-import dev.freshet.engine.time.TriggerProgress;
-import dev.freshet.engine.time.UpstreamProgress;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.state.KeySpace;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.PagedMap;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
- * The last stage. It gathers the answers to an event's lookups, and hands them to {@link ResultWriter}. It tells admit how
- * far each source that it feeds has come.
+ * The last stage. It gathers the answers to an event's lookups, and hands them to {@link ResultWriter}.
  */
 public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
     private final StageContext context;
     private final List<Trigger> triggers;
-    private final int partition;
+
     private final PagedMap gathered;
     private final EnvelopeBuffer<FeedbackMessage> envelopes;
     private final ResultWriter results;
-    private final List<UpstreamProgress<TriggerProgress>> upstream = new ArrayList<>();
-    private final Map<Trigger, TriggerProgress> reported = new HashMap<>();
-    private List<TriggerProgress> flushed;
-    private volatile List<TriggerProgress> finished;
 
     public ScoreStage(
             StageContext context,
@@ -49,44 +39,19 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
             int partition,
             OrderedStore store,
             StageOutput output) {
-        super(store);
+        super(Hop.SCORE, partition, store, output);
         this.context = context;
-        this.partition = partition;
+
         triggers = context.plan().triggers();
         gathered = new PagedMap(
                 store, KeySpace.GATHERED.key().toBytes(), context.limits().cacheBytes() / 2);
-        envelopes = new EnvelopeBuffer<>(context, output, FeedbackMessage.header(partition));
+        envelopes = new EnvelopeBuffer<>(context, output, FeedbackMessage.header());
         results = new ResultWriter(context, models, counters, output, event -> on(new DerivedEvent(event)));
-        ByteReader last = saved;
-        flushed = triggers.stream()
-                .map(trigger -> last == null ? TriggerProgress.START : TriggerProgress.read(last))
-                .toList();
-        finished = flushed;
-        flushed.forEach(
-                agreed -> upstream.add(new UpstreamProgress<>(context.partitions(), agreed, TriggerProgress::least)));
-    }
-
-    /**
-     * Whether this partition's results for a token's events are all committed, but for those whose time is still to
-     * come.
-     */
-    public boolean hasFinished(Token token) {
-        List<TriggerProgress> progress = finished;
-        return triggers.stream()
-                .allMatch(trigger -> progress.get(trigger.index())
-                        .progress()
-                        .covers(context.topics().offsetsIn(trigger.triggeringSources(), token)));
     }
 
     @Override
-    protected void read(ByteReader in) {
-        ScoreMessage.readAll(in, context.plan(), this);
-    }
-
-    @Override
-    public void on(int sender, ScoreMessage.Advanced advanced) {
-        triggers.forEach(trigger -> upstream.get(trigger.index())
-                .update(sender, advanced.byTrigger().get(trigger.index())));
+    protected void read(int format, ByteReader in) {
+        ScoreMessage.readAll(format, in, context.plan(), this);
     }
 
     @Override
@@ -126,6 +91,7 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
         }
         Trigger trigger = triggers.get(firing.trigger());
         FiringInputs inputs = new FiringInputs(trigger.selection(), segments, !firing.isOutdatedBy(context.plan()));
+        firing = inputs.late ? firing.asLate() : firing;
         if (firing.isOutdatedBy(context.plan())) {
             RoutedEvent event = RoutedEvent.derived(
                     trigger.source(),
@@ -146,20 +112,6 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
     protected void save(ByteWriter out) {
         results.flush();
         gathered.flush();
-        flushed = upstream.stream().map(UpstreamProgress::least).toList();
-        for (Trigger trigger : triggers) {
-            TriggerProgress now = flushed.get(trigger.index());
-            // Saying the same again would set the stages going round for ever.
-            if (trigger.target() != null && !now.equals(reported.put(trigger, now))) {
-                envelopes.broadcast(new FeedbackMessage.Advanced(trigger, now));
-            }
-            now.writeTo(out);
-        }
         envelopes.flush();
-    }
-
-    @Override
-    public void committed() {
-        finished = flushed;
     }
 }

@@ -3,22 +3,27 @@ package dev.freshet.engine.stage;
 import dev.freshet.engine.message.Message;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
-import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 
-/** One sender's unsent envelope of {@link Message}s for each partition of the next stage. */
+/** One sender's unsent envelope of {@link Message}s for each partition of the next stage that it has anything for. */
 public final class EnvelopeBuffer<M extends Message> {
+    private final int partitions;
     private final int fullBytes;
     private final StageOutput output;
     private final byte[] header;
-    private final ByteWriter[] envelopes;
 
-    public EnvelopeBuffer(StageContext context, StageOutput output, ByteWriter header) {
+    /** Kept only until the commit, since there are as many of these as pairs of partitions. */
+    private final Map<Integer, ByteWriter> envelopes = new HashMap<>();
+
+    public EnvelopeBuffer(StageContext context, StageOutput output, byte... header) {
+        partitions = context.partitions();
         fullBytes = context.limits().envelopeBytes();
         this.output = output;
-        this.header =
-                Format.writer(header.size() + 1).writeRaw(header.toBytes()).toBytes();
-        envelopes = new ByteWriter[context.partitions()];
-        Arrays.setAll(envelopes, partition -> new ByteWriter(256).writeRaw(this.header));
+        this.header = new ByteWriter(header.length + 1)
+                .writeByte(Format.LATEST)
+                .writeRaw(header)
+                .toBytes();
     }
 
     public void add(int partition, M message) {
@@ -26,31 +31,30 @@ public final class EnvelopeBuffer<M extends Message> {
     }
 
     public void broadcast(M message) {
-        ByteWriter written = new ByteWriter(256);
-        message.writeTo(written);
-        byte[] bytes = written.toBytes();
-        for (int partition = 0; partition < envelopes.length; partition++) {
-            withRoom(partition).writeRaw(bytes);
+        for (int partition = 0; partition < partitions; partition++) {
+            add(partition, message);
         }
+    }
+
+    /** Ends each envelope that is still to be sent with a message. */
+    public void endEach(M message) {
+        envelopes.values().forEach(message::writeTo);
     }
 
     public void flush() {
-        for (int partition = 0; partition < envelopes.length; partition++) {
-            if (envelopes[partition].size() > header.length) {
-                send(partition);
-            }
-        }
+        envelopes.forEach((partition, envelope) -> output.forward(partition, envelope.toBytes()));
+        envelopes.clear();
     }
 
     private ByteWriter withRoom(int partition) {
-        if (envelopes[partition].size() >= fullBytes) {
-            send(partition);
+        ByteWriter envelope = envelopes.get(partition);
+        if (envelope == null) {
+            envelope = new ByteWriter(512).writeRaw(header);
+            envelopes.put(partition, envelope);
+        } else if (envelope.size() >= fullBytes) {
+            output.forward(partition, envelope.toBytes());
+            envelope.clear().writeRaw(header);
         }
-        return envelopes[partition];
-    }
-
-    private void send(int partition) {
-        output.forward(partition, envelopes[partition].toBytes());
-        envelopes[partition].clear().writeRaw(header);
+        return envelope;
     }
 }

@@ -30,8 +30,6 @@ public final class StageCounters {
 
         /** Whoever samples it resets it. */
         public final LongAccumulator greatestLateness = new LongAccumulator(Math::max, 0);
-
-        public final LongAccumulator watermark = new LongAccumulator(Math::max, Progress.NEVER);
     }
 
     /** One partition's count of a source's events, so that they meet no other thread's until a commit. */
@@ -57,12 +55,12 @@ public final class StageCounters {
             greatestLateness = Math.max(greatestLateness, behind);
         }
 
-        public void publish(long watermark) {
+        public void publish() {
             shared.events.add(events);
             shared.late.add(late);
             shared.lateness.add(lateness);
             shared.greatestLateness.accumulate(greatestLateness);
-            shared.watermark.accumulate(watermark);
+
             events = 0;
             late = 0;
             lateness = 0;

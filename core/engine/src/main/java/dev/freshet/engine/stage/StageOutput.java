@@ -1,5 +1,6 @@
 package dev.freshet.engine.stage;
 
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.planner.ScorerPlan;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,9 @@ public interface StageOutput {
 
     /** To a partition of the next stage, which for the last is admit. */
     void forward(int partition, byte[] envelope);
+
+    /** To the progress log, with the offsets that this transaction's envelopes get. */
+    void report(Report report);
 
     void publishScore(ScorerPlan scorer, byte[] key, byte[] json);
 

@@ -5,11 +5,16 @@ package dev.freshet.engine.stage;
  *
  * @param cacheBytes the heap for timelines; each stage's pages get half as much
  * @param envelopeBytes past which an envelope is sent without waiting for the commit
- * @param releasedAtOnce lookups, from each queue at each report of progress
+ * @param releasedAtOnce lookups, from each queue at each envelope and each commit
  * @param erasedAtOnce keys
  */
 public record WorkLimits(long cacheBytes, int envelopeBytes, int releasedAtOnce, int erasedAtOnce) {
-    public static WorkLimits withCache(long cacheBytes) {
-        return new WorkLimits(cacheBytes, 128 * 1024, 10_000, 20_000);
+    /** The limits of one of some partitions, which share a cache and may all share a transaction. */
+    public static WorkLimits of(long cacheBytes, int partitions) {
+        return new WorkLimits(
+                cacheBytes / partitions,
+                128 * 1024,
+                Math.max(500, Math.min(10_000, 40_000 / partitions)),
+                Math.max(1000, Math.min(20_000, 80_000 / partitions)));
     }
 }

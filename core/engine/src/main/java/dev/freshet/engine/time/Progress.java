@@ -47,14 +47,9 @@ public record Progress(long topicId, long nextOffset, long eventTime, long route
         return new Progress(topicId, offset, eventTime, routedAt, caughtUpAt, firstTime);
     }
 
-    Progress least(Progress other) {
-        return new Progress(
-                topicId,
-                Math.min(nextOffset, other.nextOffset),
-                Math.min(eventTime, other.eventTime),
-                Math.min(routedAt, other.routedAt),
-                Math.min(caughtUpAt, other.caughtUpAt),
-                Math.max(firstTime, other.firstTime));
+    /** This, known to have been caught up at a wall time too. */
+    public Progress alsoCaughtUpAt(long time) {
+        return new Progress(topicId, nextOffset, eventTime, routedAt, Math.max(caughtUpAt, time), firstTime);
     }
 
     public void writeTo(ByteWriter out) {

@@ -1,7 +1,6 @@
 package dev.freshet.engine.time;
 
 import dev.freshet.planner.SourcePlan;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -17,20 +16,10 @@ import java.util.List;
  * the scorer has a time-out.
  */
 public final class ReleaseRule {
-    /** @param quietBefore it meets the second condition for events that were routed before this wall time */
-    private record Partition(long watermark, long quietBefore) {}
+    private final List<SourceProgress> sources;
 
-    private final List<Partition> partitions = new ArrayList<>();
-
-    public ReleaseRule(List<SourcePlan> sources, SourceTopics topics, ProgressTable table) {
-        for (SourcePlan source : sources) {
-
-            for (SourcePartition partition : topics.progressPartitionsOf(source)) {
-                Progress progress = table.of(partition);
-                partitions.add(
-                        new Partition(progress.watermarkOf(source), progress.caughtUpAt() - source.quietPeriod()));
-            }
-        }
+    public ReleaseRule(List<SourceProgress> sources) {
+        this.sources = sources;
     }
 
     /** How long after its routing a lookup waits on these sources at most, once they are caught up. */
@@ -41,16 +30,14 @@ public final class ReleaseRule {
     /** Lookups that were routed at this wall time are released if their event time is less than the result. */
     public long releasesBefore(long routedAt) {
         long bound = Long.MAX_VALUE;
-        for (Partition partition : partitions) {
-            if (routedAt >= partition.quietBefore()) {
-                bound = Math.min(bound, partition.watermark());
-            }
+        for (SourceProgress source : sources) {
+            bound = Math.min(bound, source.leastWatermarkOfBusy(routedAt));
         }
         return bound;
     }
 
     /** Every partition meets the second condition for events that were routed before this wall time. */
     public long quietBefore() {
-        return partitions.stream().mapToLong(Partition::quietBefore).min().orElseThrow();
+        return sources.stream().mapToLong(SourceProgress::quietBefore).min().orElseThrow();
     }
 }

@@ -1,6 +1,8 @@
 package dev.freshet.engine.time;
 
 import dev.freshet.planner.Trigger;
+import dev.freshet.store.value.ByteReader;
+import dev.freshet.store.value.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,14 +12,22 @@ import org.jspecify.annotations.Nullable;
  * the same offsets, so that progress and tokens mean the same for it.
  */
 public record SourcePartition(String topic, int partition) {
+    public static SourcePartition read(ByteReader in) {
+        return new SourcePartition(in.readString(), in.readCount());
+    }
+
+    public ByteWriter writeTo(ByteWriter out) {
+        return out.writeString(topic).writeUnsigned(partition);
+    }
+
     /** Its mirror in the source that a trigger makes. No topic's name has a slash. */
     public SourcePartition mirrorIn(Trigger trigger) {
         return new SourcePartition(trigger.index() + "/" + topic, partition);
     }
 
-    /** The topic's partition that this is, or mirrors through any number of triggers. */
-    public SourcePartition original() {
-        return new SourcePartition(topic.substring(topic.lastIndexOf('/') + 1), partition);
+    /** Whether it mirrors a topic's partition, through any number of triggers. */
+    public boolean isMirror() {
+        return topic.contains("/");
     }
 
     @Override

@@ -38,17 +38,25 @@ public interface SourceTopics {
     default Map<SourcePartition, Long> offsetsIn(List<SourcePlan> sources, Token token) {
         Map<SourcePartition, Long> offsets = new HashMap<>();
         for (SourcePlan source : sources) {
-            for (SourcePartition partition : progressPartitionsOf(source)) {
-                Long next = token.nextOffsets().get(partition.original());
-                if (next != null) {
-                    offsets.put(partition, next);
-                }
+            SourcePlan parent = source.parent();
+            for (Trigger producer : source.producers()) {
+                offsetsIn(producer.triggeringSources(), token)
+                        .forEach((partition, next) -> offsets.put(partition.mirrorIn(producer), next));
+            }
+            if (source.producers().isEmpty() && parent != null) {
+                offsets.putAll(offsetsIn(List.of(parent), token));
+            } else if (source.producers().isEmpty()) {
+                token.nextOffsets().forEach((partition, next) -> {
+                    if (sourcesOf(partition.topic()).contains(source)) {
+                        offsets.put(partition, next);
+                    }
+                });
             }
         }
         return offsets;
     }
 
-    /** Several, if the topic has several types of event. */
+    /** Several if the topic has several types of event, and none if it is not read. */
     List<SourcePlan> sourcesOf(String topic);
 
     boolean isInbox(String topic);
@@ -64,6 +72,11 @@ public interface SourceTopics {
     /** The committed offset. It passes the markers of transactions, as no record does, but never a gap that is still to be reported. */
     default long readBelow(SourcePartition partition) {
         return 0;
+    }
+
+    /** Whether the partition was last seen to end beyond what a reader at this offset has passed. */
+    default boolean hasUnread(SourcePartition partition, long nextOffset) {
+        return false;
     }
 
     /**

@@ -9,6 +9,7 @@ import java.time.Duration;
  * @param leaseMargin added to the lease before a cut-over's offsets are fixed, for clocks that run at different rates
  * @param backlog a keep partition that is this far behind anyway stores its timelines only this often
  * @param revisionHold nothing is pruned for this long after a revision, so that lookups which restart find their rows
+ * @param refresh an idle keep partition rewrites its record this often, so that its standbys know that they are whole
  * @param refusalHold a key that is too large to read is tried this seldom, so that its events hold up no others
  * @param warningInterval between two log lines about events that are too old
  * @param appendLimit a recorded call's event that is not in the inbox this long after the call never will be
@@ -21,6 +22,7 @@ public record Timing(
         Duration leaseMargin,
         Duration backlog,
         Duration revisionHold,
+        Duration refresh,
         Duration refusalHold,
         Duration warningInterval,
         Duration appendLimit,
@@ -31,6 +33,7 @@ public record Timing(
             Duration.ofMillis(100),
             Duration.ofSeconds(2),
             Duration.ofMinutes(2),
+            Duration.ofMinutes(1),
             Duration.ofSeconds(10),
             Duration.ofMinutes(10),
             Duration.ofMinutes(1),

@@ -17,46 +17,41 @@ public final class Watermark {
     private static final int MARKS_PER_WAIT = 50;
     private static final int MOST_MARKS = 4 * MARKS_PER_WAIT;
 
+    /**
+     * The watermark at one moment.
+     *
+     * @param lastRouted the wall time at which the last of the sources' events was routed
+     */
+    public record Reading(long time, long lastRouted, ReleaseRule rule) {}
+
     /** Lookups for times below {@code before} had been routed by the wall time {@code routedAt}. */
     private record Mark(long before, long routedAt) {}
 
     private final List<SourcePlan> triggeringSources;
     private final List<SourcePlan> awaitedSources;
-    private final SourceTopics topics;
+
     private final long markSpacing;
     private final Deque<Mark> marks = new ArrayDeque<>();
-    private long time;
-    private long lastRouted = Progress.NEVER;
+    private long time = Progress.NEVER;
 
-    /** A watermark that starts at a stored time, and is held back by the partitions of {@code awaitedSources}. */
-    public Watermark(
-            List<SourcePlan> triggeringSources, List<SourcePlan> awaitedSources, SourceTopics topics, long time) {
+    /** A watermark that is held back by the partitions of {@code awaitedSources}. */
+    public Watermark(List<SourcePlan> triggeringSources, List<SourcePlan> awaitedSources) {
         this.triggeringSources = triggeringSources;
         this.awaitedSources = awaitedSources;
-        this.topics = topics;
-        this.time = time;
         markSpacing = ReleaseRule.longestQuietPeriod(awaitedSources) / MARKS_PER_WAIT;
     }
 
-    public long time() {
-        return time;
-    }
-
-    /** The wall time at which the last of their events was routed. */
-    public long lastRouted() {
-        return lastRouted;
-    }
-
-    public void advance(ProgressTable table) {
+    /** Moves on, given each source's progress. */
+    public Reading advance(List<SourceProgress> sources) {
         long greatest = Progress.NEVER;
+        long lastRouted = Progress.NEVER;
         for (SourcePlan source : triggeringSources) {
-            for (SourcePartition partition : topics.progressPartitionsOf(source)) {
-
-                greatest = Math.max(greatest, table.of(partition).greatestTimeOf(source));
-                lastRouted = Math.max(lastRouted, table.of(partition).routedAt());
-            }
+            greatest = Math.max(greatest, sources.get(source.index()).greatestTime());
+            lastRouted = Math.max(lastRouted, sources.get(source.index()).lastRouted());
         }
-        ReleaseRule rule = new ReleaseRule(awaitedSources, topics, table);
+        ReleaseRule rule = new ReleaseRule(awaitedSources.stream()
+                .map(source -> sources.get(source.index()))
+                .toList());
         while (!marks.isEmpty() && reaches(marks.getFirst(), rule)) {
             marks.removeFirst();
         }
@@ -66,6 +61,7 @@ public final class Watermark {
                 && (marks.isEmpty() || lastRouted >= marks.getLast().routedAt() + markSpacing)) {
             marks.addLast(newest);
         }
+        return new Reading(time, lastRouted, rule);
     }
 
     /** Moves as far towards a mark as the release rule allows, and tells whether that is all the way. */

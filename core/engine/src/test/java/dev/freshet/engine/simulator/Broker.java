@@ -1,6 +1,7 @@
 package dev.freshet.engine.simulator;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.time.SourcePartition;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +24,26 @@ public final class Broker {
 
     private final Map<SourcePartition, List<byte[]>> logs = new HashMap<>();
     private final Consumer<Result> results;
+
+    /** By version. */
+    private final Map<String, ProgressTopic> progress = new HashMap<>();
+
+    /** A version's progress log, whose entries below {@link #start} have been deleted. */
+    public static final class ProgressTopic {
+        final List<byte[]> entries = new ArrayList<>();
+        int start;
+        long bytes;
+
+        void append(LogEntry entry) {
+            byte[] record = entry.toBytes();
+            entries.add(record);
+            bytes += record.length;
+        }
+    }
+
+    public ProgressTopic progressOf(String version) {
+        return progress.computeIfAbsent(version, any -> new ProgressTopic());
+    }
 
     public Broker(Consumer<Result> results) {
         this.results = results;

@@ -24,12 +24,12 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * One process, from its start to its crash. It has a clock of its own, and knows of the topics' ends and of the control
- * log only what it last read.
+ * One process, from its start to its crash. It has a clock of its own, and knows of the topics' ends, the progress log and the control log only what it last read.
  */
 final class Instance implements SourceTopics, ControlView {
     final Engine engine;
     final LocalReplicas replicas;
+    final ProgressReader progress;
     long skew;
 
     private final World world;
@@ -37,6 +37,7 @@ final class Instance implements SourceTopics, ControlView {
     private final ControlState control = new ControlState();
     private final CutOverLease lease;
     private int controlPosition;
+    private Runnable heartbeat = () -> {};
 
     /** By partition and end offset, the latest time at which it was seen to end there. */
     private final Map<SourcePartition, NavigableMap<Long, Long>> ends = new HashMap<>();
@@ -55,6 +56,11 @@ final class Instance implements SourceTopics, ControlView {
                 version.plan, this, version.partitions, () -> world.now + this.skew, Timing.DEFAULT, version.limits);
         engine = new Engine(context, ConstantModel.forEachScorer(version.plan, () -> {}), Formats.JSON, this, false);
         replicas = new LocalReplicas(context, engine.local());
+        progress = new ProgressReader(
+                engine,
+                world.broker.progressOf(version.name),
+                version.checkpointEntries,
+                () -> world.count("progress read from a checkpoint"));
         pollEnds();
     }
 
@@ -67,6 +73,13 @@ final class Instance implements SourceTopics, ControlView {
                                 engine.context().now());
                 committed.put(partition, task.committedOffset(partition));
             }
+        }
+        // The heartbeat before may have been on its way all this time.
+        heartbeat.run();
+        heartbeat = progress.heartbeat(any -> true);
+        if (!world.oneIn(10)) {
+            heartbeat.run();
+            heartbeat = () -> {};
         }
     }
 
@@ -114,7 +127,7 @@ final class Instance implements SourceTopics, ControlView {
         return world.partitionsOf(source.name());
     }
 
-    /** The engine asks at every report of progress. */
+    /** The engine asks for every frontier. */
     @Override
     public List<SourcePartition> progressPartitionsOf(SourcePlan source) {
         if (!progressPartitions.containsKey(source)) {
@@ -125,7 +138,9 @@ final class Instance implements SourceTopics, ControlView {
 
     @Override
     public List<SourcePlan> sourcesOf(String topic) {
-        return List.of(version.plan.source(topic));
+        return version.plan.topicSources().stream()
+                .filter(source -> source.name().equals(topic))
+                .toList();
     }
 
     @Override
@@ -136,6 +151,11 @@ final class Instance implements SourceTopics, ControlView {
     @Override
     public long idOf(String topic, boolean fresh) {
         return World.TOPIC_ID;
+    }
+
+    @Override
+    public boolean hasUnread(SourcePartition partition, long nextOffset) {
+        return ends.get(partition).lastKey() > Math.max(nextOffset, readBelow(partition));
     }
 
     @Override

@@ -31,6 +31,7 @@ final class RunningVersion {
     final Plan plan;
     final int partitions;
     final WorkLimits limits;
+    final int checkpointEntries;
     final List<Task> tasks;
     final List<Instance> instances = new ArrayList<>();
 
@@ -49,6 +50,7 @@ final class RunningVersion {
                 world.oneOf(200, 128 << 10),
                 world.oneOf(8, 10_000, 10_000),
                 world.oneOf(2, 20_000));
+        checkpointEntries = partitions * world.oneOf(5, 50, 2000);
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(
                 name, partitions, world.now, Manifest.of(plan), List.of(), List.of(), List.of()));
@@ -85,7 +87,9 @@ final class RunningVersion {
 
     /** Whether a caller who waits for a token would be told that its events are visible and scored. */
     boolean hasFinished(Token token) {
-        return everywhere(local -> local.showing(token)) && everywhere(local -> local.havingScored(token));
+        return everywhere(local -> local.showing(token))
+                && instances.stream()
+                        .anyMatch(instance -> instance.engine.local().hasScored(token));
     }
 
     /** Whether every partition has been caught up once. Until then an instance is not ready, and reads say UNAVAILABLE. */

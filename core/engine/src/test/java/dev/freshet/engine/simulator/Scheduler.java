@@ -27,6 +27,8 @@ final class Scheduler {
     /** The milliseconds in which the tasks have two turns for each share. */
     private final int pace;
 
+    private int micros;
+
     private final List<Turn> turns = new ArrayList<>();
 
     /** When a task, an input, an instance or one of its watches may go on. */
@@ -39,6 +41,8 @@ final class Scheduler {
     private record EndsWatch(Instance instance) {}
 
     private record ControlWatch(Instance instance) {}
+
+    private record ProgressWatch(Instance instance) {}
 
     /** {@code producers} append what is due whenever the clock has moved. */
     Scheduler(World world, List<RunningVersion> versions, Runnable producers) {
@@ -63,7 +67,7 @@ final class Scheduler {
                 throw new AssertionError("it never came about that " + what);
             }
             // Conditions cost more than steps do.
-            for (int step = 0; step < 8; step++) {
+            for (int step = 0; step < Math.max(8, turns.size() / 8); step++) {
                 step(world.now - start < FAULTY_MILLIS);
             }
         }
@@ -78,7 +82,9 @@ final class Scheduler {
                     task.inputs.stream()
                             .filter(input -> !task.isRoute())
                             .forEach(input -> task.process(input, Integer.MAX_VALUE));
-                    task.commit();
+                    if (task.commit() || task == version.tasks.get(0)) {
+                        version.instances.forEach(instance -> instance.progress.read(Integer.MAX_VALUE));
+                    }
                 }
             }
         }
@@ -86,7 +92,9 @@ final class Scheduler {
 
     private void step(boolean withFaults) {
 
-        world.now += world.random.nextInt(1 + pace / turns.size());
+        micros += world.random.nextInt(1 + 1000 * pace / turns.size());
+        world.now += micros / 1000;
+        micros %= 1000;
         producers.run();
         Turn turn = world.anyOf(turns);
         Task task = turn.task();
@@ -102,14 +110,30 @@ final class Scheduler {
                 }
             }
         }
-        if (withFaults && world.oneIn(faultOdds)) {
+        if (withFaults && world.oneIn(faultOdds * Math.max(1, turns.size() / 64))) {
             strike(turn.version(), task, instance);
         } else if (world.oneIn(commitOdds)) {
-            task.commit();
+            // Two transactions may reach a partition in one order, and the progress log in the other.
+            Task other = world.anyOf(turn.version().tasks);
+            task.commit(() -> {
+                if (other != task
+                        && other.name.equals(task.name)
+                        && !isStalled(turn.version().ownerOf(other))
+                        && other.commit()) {
+                    world.count("commits crossed");
+                    turn.version().instances.stream()
+                            .filter(one -> !isStalled(one))
+                            .forEach(this::watch);
+                }
+            });
         }
     }
 
     private void watch(Instance instance) {
+        if (!isStalled(new ProgressWatch(instance))) {
+            instance.progress.read(world.oneOf(2, 1000, 1000, 1000));
+            stall(new ProgressWatch(instance), pace / 20);
+        }
         if (!isStalled(new EndsWatch(instance))) {
             instance.pollEnds();
             stall(new EndsWatch(instance), pace / 4);
@@ -125,7 +149,7 @@ final class Scheduler {
             world.count("fault with a journal");
         }
         String where = task + " on instance " + version.instances.indexOf(instance);
-        switch (world.random.nextInt(12)) {
+        switch (world.random.nextInt(13)) {
             case 0, 1 -> {
                 world.note("commit aborted", where);
                 task.flush();
@@ -158,6 +182,10 @@ final class Scheduler {
                 instance.skew = version.randomSkew();
                 world.note("clock set", where + " to " + instance.skew + " ms");
             }
+            case 10 ->
+                world.note(
+                        "progress log unseen",
+                        where + " for " + stall(new ProgressWatch(instance), world.oneOf(1000, 9000)) + " ms");
             default -> {
                 Input input = new Input(task, world.anyOf(task.inputs));
                 world.note(

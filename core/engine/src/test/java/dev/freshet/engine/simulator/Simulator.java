@@ -22,7 +22,7 @@ final class Simulator {
     private final Oracle oracle = new Oracle();
     private final List<RunningVersion> versions = new ArrayList<>();
     private final GeneratedPipeline pipeline;
-    private final int partitions;
+    private final Integer width;
     private final Traffic traffic;
     private final Scheduler scheduler;
     private final Checks checks;
@@ -30,9 +30,15 @@ final class Simulator {
     private int erasures;
 
     Simulator(long seed) {
-        world = new World(seed);
+        this(seed, null);
+    }
+
+    /** With a width, every topic and stage has that many partitions. */
+    Simulator(long seed, Integer width) {
+        this.width = width;
+        world = new World(seed, width);
         pipeline = GeneratedPipeline.random(world);
-        partitions = world.oneIn(100) ? 5 + world.random.nextInt(12) : world.oneOf(1, 2, 2, 2, 3, 4);
+
         traffic = new Traffic(world, oracle, pipeline.grace());
         scheduler = new Scheduler(world, versions, traffic::produce);
         checks = new Checks(world, oracle, traffic, versions);
@@ -45,7 +51,7 @@ final class Simulator {
             world.note("backlog", "of " + world.sourcePartitions + " partitions");
             traffic.plan(world.now - world.oneOf(20_000, 45_000), world.now - 8000, card -> true, true);
         }
-        publisher = new RunningVersion(world, "1", pipeline, partitions);
+        publisher = new RunningVersion(world, "1", pipeline, partitions());
         scheduler.add(publisher);
         live(card -> true, true);
 
@@ -73,6 +79,11 @@ final class Simulator {
         }
     }
 
+    /** Each version has its own number. */
+    private int partitions() {
+        return width != null ? width : world.oneIn(100) ? 5 + world.random.nextInt(12) : world.oneOf(1, 2, 2, 2, 3, 4);
+    }
+
     private void live(LongPredicate cards, boolean retriesMove) {
         long until = world.now + world.oneOf(3000, 8000, 16_000);
         world.note("live traffic", "until " + Instant.ofEpochMilli(until));
@@ -83,7 +94,7 @@ final class Simulator {
     /** Builds a second version under live traffic, if there is none, and hands over to the one that does not publish. */
     private void cutOver() {
         if (versions.size() == 1) {
-            scheduler.add(new RunningVersion(world, "2", pipeline.withOtherFeatures(world), partitions));
+            scheduler.add(new RunningVersion(world, "2", pipeline.withOtherFeatures(world), partitions()));
             live(card -> true, true);
         }
         publisher = versions.get(1 - versions.indexOf(publisher));

@@ -4,7 +4,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Headers;
 import dev.freshet.decoding.Json;
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.progress.Hop;
+import dev.freshet.engine.progress.LogEntry;
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.route.RouteStage;
+import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageOutput;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.planner.Plan;
@@ -24,8 +28,8 @@ import java.util.stream.IntStream;
  */
 public final class Task implements StageOutput {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final Map<String, String> NEXT =
-            Map.of("route", "admit", "admit", "keep", "keep", "score", "score", "admit");
+    private static final Map<String, Hop> NEXT =
+            Map.of("route", Hop.ADMIT, "admit", Hop.KEEP, "keep", Hop.SCORE, "score", Hop.ADMIT);
 
     /** That of its stage. */
     public final String name;
@@ -39,9 +43,12 @@ public final class Task implements StageOutput {
     private final List<Runnable> uncommittedOutput = new ArrayList<>();
     private final Map<SourcePartition, Integer> committedOffsets = new HashMap<>();
     private final Map<SourcePartition, Integer> positions = new HashMap<>();
+    private final List<Report> reports = new ArrayList<>();
     private Engine engine;
     private RouteStage route;
-    private Engine.Started started;
+    private Stage stage;
+    private Runnable stop = () -> {};
+    private boolean hasWorked;
 
     private Task(String version, String name, int partition, List<SourcePartition> inputs, Broker broker) {
         this.version = version;
@@ -51,7 +58,7 @@ public final class Task implements StageOutput {
         this.broker = broker;
     }
 
-    /** All of a version's tasks, those of route first. Each source has one topic of its own name. */
+    /** All of a version's tasks, those of route first, and the first entry of its progress log. Each source has one topic of its own name. */
     public static List<Task> allOf(String version, Plan plan, int sourcePartitions, int partitions, Broker broker) {
         List<Task> tasks = new ArrayList<>();
         IntStream.range(0, sourcePartitions)
@@ -63,11 +70,16 @@ public final class Task implements StageOutput {
                                 .map(source -> new SourcePartition(source.name(), number))
                                 .toList(),
                         broker)));
+        List<Report> first = new ArrayList<>();
         for (int number = 0; number < partitions; number++) {
-            for (String stage : List.of("admit", "keep", "score")) {
-                tasks.add(new Task(version, stage, number, List.of(inputOf(version, stage, number)), broker));
+            for (Hop hop : Hop.values()) {
+                tasks.add(
+                        new Task(version, hop.stage(), number, List.of(inputOf(version, hop.stage(), number)), broker));
+                broker.log(inputOf(version, hop.stage(), number)).add(Stage.emptyEnvelope());
+                first.add(new Report.Sent(hop, number, 1));
             }
         }
+        broker.progressOf(version).append(LogEntry.of(first));
         return tasks;
     }
 
@@ -84,15 +96,24 @@ public final class Task implements StageOutput {
         stop();
         store.abort();
         uncommittedOutput.clear();
+        reports.clear();
+        hasWorked = false;
         positions.clear();
         positions.putAll(committedOffsets);
         engine = next;
-        switch (name) {
-            case "route" -> route = engine.startRoute(partition, this);
-            case "admit" -> started = engine.startAdmit(partition, store, store.committed, this);
-            case "keep" -> started = engine.startKeep(partition, store, store.committed, this);
-            default -> started = engine.startScore(partition, store, store.committed, this);
+        if (isRoute()) {
+            Engine.Started<RouteStage> started = engine.startRoute(partition, this);
+            route = started.stage();
+            stop = started.stop();
+            return;
         }
+        Engine.Started<Stage> started = switch (name) {
+            case "admit" -> engine.startAdmit(partition, store, store.committed, this);
+            case "keep" -> engine.startKeep(partition, store, store.committed, this);
+            default -> engine.startScore(partition, store, store.committed, this);
+        };
+        stage = started.stage();
+        stop = started.stop();
     }
 
     public void crash() {
@@ -113,43 +134,62 @@ public final class Task implements StageOutput {
 
     /** Takes it out of its instance's local stages. */
     public void stop() {
-        if (started != null) {
-            started.stop().run();
-        }
+        stop.run();
     }
 
     public void process(SourcePartition input, int most) {
         List<byte[]> log = broker.log(input);
         for (int done = 0; done < most && positions.getOrDefault(input, 0) < log.size(); done++) {
             int offset = positions.merge(input, 1, Integer::sum) - 1;
+            hasWorked = true;
             if (!isRoute()) {
-                started.stage().accept(offset, log.get(offset));
+                stage.accept(offset, log.get(offset));
             } else if (log.get(offset) != null) {
                 route.accept(input.topic(), offset, engine.context().now(), null, log.get(offset), Headers.NONE);
             }
         }
     }
 
-    /** The first half of a commit. */
+    /** The first half of a commit. A task that has had no input does nothing, unless it says that it has work. */
     public void flush() {
-        if (isRoute()) {
-            route.tick();
+        if (isRoute() ? route.isDue() : stage.isDue()) {
+            hasWorked = true;
+            if (!isRoute()) {
+                stage.wake();
+            }
+        }
+        if (hasWorked && isRoute()) {
             route.flush();
-        } else {
-            started.stage().tick();
-            started.stage().flush();
+        } else if (hasWorked) {
+            stage.flush();
         }
     }
 
-    public void commit() {
+    /** Tells whether it had anything to commit. */
+    public boolean commit() {
+        return commit(() -> {});
+    }
+
+    /** {@code meanwhile} runs when its envelopes are in their topics, and its entry is not yet in the progress log. */
+    boolean commit(Runnable meanwhile) {
         flush();
+        if (!hasWorked) {
+            return false;
+        }
         uncommittedOutput.forEach(Runnable::run);
         uncommittedOutput.clear();
+        meanwhile.run();
+        if (!reports.isEmpty()) {
+            broker.progressOf(version).append(LogEntry.of(reports));
+        }
+        reports.clear();
         store.commit();
         committedOffsets.putAll(positions);
         if (!isRoute()) {
-            started.stage().committed();
+            stage.committed();
         }
+        hasWorked = false;
+        return true;
     }
 
     public long committedOffset(SourcePartition input) {
@@ -167,8 +207,16 @@ public final class Task implements StageOutput {
 
     @Override
     public void forward(int to, byte[] envelope) {
-        uncommittedOutput.add(
-                () -> broker.log(inputOf(version, NEXT.get(name), to)).add(envelope));
+        uncommittedOutput.add(() -> {
+            List<byte[]> log = broker.log(inputOf(version, NEXT.get(name).stage(), to));
+            log.add(envelope);
+            reports.add(new Report.Sent(NEXT.get(name), to, log.size()));
+        });
+    }
+
+    @Override
+    public void report(Report report) {
+        reports.add(report);
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.freshet.engine.control.Offsets;
 import dev.freshet.engine.time.SourcePartition;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -30,12 +31,15 @@ final class World {
     /** How often each thing that is worth testing has happened. */
     final Map<String, Integer> tally = new TreeMap<>();
 
+    private final Map<String, List<SourcePartition>> partitions = new HashMap<>();
+
     long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
 
-    World(long seed) {
+    /** The seed chooses the number of partitions, unless it is given. */
+    World(long seed, Integer width) {
         // Neighbouring seeds would give Random's first numbers alike.
         random = new Random(new SplittableRandom(seed).nextLong());
-        sourcePartitions = oneIn(20) ? 4 + random.nextInt(5) : oneOf(1, 2, 2, 3);
+        sourcePartitions = width != null ? width : oneIn(20) ? 4 + random.nextInt(5) : oneOf(1, 2, 2, 3);
     }
 
     @SafeVarargs
@@ -61,9 +65,11 @@ final class World {
     }
 
     List<SourcePartition> partitionsOf(String source) {
-        return IntStream.range(0, sourcePartitions)
-                .mapToObj(number -> new SourcePartition(source, number))
-                .toList();
+        return partitions.computeIfAbsent(
+                source,
+                any -> IntStream.range(0, sourcePartitions)
+                        .mapToObj(number -> new SourcePartition(source, number))
+                        .toList());
     }
 
     /** Where the sources' topics end now. */

@@ -87,7 +87,7 @@ public final class Inspection implements AutoCloseable {
     /** The topics that only this version uses. */
     public List<String> topicsOf(Version version) {
         Deployment own = deployment.inVersion(version.name());
-        return Stream.concat(own.streamsTopics(), Stream.of(own.deadLetters()))
+        return Stream.concat(own.streamsTopics(), Stream.of(own.deadLetters(), own.progress()))
                 .filter(TopicSetup.listTopics(admin, deployment)::contains)
                 .sorted()
                 .toList();

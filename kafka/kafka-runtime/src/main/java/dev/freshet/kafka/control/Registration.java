@@ -46,6 +46,7 @@ public final class Registration implements AutoCloseable {
     private final Deployment deployment;
     private final Plan plan;
     private final long versionId;
+    private final int partitions;
     private final String incarnation;
     private final boolean standbysAnswer;
 
@@ -67,7 +68,6 @@ public final class Registration implements AutoCloseable {
             new TopicCheck(admin, given.timing(), own).require();
             opened = new ControlLog(given);
             control = opened;
-            requirePartitions(given, partitions);
             if (control.state().versions().named(given.version()) == null) {
                 createVersion(given, defined, partitions, existing);
             } else {
@@ -76,7 +76,8 @@ public final class Registration implements AutoCloseable {
             requirePartitions(given, partitions);
             plan = reconcile(given, defined);
             versionId = versionOf(given).id();
-            own.addAll(OwnTopic.allOf(given, plan, partitions()));
+            this.partitions = versionOf(given).partitions();
+            own.addAll(OwnTopic.allOf(given, plan, partitions(), sharedPartitions()));
             creator.create(own);
             standbysAnswer = hasCompactionLag(
                     new TopicCheck(admin, given.timing(), own).repairOrRequire().warn(replication, given.kafka()),
@@ -95,13 +96,16 @@ public final class Registration implements AutoCloseable {
     }
 
     private void createVersion(Deployment given, Plan defined, @Nullable Integer wanted, Set<String> existing) {
-        int partitions =
-                partitions() != 0 ? partitions() : Objects.requireNonNullElse(wanted, Deployment.DEFAULT_PARTITIONS);
+        Version publisher = control.state().versions().publisher();
+        int shared = sharedPartitions() != 0
+                ? sharedPartitions()
+                : Objects.requireNonNullElse(wanted, Deployment.DEFAULT_PARTITIONS);
+        int partitions = Objects.requireNonNullElse(wanted, publisher == null ? shared : publisher.partitions());
         // Topics that were made beforehand are checked while the number of partitions can still be chosen.
         new TopicCheck(
                         admin,
                         given.timing(),
-                        OwnTopic.allOf(given, defined, partitions).stream()
+                        OwnTopic.allOf(given, defined, partitions, shared).stream()
                                 .filter(topic -> existing.contains(topic.name()))
                                 .toList())
                 .require();
@@ -131,9 +135,12 @@ public final class Registration implements AutoCloseable {
     }
 
     private void requirePartitions(Deployment given, @Nullable Integer wanted) {
-        if (wanted != null && partitions() != 0 && wanted != partitions()) {
-            throw new StartupException("the deployment '" + given.name() + "' has " + partitions()
-                    + " partitions, which cannot change to " + wanted + " since its keys are spread by that number");
+        int has = versionOf(given).partitions();
+        if (wanted != null && wanted != has) {
+            throw new StartupException("version " + given.version() + " of '" + given.name() + "' has " + has
+                    + " partitions, which cannot change to " + wanted
+                    + " since its keys are spread by that number; build another beside it with --pipeline-version NAME --partitions "
+                    + wanted);
         }
     }
 
@@ -244,8 +251,14 @@ public final class Registration implements AutoCloseable {
         return plan;
     }
 
+    /** Those of this version's stages. */
     public int partitions() {
-        return control.state().versions().partitions();
+        return partitions;
+    }
+
+    /** Those of the inboxes and the result topics, which all versions share. */
+    public int sharedPartitions() {
+        return control.state().versions().sharedPartitions();
     }
 
     public long versionId() {

@@ -1,16 +1,26 @@
 package dev.freshet.kafka.store;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.engine.progress.Report;
 import dev.freshet.store.state.Entry;
 import dev.freshet.store.state.OrderedReader;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.StoreClosedException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.processor.Cancellable;
+import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
 import org.apache.kafka.streams.processor.internals.ProcessorNode;
@@ -31,13 +41,18 @@ public final class StoreAccess implements OrderedStore {
     private final ProcessorNode<?, ?, ?, ?> node;
     private final KeyValueStore<Bytes, byte[]> logged;
     private final PartitionStore inner;
-    private final CommitGroup group = CommitGroup.ofThisThread();
+    private final CommitGroup group;
+    private final List<Report> reports = new ArrayList<>();
     private final Set<TopicPartition> inputs = new HashSet<>();
     private Runnable writeHeldWork = () -> {};
     private boolean holdsWork;
-    private boolean everFlushed;
+    private @Nullable TopicPartition input;
+    private BooleanSupplier due = () -> false;
+    private Runnable wake = () -> {};
+    private @Nullable Cancellable waking;
 
-    public StoreAccess(ProcessorContext<?, ?> context, String name) {
+    public StoreAccess(ProcessorContext<?, ?> context, String name, CommitGroup group) {
+        this.group = group;
         this.context = (InternalProcessorContext<?, ?>) context;
         node = this.context.currentNode();
         logged = context.getStateStore(name);
@@ -61,12 +76,12 @@ public final class StoreAccess implements OrderedStore {
                 () -> {
                     // Too late to stop a transaction, but the test driver has no producer of ours to check it earlier.
                     requireFlushed();
-                    group.committed();
+                    group.committed(this);
                     after.run();
                 });
     }
 
-    /** Notes that the stage holds work until its next flush. Call it after each record, and each tick that does any. */
+    /** Notes that the stage holds work until its next flush. Call it after each record. */
     public void markUnflushed() {
         if (!holdsWork) {
             holdsWork = true;
@@ -78,9 +93,45 @@ public final class StoreAccess implements OrderedStore {
         }
     }
 
-    /** Whether Streams has shown that it makes the call before a commit. */
-    public boolean hasBeenFlushed() {
-        return everFlushed;
+    /**
+     * Asks for a commit whenever the stage has work without input. A punctuation on a schedule would make every task commit
+     * all the time.
+     *
+     * @param only its one input, if the work needs that offset in the commit. The offset is what fences a task that has moved
+     * @param onWake runs before such a commit
+     */
+    public void wakeWhen(BooleanSupplier isDue, @Nullable TopicPartition only, Runnable onWake) {
+        due = isDue;
+        input = only;
+        wake = onWake;
+        if (only != null) {
+            inputs.add(only);
+        }
+    }
+
+    boolean wakeIfDue(Predicate<TopicPartition> commits) {
+        if (holdsWork || waking != null || !due.getAsBoolean() || (input != null && !commits.test(input))) {
+            return false;
+        }
+        asTask(() ->
+                waking = context.schedule(Instant.EPOCH, Duration.ofMillis(1), PunctuationType.WALL_CLOCK_TIME, now -> {
+                    requireNonNull(waking).cancel();
+                    waking = null;
+                    holdsWork = true;
+                    commitEveryPartition();
+                    wake.run();
+                }));
+        return true;
+    }
+
+    /** Holds a report for the transaction's entry in the progress log. */
+    public void report(Report report) {
+        reports.add(report);
+    }
+
+    void moveReportsTo(List<Report> all) {
+        all.addAll(reports);
+        reports.clear();
     }
 
     boolean readsAnyOf(Set<TopicPartition> partitions) {
@@ -114,17 +165,20 @@ public final class StoreAccess implements OrderedStore {
         context.processorMetadata().setNeedsCommit(true);
     }
 
-    /** Streams has no current node or record during a commit, and a stage can neither write nor forward without. */
     void flush() {
+        asTask(writeHeldWork);
+        holdsWork = false;
+    }
+
+    /** Streams has no current node or record during a commit or a poll, and a stage can do nothing without. */
+    private void asTask(Runnable work) {
         ProcessorNode<?, ?, ?, ?> outerNode = context.currentNode();
         ProcessorRecordContext outerRecord = context.recordContext();
         context.setCurrentNode(node);
         context.setRecordContext(
                 new ProcessorRecordContext(System.currentTimeMillis(), -1, -1, null, new RecordHeaders()));
         try {
-            writeHeldWork.run();
-            holdsWork = false;
-            everFlushed = true;
+            work.run();
         } finally {
             context.setCurrentNode(outerNode);
             context.setRecordContext(outerRecord);

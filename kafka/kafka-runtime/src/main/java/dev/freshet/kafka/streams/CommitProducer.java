@@ -7,12 +7,12 @@ import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.internals.ProducerMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,15 +25,17 @@ import org.jspecify.annotations.Nullable;
  * holds up every task of the thread. So this commits an offset of a user's topic only if it has moved and the partition
  * still exists, and drops its metadata of a deleted topic.
  */
-final class CommitProducer extends KafkaProducer<byte[], byte[]> {
+final class CommitProducer extends ReportingProducer {
     private final TopicWatch topics;
+    private final Supplier<CommitGroup> groups;
     private final ProducerMetadata metadata;
     private final Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>();
     private final Map<TopicPartition, Long> topicIds = new HashMap<>();
     private @Nullable UnflushedWorkException refusal;
 
-    CommitProducer(Map<String, Object> settings, TopicWatch topics) {
-        super(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    CommitProducer(Map<String, Object> settings, TopicWatch topics, TaskSetup setup) {
+        super(settings, setup);
+        groups = setup.groups();
         this.topics = topics;
         try {
             // No public call makes a producer forget a topic.
@@ -67,7 +69,7 @@ final class CommitProducer extends KafkaProducer<byte[], byte[]> {
             throw refusal;
         }
         try {
-            CommitGroup.ofThisThread().requireFlushed(committing);
+            groups.get().requireFlushed(committing);
         } catch (UnflushedWorkException unflushed) {
             refusal = unflushed;
             throw unflushed;

@@ -3,15 +3,14 @@ package dev.freshet.kafka.streams;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.progress.Hop;
 import dev.freshet.kafka.store.StageStores;
-import dev.freshet.kafka.topic.Appender;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.OwnTopic;
 import dev.freshet.planner.SourcePlan;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.serialization.Serdes;
@@ -22,8 +21,6 @@ import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
-import org.apache.kafka.streams.processor.api.ProcessorContext;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The topology: route, admit, keep and score, joined by repartition topics. Its shape and its names are the same for
@@ -31,21 +28,18 @@ import org.jspecify.annotations.Nullable;
  * a join, go from score back to admit.
  */
 public final class FeatureTopology {
-    private static final String KEEP = "keep";
-    private static final String SCORE = "score";
 
     private final StreamsBuilder builder = new StreamsBuilder();
     private final Engine engine;
     private final Deployment deployment;
 
     private final boolean inMemory;
-    private final @Nullable Appender atLeastOnce;
+    private final TaskSetup setup;
 
-    private FeatureTopology(Engine engine, Deployment deployment, boolean inMemory, @Nullable Appender atLeastOnce) {
-
-        this.engine = engine;
-        this.atLeastOnce = atLeastOnce;
-        this.deployment = deployment;
+    private FeatureTopology(TaskSetup setup, boolean inMemory) {
+        this.setup = setup;
+        engine = setup.engine();
+        deployment = setup.deployment();
         this.inMemory = inMemory;
     }
 
@@ -53,22 +47,21 @@ public final class FeatureTopology {
      * Builds it.
      *
      * @param inMemory whether the stores are on the heap, and not in RocksDB
-     * @param atLeastOnce writes results outside the transactions; null to write them inside
+     *
      */
-    public static Topology build(
-            Engine engine, Deployment deployment, boolean inMemory, @Nullable Appender atLeastOnce) {
-
-        FeatureTopology topology = new FeatureTopology(engine, deployment, inMemory, atLeastOnce);
-        var admitted = topology.stage("admit", topology.route(), engine::startAdmit);
+    public static Topology build(TaskSetup setup, boolean inMemory) {
+        Engine engine = setup.engine();
+        FeatureTopology topology = new FeatureTopology(setup, inMemory);
+        var admitted = topology.stage(Hop.ADMIT, topology.route(), engine::startAdmit);
         publish(
                 "dead-letters",
                 admitted.filter(
                         (address, value) -> address instanceof RecordAddress.InTopic, Named.as("not-admitted")));
         var answers = topology.stage(
-                KEEP,
+                Hop.KEEP,
                 admitted.filter((address, value) -> address instanceof RecordAddress.NextStage, Named.as("admitted")),
                 engine::startKeep);
-        publish("scores", topology.stage(SCORE, answers, engine::startScore));
+        publish("scores", topology.stage(Hop.SCORE, answers, engine::startScore));
         return topology.builder.build();
     }
 
@@ -95,38 +88,22 @@ public final class FeatureTopology {
         Pattern named =
                 Pattern.compile(topics.keySet().stream().map(Pattern::quote).collect(Collectors.joining("|")));
         return builder.stream(named, consumed)
-                .process(
-                        () -> new RouteProcessor(engine, deployment.timing().routeTick(), outputTo(null)),
-                        Named.as(RouteProcessor.NAME),
-                        RouteProcessor.NAME);
+                .process(() -> new RouteProcessor(setup), Named.as(RouteProcessor.NAME), RouteProcessor.NAME);
     }
 
     private KStream<RecordAddress, byte[]> stage(
-            String name, KStream<RecordAddress, byte[]> input, StageProcessor.Factory factory) {
-        boolean keep = name.equals(KEEP);
-        boolean ticking = keep
-                && engine.context().plan().scorers().stream()
-                        .anyMatch(scorer -> scorer.spec().longestWait() != null);
+            Hop hop, KStream<RecordAddress, byte[]> input, StageProcessor.Factory factory) {
+        String name = hop.stage();
         builder.addStateStore(StageStores.durable(
-                name, inMemory, OwnTopic.CHANGELOG, keep ? engine.local()::addStore : StageStores.Listener.NONE));
-        Repartitioned<RecordAddress, byte[]> hop = Repartitioned.with(RecordAddress.serde(), Serdes.ByteArray())
+                name,
+                inMemory,
+                OwnTopic.CHANGELOG,
+                hop == Hop.KEEP ? engine.local()::addStore : StageStores.Listener.NONE));
+        Repartitioned<RecordAddress, byte[]> topic = Repartitioned.with(RecordAddress.serde(), Serdes.ByteArray())
                 .withName("to-" + name)
                 .withNumberOfPartitions(engine.context().partitions())
                 .withStreamPartitioner(new RecordAddress.Partitioner());
-        return input.repartition(hop)
-                .process(
-                        () -> new StageProcessor(
-                                name,
-                                ticking ? deployment.timing().keepTick() : null,
-                                factory,
-                                outputTo(name.equals(SCORE) ? deployment.inputOf("admit") : null),
-                                engine.local()),
-                        Named.as(name),
-                        name);
-    }
-
-    private Function<ProcessorContext<RecordAddress, byte[]>, StreamsOutput> outputTo(@Nullable String next) {
-        return task -> new StreamsOutput(task, engine.counters(), deployment, next, atLeastOnce);
+        return input.repartition(topic).process(() -> new StageProcessor(hop, factory, setup), Named.as(name), name);
     }
 
     private static void publish(String name, KStream<RecordAddress, byte[]> records) {

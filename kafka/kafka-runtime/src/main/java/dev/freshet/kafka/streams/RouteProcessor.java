@@ -5,9 +5,6 @@ import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.route.RouteStage;
 import dev.freshet.kafka.store.StoreAccess;
 import dev.freshet.kafka.topic.KafkaTypes;
-import java.time.Duration;
-import java.util.function.Function;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -18,34 +15,35 @@ import org.apache.kafka.streams.processor.api.RecordMetadata;
 final class RouteProcessor implements Processor<byte[], byte[], RecordAddress, byte[]> {
     static final String NAME = "route";
 
-    private final Engine engine;
-    private final Duration tick;
-    private final Function<ProcessorContext<RecordAddress, byte[]>, StreamsOutput> outputs;
+    private final TaskSetup setup;
     private ProcessorContext<RecordAddress, byte[]> context;
     private StoreAccess store;
     private RouteStage stage;
+    private Runnable leave = () -> {};
 
-    RouteProcessor(
-            Engine engine, Duration tick, Function<ProcessorContext<RecordAddress, byte[]>, StreamsOutput> outputs) {
-        this.engine = engine;
-        this.tick = tick;
-        this.outputs = outputs;
+    RouteProcessor(TaskSetup setup) {
+        this.setup = setup;
     }
 
     @Override
     public void init(ProcessorContext<RecordAddress, byte[]> newContext) {
         context = newContext;
-        stage = engine.startRoute(context.taskId().partition(), outputs.apply(context));
-        store = new StoreAccess(context, NAME);
+        store = setup.storeOf(context, NAME);
+        Engine.Started<RouteStage> started =
+                setup.engine().startRoute(context.taskId().partition(), new StreamsOutput(context, store, setup, null));
+        stage = started.stage();
         store.onCommit(
                 () -> {
-                    stage.tick();
                     stage.flush();
                     store.commitEveryPartition();
                 },
                 () -> {});
-        // A punctuation makes Streams commit the task even when it has had no input.
-        context.schedule(tick, PunctuationType.WALL_CLOCK_TIME, now -> {});
+        // Without a record it reports only what is committed already, so it needs no fence.
+        store.wakeWhen(stage::isDue, null, () -> {});
+        leave = () -> {
+            started.stop().run();
+            store.release();
+        };
     }
 
     @Override
@@ -68,8 +66,6 @@ final class RouteProcessor implements Processor<byte[], byte[], RecordAddress, b
 
     @Override
     public void close() {
-        if (store != null) {
-            store.release();
-        }
+        leave.run();
     }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * How one instance runs a pipeline.
  *
  * @param stateFolder holds its local copy of the state, which Kafka can restore
- * @param partitions for a new deployment; null for the default, or for what an existing one has
+ * @param partitions for a new version; null for what it has already, or else the publishing version's, or the default
  */
 public record RuntimeSettings(
         Deployment deployment, Path stateFolder, @Nullable Integer partitions, Tuning tuning, TopicPolicy policy) {

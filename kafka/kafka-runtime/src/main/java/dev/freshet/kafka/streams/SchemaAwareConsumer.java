@@ -31,9 +31,9 @@ final class SchemaAwareConsumer extends SourceConsumer {
     /** During a poll, the partitions that this has paused and Streams has not. */
     private final Set<TopicPartition> pausedHere = new HashSet<>();
 
-    SchemaAwareConsumer(Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, Engine engine) {
-        super(settings, topics, resetTimeout);
-        this.engine = engine;
+    SchemaAwareConsumer(Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, TaskSetup setup) {
+        super(settings, topics, resetTimeout, setup.groups());
+        engine = setup.engine();
         userTopics = engine.context().plan().topicSources().stream()
                 .flatMap(source -> engine.context().topics().partitionsOf(source).stream())
                 .map(SourcePartition::topic)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.event.OffsetReset.Cause;
+import dev.freshet.kafka.store.CommitGroup;
 import dev.freshet.kafka.topic.TopicWatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,11 +16,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * recreated, Kafka's own consumer would skip or reread records silently. This one inserts a marker record with an
  * {@link OffsetReset} there, so route sees it in order, and its dead letter is committed with the new offset, once.
  */
-class SourceConsumer extends KafkaConsumer<byte[], byte[]> {
+class SourceConsumer extends WakingConsumer {
     private static final String MARKER = "freshet.reset";
 
     private final TopicWatch topics;
@@ -71,13 +72,18 @@ class SourceConsumer extends KafkaConsumer<byte[], byte[]> {
         }
     }
 
-    SourceConsumer(Map<String, Object> settings, TopicWatch topics, Duration resetTimeout) {
-        this(settings, topics, resetTimeout, new MetadataListener());
+    SourceConsumer(
+            Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, Supplier<CommitGroup> groups) {
+        this(settings, topics, resetTimeout, groups, new MetadataListener());
     }
 
     private SourceConsumer(
-            Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, MetadataListener metadata) {
-        super(withoutResets(settings), metadata, new ByteArrayDeserializer());
+            Map<String, Object> settings,
+            TopicWatch topics,
+            Duration resetTimeout,
+            Supplier<CommitGroup> groups,
+            MetadataListener metadata) {
+        super(withoutResets(settings), metadata, groups);
         this.topics = topics;
         this.resetTimeout = resetTimeout;
         this.metadata = metadata;

@@ -1,8 +1,7 @@
 package dev.freshet.kafka.streams;
 
-import dev.freshet.engine.Engine;
-import dev.freshet.kafka.topic.RuntimeTiming;
 import dev.freshet.kafka.topic.TopicWatch;
+import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
@@ -10,25 +9,24 @@ import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 
 /** The clients of the stream threads. */
 final class StreamsClients extends DefaultKafkaClientSupplier {
-    private final Engine engine;
+    private final TaskSetup setup;
     private final TopicWatch topics;
-    private final RuntimeTiming timing;
 
-    StreamsClients(Engine engine, TopicWatch topics, RuntimeTiming timing) {
-        this.engine = engine;
+    StreamsClients(TaskSetup setup, TopicWatch topics) {
+        this.setup = setup;
         this.topics = topics;
-        this.timing = timing;
     }
 
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-        return engine.formats().mayWait()
-                ? new SchemaAwareConsumer(settings, topics, timing.resetTimeout(), engine)
-                : new SourceConsumer(settings, topics, timing.resetTimeout());
+        Duration resetTimeout = setup.deployment().timing().resetTimeout();
+        return setup.engine().formats().mayWait()
+                ? new SchemaAwareConsumer(settings, topics, resetTimeout, setup)
+                : new SourceConsumer(settings, topics, resetTimeout, setup.groups());
     }
 
     @Override
     public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
-        return new CommitProducer(settings, topics);
+        return new CommitProducer(settings, topics, setup);
     }
 }

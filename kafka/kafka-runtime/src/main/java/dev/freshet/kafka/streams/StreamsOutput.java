@@ -1,8 +1,10 @@
 package dev.freshet.kafka.streams;
 
+import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.StageCounters;
 import dev.freshet.engine.stage.StageOutput;
 import dev.freshet.engine.time.SourcePartition;
+import dev.freshet.kafka.store.StoreAccess;
 import dev.freshet.kafka.topic.Appender;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.ScorerPlan;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Hands a stage's output to Kafka Streams. */
 final class StreamsOutput implements StageOutput {
     private final ProcessorContext<RecordAddress, byte[]> context;
+    private final StoreAccess store;
     private final StageCounters counters;
     private final Deployment deployment;
     private final @Nullable String next;
@@ -31,18 +34,18 @@ final class StreamsOutput implements StageOutput {
      * The output of one task.
      *
      * @param next the topic for envelopes, if not that of the next stage in the topology
-     * @param atLeastOnce writes results outside the transaction, at least once; null to write them inside it
+     *
      */
     StreamsOutput(
             ProcessorContext<RecordAddress, byte[]> context,
-            StageCounters counters,
-            Deployment deployment,
-            @Nullable String next,
-            @Nullable Appender atLeastOnce) {
+            StoreAccess store,
+            TaskSetup setup,
+            @Nullable String next) {
         this.context = context;
-        this.counters = counters;
-        this.deployment = deployment;
-        this.atLeastOnce = atLeastOnce;
+        this.store = store;
+        counters = setup.engine().counters();
+        deployment = setup.deployment();
+        atLeastOnce = setup.atLeastOnce();
         this.next = next;
     }
 
@@ -51,6 +54,11 @@ final class StreamsOutput implements StageOutput {
         send(
                 next == null ? new RecordAddress.NextStage(partition) : new RecordAddress.ByPartition(next, partition),
                 envelope);
+    }
+
+    @Override
+    public void report(Report report) {
+        store.report(report);
     }
 
     @Override

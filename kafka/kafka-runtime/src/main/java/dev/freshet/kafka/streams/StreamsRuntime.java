@@ -9,6 +9,8 @@ import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.error.StartupException;
 import dev.freshet.kafka.control.ControlWatch;
 import dev.freshet.kafka.control.Registration;
+import dev.freshet.kafka.progress.ProgressTopic;
+import dev.freshet.kafka.store.CommitGroup;
 import dev.freshet.kafka.store.DamagedStores;
 import dev.freshet.kafka.store.LocalState;
 import dev.freshet.kafka.store.RocksMemory;
@@ -100,12 +102,11 @@ public final class StreamsRuntime implements AutoCloseable {
         ControlWatch control = new ControlWatch(registration, failures.fatal()::complete);
         closers.push(control::close);
         String instanceId = settings.instanceId();
-        Appender inboxes = new Appender(deployment, partitions, instanceId);
+        Appender inboxes = new Appender(deployment, registration.sharedPartitions(), instanceId);
         appender = inboxes;
         closers.push(appender::close);
 
-        topics = new TopicWatch(registration.admin(), deployment, plan, failures::died);
-        closers.push(topics::close);
+        topics = new TopicWatch(registration.admin(), deployment, plan);
 
         StageContext context = new StageContext(
                 plan,
@@ -113,8 +114,18 @@ public final class StreamsRuntime implements AutoCloseable {
                 partitions,
                 System::currentTimeMillis,
                 timing.engine(),
-                WorkLimits.withCache(RuntimeSettings.cacheBytes() / partitions));
+                WorkLimits.of(RuntimeSettings.cacheBytes(), partitions));
         engine = new Engine(context, models, formats, control, registration.standbysAnswer());
+        ProgressTopic progress = new ProgressTopic(registration.admin(), deployment, engine);
+        closers.push(progress::close);
+        progress.start(failures::died);
+        topics.start(engine.local()::routes, engine.progress()::lastRouted, progress::heartbeat, failures::died);
+        closers.push(topics::close);
+        TaskSetup setup = new TaskSetup(
+                engine,
+                deployment,
+                settings.tuning().atLeastOnce() ? inboxes : null,
+                ThreadLocal.withInitial(() -> new CommitGroup(progress::append))::get);
         RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
 
         // State left by another deployment of the same name must not be taken for this one's.
@@ -126,13 +137,9 @@ public final class StreamsRuntime implements AutoCloseable {
         Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
         config.putAll(memory.streamsSettings());
         KafkaStreams created = new KafkaStreams(
-                FeatureTopology.build(
-                        engine,
-                        deployment,
-                        settings.tuning().inMemory(),
-                        settings.tuning().atLeastOnce() ? inboxes : null),
+                FeatureTopology.build(setup, settings.tuning().inMemory()),
                 new StreamsConfig(config),
-                new StreamsClients(engine, topics, timing));
+                new StreamsClients(setup, topics));
         streams = created;
         DamagedStores stores = new DamagedStores(state.folder().resolve(deployment.applicationId()));
         closers.push(() -> {

@@ -176,6 +176,11 @@ public record Deployment(
         return STAGES.stream().flatMap(stage -> Stream.of(inputOf(stage), changelogOf(stage)));
     }
 
+    /** The topic of the progress log, through which a version's stages know what may still come. */
+    public String progress() {
+        return applicationId() + "-progress";
+    }
+
     public String deadLetters() {
         return applicationId() + "-dead-letters";
     }

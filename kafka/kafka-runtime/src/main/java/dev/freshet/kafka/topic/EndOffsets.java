@@ -60,6 +60,11 @@ final class EndOffsets {
         return samples.isEmpty() ? 0 : samples.get(samples.size() - 1).end() - passed;
     }
 
+    /** Whether a reader at this offset has anything left to pass. */
+    synchronized boolean endsBeyond(long nextOffset) {
+        return !samples.isEmpty() && samples.get(samples.size() - 1).end() > Math.max(nextOffset, passed);
+    }
+
     synchronized long caughtUpAt(long nextOffset) {
         for (int index = samples.size() - 1; index >= 0; index--) {
             if (samples.get(index).end() <= Math.max(nextOffset, passed)) {

@@ -67,8 +67,10 @@ public record OwnTopic(
     /**
      * All but the control topic and the archives. It includes Kafka Streams' internal topics, since the brokers' policy
      * may refuse the settings that Streams would create them with.
+     *
+     * @param sharedPartitions those of the topics that all versions write
      */
-    public static List<OwnTopic> allOf(Deployment deployment, Plan plan, int partitions) {
+    public static List<OwnTopic> allOf(Deployment deployment, Plan plan, int partitions, int sharedPartitions) {
         List<String> inboxes =
                 plan.topicSources().stream().map(deployment::inbox).toList();
         List<String> histories = plan.scorers().stream()
@@ -80,13 +82,18 @@ public record OwnTopic(
             // The readers of other results may want only the latest of each key.
             boolean everyRecord = inboxes.contains(topic) || histories.contains(topic);
             topics.add(new OwnTopic(
-                    topic, partitions, inboxes.contains(topic), everyRecord ? UNCOMPACTED : Map.of(), KEPT_FOR_EVER));
+                    topic,
+                    sharedPartitions,
+                    inboxes.contains(topic),
+                    everyRecord ? UNCOMPACTED : Map.of(),
+                    KEPT_FOR_EVER));
         }
         topics.add(new OwnTopic(deployment.deadLetters(), partitions, false, UNCOMPACTED, KEPT_FOR_EVER));
         topics.add(new OwnTopic(deployment.models(), 1, false, KEPT_FOR_EVER, Map.of()));
+        // Used records are purged by whole segments.
+        Map<String, String> purged = Map.of(SEGMENT_BYTES_CONFIG, String.valueOf(50 << 20));
+        topics.add(new OwnTopic(deployment.progress(), 1, false, KEPT_FOR_EVER, purged));
         for (String stage : Deployment.STAGES) {
-            // Used records are purged by whole segments.
-            Map<String, String> purged = Map.of(SEGMENT_BYTES_CONFIG, String.valueOf(50 << 20));
             topics.add(new OwnTopic(deployment.inputOf(stage), partitions, true, KEPT_FOR_EVER, purged));
             // The state of an instance that was away for less than a day must still learn of every delete.
             Map<String, String> deletesKept = Map.of(

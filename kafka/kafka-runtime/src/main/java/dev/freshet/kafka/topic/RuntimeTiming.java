@@ -45,8 +45,7 @@ import java.time.Duration;
  * @param transactionTimeout its {@code transaction.timeout.ms}
  * @param probingInterval its {@code probing.rebalance.interval.ms}
  * @param streamsClose for Kafka Streams to close
- * @param routeTick how often a route task without input asks for a commit, so that its watermark moves
- * @param keepTick how often a keep task looks for lookups that have waited too long
+ * @param progressWait the longest poll of the progress log
  * @param failureWindow a stream thread that dies too often within this stops the instance
  * @param membershipCache how long the owners of partitions are cached
  * @param longestAbsence local state that has not run for this long is restored anew;
@@ -86,8 +85,7 @@ public record RuntimeTiming(
         Duration transactionTimeout,
         Duration probingInterval,
         Duration streamsClose,
-        Duration routeTick,
-        Duration keepTick,
+        Duration progressWait,
         Duration failureWindow,
         Duration membershipCache,
         Duration longestAbsence,
@@ -125,8 +123,7 @@ public record RuntimeTiming(
             /* transactionTimeout= */ ofSeconds(15),
             /* probingInterval= */ ofMinutes(1),
             /* streamsClose= */ ofSeconds(30),
-            /* routeTick= */ ofMillis(25),
-            /* keepTick= */ ofMillis(100),
+            /* progressWait= */ ofSeconds(1),
             /* failureWindow= */ ofMinutes(5),
             /* membershipCache= */ ofMillis(50),
             /* longestAbsence= */ ofHours(20),

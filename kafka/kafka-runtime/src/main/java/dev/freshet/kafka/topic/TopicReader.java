@@ -113,6 +113,12 @@ public final class TopicReader implements AutoCloseable {
     }
 
     public static KafkaConsumer<byte[], byte[]> consumer(Deployment deployment, IsolationLevel isolation) {
+        return consumer(deployment, isolation, Map.of());
+    }
+
+    /** A consumer without a group, with some settings over the usual ones. */
+    public static KafkaConsumer<byte[], byte[]> consumer(
+            Deployment deployment, IsolationLevel isolation, Map<String, Object> more) {
         Map<String, Object> settings =
                 deployment.clientSettings("reader-" + UUID.randomUUID(), KafkaSettings.Client.CONSUMER, Map.of());
         settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, isolation.toString());
@@ -125,6 +131,7 @@ public final class TopicReader implements AutoCloseable {
         settings.put(
                 ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
                 millis(deployment.timing().consumerTimeout()));
+        settings.putAll(more);
         return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 }

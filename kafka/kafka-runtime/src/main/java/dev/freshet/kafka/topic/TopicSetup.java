@@ -45,7 +45,11 @@ public final class TopicSetup {
         for (String topic : deployment.userTopics().keySet()) {
             if (deployment.sharedTopics(plan).contains(topic)
                     || topic.startsWith(deployment.archiveOf(""))
-                    || List.of(deployment.control(), deployment.deadLetters(), deployment.models())
+                    || List.of(
+                                    deployment.control(),
+                                    deployment.deadLetters(),
+                                    deployment.progress(),
+                                    deployment.models())
                             .contains(topic)) {
                 throw new StartupException("the topic '" + topic
                         + "' is one of this deployment's own, so it cannot be given with --topic");

@@ -19,9 +19,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -35,7 +38,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Polls the end offsets of the source partitions, so that a watermark can move while a partition is idle.
+ * Polls the end offsets of the source partitions that this instance routes, so that a watermark can move while a partition is idle.
  *
  * <p>A reader is caught up when its next offset, its committed offset or the log's start has reached the end. The next
  * offset alone would not do: it never passes a transaction's marker, and is unknown after a restart. The end includes
@@ -56,13 +59,13 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private final long longestWait;
     private final Map<String, Topic> topics = new ConcurrentHashMap<>();
     private final Map<String, List<SourcePartition>> partitions = new ConcurrentHashMap<>();
-    private final Thread thread = new Thread(this::watch, "freshet-topic-watch");
+    private @Nullable Thread thread;
     private volatile boolean failing;
     private volatile long describedAt = System.nanoTime();
     private long movedAt;
 
-    /** Starts watching. {@code fatal} is called if the watch dies. */
-    public TopicWatch(Admin admin, Deployment deployment, Plan plan, Consumer<Throwable> fatal) {
+    /** Looks at the topics once. */
+    public TopicWatch(Admin admin, Deployment deployment, Plan plan) {
         this.admin = admin;
         this.deployment = deployment;
         timing = deployment.timing();
@@ -78,7 +81,19 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
                                                 .count()));
         describe(timing.longWatchTimeout());
         compacted = CompactedTopics.find(admin, deployment, plan);
-        poll(timing.longWatchTimeout());
+        poll(any -> true, timing.longWatchTimeout());
+    }
+
+    /**
+     * Goes on watching.
+     *
+     * @param routed tells by its number whether a partition is routed here
+     * @param lastRouted the wall time at which any instance last routed an event
+     * @param polled is called after each look
+     * @param fatal is called if the watch dies
+     */
+    public void start(IntPredicate routed, LongSupplier lastRouted, Runnable polled, Consumer<Throwable> fatal) {
+        thread = new Thread(() -> watch(routed, lastRouted, polled), "freshet-topic-watch");
         thread.setUncaughtExceptionHandler((dead, failure) -> fatal.accept(failure));
         thread.setDaemon(true);
         thread.start();
@@ -91,7 +106,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
 
     @Override
     public List<SourcePlan> sourcesOf(String topic) {
-        return requireNonNull(sources.get(topic));
+        return sources.getOrDefault(topic, List.of());
     }
 
     @Override
@@ -130,6 +145,12 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     }
 
     @Override
+    public boolean hasUnread(SourcePartition partition, long nextOffset) {
+        EndOffsets known = endsOf(partition);
+        return known != null && known.endsBeyond(nextOffset);
+    }
+
+    @Override
     public long readBelow(SourcePartition partition) {
         EndOffsets known = endsOf(partition);
         return known == null ? 0 : known.committed();
@@ -149,7 +170,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         return !failing;
     }
 
-    private void watch() {
+    private void watch(IntPredicate routed, LongSupplier lastRouted, Runnable polled) {
         while (!Thread.currentThread().isInterrupted()) {
             try {
                 // A request about a topic that has just been deleted runs until its time-out.
@@ -157,7 +178,8 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
                 if (System.nanoTime() - describedAt > timing.describeInterval().toNanos() || failing) {
                     describe(timeout);
                 }
-                poll(timeout);
+                poll(routed, timeout);
+                polled.run();
                 failing = false;
             } catch (KafkaException failure) {
                 if (!failing && !Thread.currentThread().isInterrupted()) {
@@ -166,8 +188,9 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
                 failing = true;
             }
             // Lookups wait only for a while after the last event, so a quiet deployment can ask less often.
+            long lastEvent = Math.max(movedAt, lastRouted.getAsLong());
             boolean busy =
-                    !failing && System.currentTimeMillis() - movedAt < longestWait + SourcePlan.LEAST_QUIET_PERIOD;
+                    !failing && System.currentTimeMillis() - lastEvent < longestWait + SourcePlan.LEAST_QUIET_PERIOD;
             LockSupport.parkNanos((busy ? timing.busyWatchInterval() : timing.idleWatchInterval()).toNanos());
         }
     }
@@ -234,18 +257,21 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         return new Topic(known.id(), known.ends(), true);
     }
 
-    private void poll(Duration timeout) {
+    private void poll(IntPredicate routed, Duration timeout) {
         long now = System.currentTimeMillis();
         Map<TopicPartition, EndOffsets> ends = new HashMap<>();
         topics.values().stream().filter(topic -> !topic.gone()).forEach(topic -> ends.putAll(topic.ends()));
+        ends.keySet().removeIf(partition -> !routed.test(partition.partition()));
         offsets(ends.keySet(), OffsetSpec.latest(), timeout)
                 .forEach((partition, end) ->
                         movedAt = requireNonNull(ends.get(partition)).add(now, end) ? now : movedAt);
         ends.values().removeIf(known -> known.unread() == 0);
         if (!ends.isEmpty()) {
             Map<TopicPartition, Long> starts = offsets(ends.keySet(), OffsetSpec.earliest(), timeout);
-            Map<TopicPartition, OffsetAndMetadata> committed = Futures.get(
-                    admin.listConsumerGroupOffsets(deployment.applicationId()).partitionsToOffsetAndMetadata());
+            Map<TopicPartition, OffsetAndMetadata> committed = Futures.get(admin.listConsumerGroupOffsets(Map.of(
+                            deployment.applicationId(),
+                            new ListConsumerGroupOffsetsSpec().topicPartitions(ends.keySet())))
+                    .partitionsToOffsetAndMetadata());
             starts.forEach((partition, start) -> {
                 OffsetAndMetadata offset = committed.get(partition);
                 requireNonNull(ends.get(partition)).passed(start, offset == null ? 0 : offset.offset());
@@ -269,6 +295,8 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
 
     @Override
     public void close() {
-        thread.interrupt();
+        if (thread != null) {
+            thread.interrupt();
+        }
     }
 }

@@ -81,9 +81,9 @@ class StoredNamesTest {
 
     /** Describing a topology starts no stage, so it needs no brokers. */
     private static Topology topologyOf(Deployment deployment) {
-        StageContext context = new StageContext(PLAN, null, 4, () -> 0, Timing.DEFAULT, WorkLimits.withCache(0));
+        StageContext context = new StageContext(PLAN, null, 4, () -> 0, Timing.DEFAULT, WorkLimits.of(0, 4));
         Engine engine = new Engine(context, new Models(Map.of()), Formats.JSON, ControlView.alone(), true);
-        return FeatureTopology.build(engine, deployment, false, null);
+        return FeatureTopology.build(new TaskSetup(engine, deployment, null, null), false);
     }
 
     @Test

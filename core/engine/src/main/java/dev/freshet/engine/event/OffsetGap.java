@@ -1,7 +1,5 @@
-package dev.freshet.engine.admit;
+package dev.freshet.engine.event;
 
-import dev.freshet.engine.event.DeadLetter;
-import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param offset the first that is affected
  * @param firstNew records from this offset on have not been counted
  */
-record OffsetGap(SourcePartition partition, long offset, long firstNew, String detail) {
+public record OffsetGap(SourcePartition partition, long offset, long firstNew, String detail) {
     /** What a reset means, if anything, where all below {@code seen} has been counted. */
-    static @Nullable OffsetGap at(OffsetReset reset, SourcePartition partition, long topicId, long seen) {
+    public static @Nullable OffsetGap at(OffsetReset reset, SourcePartition partition, long topicId, long seen) {
         long from = reset.from();
         long to = reset.to();
         return switch (reset.cause()) {
@@ -58,7 +56,7 @@ record OffsetGap(SourcePartition partition, long offset, long firstNew, String d
                         + " were deleted before they had been counted, so windows may lack their events");
     }
 
-    static OffsetGap madeAgain(SourcePartition partition, long seen) {
+    public static OffsetGap madeAgain(SourcePartition partition, long seen) {
         return new OffsetGap(
                 partition,
                 seen,
@@ -80,7 +78,7 @@ record OffsetGap(SourcePartition partition, long offset, long firstNew, String d
         return "offsets " + from + " to " + (to - 1) + " of " + partition;
     }
 
-    byte[] toLetter(String source, long now) {
+    public byte[] toLetter(String source, long now) {
         return new DeadLetter(source, DeadLetter.Reason.DELETED, detail, 0)
                 .toJson(now, out -> DeadLetter.writeOrigin(out, partition, offset));
     }

@@ -1,0 +1,112 @@
+package dev.freshet.engine.progress;
+
+import dev.freshet.engine.control.TopicAssignment;
+import dev.freshet.engine.time.Progress;
+import dev.freshet.engine.time.ProgressTable;
+import dev.freshet.engine.time.SourceProgress;
+import dev.freshet.engine.time.SourceTopics;
+import dev.freshet.engine.time.Watermark;
+import dev.freshet.planner.Plan;
+import dev.freshet.planner.SourcePlan;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/**
+ * Makes each next {@link Frontier}. A trigger's watermark tells which events are late for it. A source's gives its
+ * <i>horizon</i>: the watermark less the source's history, before which nothing is read, so that rows can be pruned.
+ */
+final class Watermarks {
+    private final Plan plan;
+    private final SourceTopics topics;
+    private final Supplier<TopicAssignment> assignment;
+    private final List<Watermark> ofSources = new ArrayList<>();
+    private final List<Watermark> ofTriggers = new ArrayList<>();
+    private final long[] caughtUpAt;
+    private long made;
+
+    Watermarks(Plan plan, SourceTopics topics, Supplier<TopicAssignment> assignment) {
+        this.plan = plan;
+        this.topics = topics;
+        this.assignment = assignment;
+        for (SourcePlan source : plan.sources()) {
+            // The horizon also waits for the sources that have yet to look this one up.
+            Stream<SourcePlan> readers = plan.triggers().stream()
+                    .filter(trigger -> trigger.awaitedSources().contains(source))
+                    .flatMap(trigger -> trigger.triggeringSources().stream());
+            ofSources.add(new Watermark(
+                    List.of(source),
+                    Stream.concat(Stream.of(source), readers).distinct().toList()));
+        }
+        plan.triggers()
+                .forEach(trigger ->
+                        ofTriggers.add(new Watermark(trigger.triggeringSources(), trigger.awaitedSources())));
+        caughtUpAt = new long[plan.sources().size()];
+        Arrays.fill(caughtUpAt, Progress.NEVER);
+    }
+
+    /** The one that stands for knowing nothing. It must be the first. */
+    Frontier start() {
+        return next(0, ProgressTable.EMPTY, source -> List.of(Progress.SILENT), source -> Progress.NEVER);
+    }
+
+    Frontier next(long position, ProgressTable table) {
+        return next(
+                position,
+                table,
+                source -> topics.progressPartitionsOf(source).stream()
+                        .map(table::of)
+                        .toList(),
+                source -> !plan.topicSources().contains(source)
+                        ? Progress.NEVER
+                        : topics.partitionsOf(source).stream()
+                                .filter(partition -> topics.isInbox(partition.topic()))
+                                .mapToLong(partition -> table.of(partition).caughtUpAt())
+                                .min()
+                                .orElse(Progress.NEVER));
+    }
+
+    private Frontier next(
+            long position,
+            ProgressTable table,
+            Function<SourcePlan, List<Progress>> partitions,
+            ToLongFunction<SourcePlan> inboxes) {
+        List<SourceProgress> progress = plan.sources().stream()
+                .map(source -> new SourceProgress(source, partitions.apply(source)))
+                .toList();
+        List<Frontier.Source> sources = new ArrayList<>();
+        for (SourcePlan source : plan.sources()) {
+            int index = source.index();
+            long watermark = ofSources.get(index).advance(progress).time();
+            // A partition that a user has just added has said nothing yet.
+            caughtUpAt[index] = Math.max(caughtUpAt[index], progress.get(index).caughtUpAt());
+            sources.add(new Frontier.Source(
+                    watermark,
+                    Math.max(Progress.NEVER, watermark - 1 - source.retention().history()),
+                    caughtUpAt[index],
+                    inboxes.applyAsLong(source)));
+        }
+        return new Frontier(
+                made++,
+                position,
+                table,
+                sources,
+                ofTriggers.stream()
+                        .map(watermark -> watermark.advance(progress))
+                        .toList(),
+                this::coverageOf);
+    }
+
+    private Coverage coverageOf(Frontier frontier) {
+        return new Coverage(
+                frontier.table(),
+                plan.sources().stream()
+                        .map(source -> frontier.of(source).caughtUpAt())
+                        .toList(),
+                Coverage.completeSince(frontier.table(), plan, topics, assignment.get()));
+    }
+}
