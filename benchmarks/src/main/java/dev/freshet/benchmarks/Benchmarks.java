@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.benchmarks.freshness.FreshnessBenchmark;
+import dev.freshet.benchmarks.freshness.PartitionsBenchmark;
 import dev.freshet.benchmarks.ingest.IngestBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
@@ -30,6 +31,7 @@ public final class Benchmarks {
         groups.put("read", ReadBenchmark::run);
         groups.put("score", ScoreBenchmark::run);
         groups.put("freshness", FreshnessBenchmark::run);
+        groups.put("partitions", PartitionsBenchmark::run);
         groups.put("training", TrainingBenchmark::run);
         groups.put("wide", WideBenchmark::run);
         groups.put("scale", IngestBenchmark::atTenTimes);

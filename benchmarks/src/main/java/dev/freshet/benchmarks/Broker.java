@@ -17,6 +17,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -27,6 +28,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 public final class Broker implements AutoCloseable {
     public static final int PARTITIONS = 4;
 
+    private final int partitions;
     private final Scratch scratch = new Scratch();
     private final Child process = Child.freshet(
             Child.THIS_CHECKOUT, Child.JVM, List.of("broker", "--port=0", "--data-dir=" + folderOf("broker")));
@@ -39,7 +41,34 @@ public final class Broker implements AutoCloseable {
         void await(Token written) throws Exception;
     }
 
-    public Broker() throws IOException {}
+    public Broker() throws IOException {
+        this(PARTITIONS);
+    }
+
+    /** One whose input topics and contestants have so many partitions. */
+    public Broker(int partitions) throws IOException {
+        this.partitions = partitions;
+    }
+
+    public int partitions() {
+        return partitions;
+    }
+
+    /** The bytes that each partition's log holds, those of Kafka's own topics included. */
+    public Map<TopicPartition, Long> logSizes() throws ExecutionException, InterruptedException {
+        Map<TopicPartition, Long> sizes = new HashMap<>();
+        admin
+                .describeLogDirs(admin.describeCluster().nodes().get().stream()
+                        .map(Node::id)
+                        .toList())
+                .allDescriptions()
+                .get()
+                .values()
+                .stream()
+                .flatMap(folders -> folders.values().stream())
+                .forEach(folder -> folder.replicaInfos().forEach((partition, log) -> sizes.put(partition, log.size())));
+        return sizes;
+    }
 
     public String address() {
         return address;
@@ -59,7 +88,7 @@ public final class Broker implements AutoCloseable {
     }
 
     public void create(String topic) throws ExecutionException, InterruptedException {
-        admin.createTopics(List.of(new NewTopic(topic, PARTITIONS, (short) 1)))
+        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))
                 .all()
                 .get();
     }
@@ -84,7 +113,7 @@ public final class Broker implements AutoCloseable {
             producer.beginTransaction();
             Map<Integer, Future<RecordMetadata>> last = new HashMap<>();
             for (int number = from; number < to; number++) {
-                int partition = number % PARTITIONS;
+                int partition = number % partitions;
                 last.put(
                         partition,
                         producer.send(new ProducerRecord<>(inputOf(name), partition, null, events.apply(number))));
@@ -122,7 +151,7 @@ public final class Broker implements AutoCloseable {
                 new ByteArrayDeserializer(),
                 new ByteArrayDeserializer());
         consumer.assign(topics.stream()
-                .flatMap(topic -> IntStream.range(0, PARTITIONS).mapToObj(number -> new TopicPartition(topic, number)))
+                .flatMap(topic -> IntStream.range(0, partitions).mapToObj(number -> new TopicPartition(topic, number)))
                 .toList());
         return consumer;
     }

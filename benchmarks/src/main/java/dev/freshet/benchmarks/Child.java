@@ -114,6 +114,11 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    /** The processor time that it has taken. */
+    public Duration cpu() {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
+
     /** The most memory that it has had resident, in MiB, as Linux counts it. */
     public double peakResident() throws IOException {
         return status("VmHWM");

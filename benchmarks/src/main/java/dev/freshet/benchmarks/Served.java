@@ -43,7 +43,7 @@ public final class Served implements AutoCloseable {
                 "--threads=2",
                 "--http-port=0",
                 "--grpc-port=0",
-                "--partitions=" + Broker.PARTITIONS,
+                "--partitions=" + broker.partitions(),
                 "--bootstrap-servers=" + broker.address(),
                 "--name=" + name,
                 "--topic=" + source + "=" + Broker.inputOf(name),

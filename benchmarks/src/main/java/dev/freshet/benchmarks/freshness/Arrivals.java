@@ -10,19 +10,19 @@ import org.HdrHistogram.Histogram;
 
 /** The times at which numbered events were due to be sent, and how long each took to show up somewhere. */
 final class Arrivals {
-    private final NavigableMap<Long, Long> awaitedSources = new ConcurrentSkipListMap<>();
+    private final NavigableMap<Long, Long> awaited = new ConcurrentSkipListMap<>();
     private final Histogram nanos = new ConcurrentHistogram(3);
 
     void expect(long id, long due) {
-        awaitedSources.put(id, due);
+        awaited.put(id, due);
     }
 
-    List<Long> awaitedSources() {
-        return List.copyOf(awaitedSources.keySet());
+    List<Long> awaited() {
+        return List.copyOf(awaited.keySet());
     }
 
     void arrived(long id) {
-        Long due = awaitedSources.remove(id);
+        Long due = awaited.remove(id);
         if (due != null) {
             nanos.recordValue(System.nanoTime() - due);
         }
@@ -31,9 +31,9 @@ final class Arrivals {
     /** Waits for all that are expected, and returns the 99th percentile in milliseconds since it was last asked. */
     double p99() {
         long deadline = System.nanoTime() + Duration.ofMinutes(1).toNanos();
-        while (!awaitedSources.isEmpty()) {
+        while (!awaited.isEmpty()) {
             if (System.nanoTime() > deadline) {
-                throw new IllegalStateException(awaitedSources.size() + " events never showed up");
+                throw new IllegalStateException(awaited.size() + " events never showed up");
             }
             LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
         }

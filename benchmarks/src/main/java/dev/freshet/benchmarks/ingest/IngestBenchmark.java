@@ -46,6 +46,39 @@ public final class IngestBenchmark {
         }
     }
 
+    /** Backlogs on many partitions against the usual few, and one with a hot key. */
+    public static List<Ratio> atWidth(int partitions) throws Exception {
+        double keepFew;
+        double scoreFew;
+        try (Broker broker = new Broker()) {
+            IngestBenchmark races = new IngestBenchmark(broker);
+            scoreFew = races.score("score", races.once);
+            keepFew = races.keep();
+        }
+        try (Broker broker = new Broker(partitions)) {
+            IngestBenchmark races = new IngestBenchmark(broker);
+            double score = races.score("score", races.once);
+            double hot = races.score("hot", Transaction.withHotCustomer(races.once));
+            String at = " at " + partitions + " partitions";
+            String few = Broker.PARTITIONS + " partitions";
+            return List.of(
+                    Ratio.atLeast(0.6, KEEP + at, few, UNIT, races.keep(), keepFew),
+                    Ratio.atLeast(0.6, "Keep and score" + at, few, UNIT, score, scoreFew),
+                    // One of two threads has the hot half of the work, and half of the rest.
+                    Ratio.atLeast(
+                            0.67,
+                            "Keep and score, one customer making half of the events," + at,
+                            "even traffic",
+                            UNIT,
+                            hot,
+                            score));
+        }
+    }
+
+    private double score(String name, List<Transaction> sent) throws Exception {
+        return rate(name, sent, sent.size() / 2, race -> new FreshetContestant(race, true));
+    }
+
     private List<Ratio> compare() throws Exception {
         // These stop early, the slowest before all their windows have filled, which favours them.
         double windows = rate(
@@ -56,7 +89,7 @@ public final class IngestBenchmark {
         double heap = rate("flink-heap", once.subList(0, 450_000), 300_000, race -> flink("hashmap", race));
         double rocks = rate("flink-rocksdb", once.subList(0, 100_000), 60_000, race -> flink("rocksdb", race));
         // The fast ones need laps for the JIT to settle, and come last so that the broker's has.
-        double score = rate("score", once, once.size() / 2, race -> new FreshetContestant(race, true));
+        double score = score("score", once);
         double stateless = rate(
                 "stateless",
                 Transaction.laps(once, 4),

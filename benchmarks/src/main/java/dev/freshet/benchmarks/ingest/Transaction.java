@@ -66,6 +66,16 @@ public record Transaction(long id, long time, long customer, long terminal, doub
         });
     }
 
+    /** The transactions, with half of them made by the same customer. */
+    static List<Transaction> withHotCustomer(List<Transaction> once) {
+        return generated(once.size(), id -> {
+            Transaction like = once.get(id);
+            // In runs of three, so that it has events in every partition of an even number.
+            return new Transaction(
+                    id, like.time, id / 3 % 2 == 0 ? 0 : like.customer, like.terminal, like.amount, like.fraud);
+        });
+    }
+
     private static List<Transaction> generated(int size, IntFunction<Transaction> ofId) {
         return new AbstractList<>() {
             @Override

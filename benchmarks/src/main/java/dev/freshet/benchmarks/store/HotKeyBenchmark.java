@@ -110,7 +110,7 @@ public class HotKeyBenchmark implements RecordStore {
         RocksDB.loadLibrary();
         folder = new Scratch();
         // As in a deployment: Kafka Streams' filter and lack of compression, and Freshet's memory.
-        memory = new RocksMemory(Tuning.DEFAULT_MEMORY);
+        memory = new RocksMemory(Tuning.DEFAULT_MEMORY, 1);
         try (Options options = new Options()
                 .setCreateIfMissing(true)
                 .setCompressionType(CompressionType.NO_COMPRESSION)

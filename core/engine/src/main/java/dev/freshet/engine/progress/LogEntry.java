@@ -78,6 +78,7 @@ public record LogEntry(long sumsUpBelow, List<Report> reports) {
         return new LogEntry(sumsUpBelow, reports);
     }
 
+    @SuppressWarnings("EnumOrdinal") // Their order is stored.
     private static Report readReport(ByteReader in) {
         int kind = in.readByte();
         return switch (kind) {

@@ -17,10 +17,16 @@ import org.rocksdb.WriteBufferManager;
 public final class RocksMemory implements AutoCloseable {
     private static final String SETTING = "freshet.rocksdb.memory";
 
+    /** Of a write buffer's bytes, for its Bloom filter. */
+    private static final double FILTER_RATIO = 0.02;
+
+    private final long share;
     private final Cache cache;
     private final WriteBufferManager writeBuffers;
 
-    public RocksMemory(long bytes) {
+    /** A budget that the stores of so many partitions may share. */
+    public RocksMemory(long bytes, int partitions) {
+        share = bytes / 2 / partitions;
         RocksDB.loadLibrary();
         cache = new LRUCache(bytes, -1, false, 0.1);
         writeBuffers = new WriteBufferManager(bytes / 2, cache);
@@ -49,8 +55,14 @@ public final class RocksMemory implements AutoCloseable {
             table.setCacheIndexAndFilterBlocksWithHighPriority(true);
             options.setTableFormatConfig(table);
             options.setWriteBufferManager(memory.writeBuffers);
+            // Even an empty write buffer takes its filter and a block. At their usual sizes, those of a hundred stores
+            // would fill
+            // the budget, and every write would bring a flush.
+            long size = Math.min(options.writeBufferSize(), memory.share);
+            options.setArenaBlockSize(Math.max(4096, size / 64));
             // Most reads miss the write buffers, and a search of one costs as much as that of a file.
-            options.setMemtablePrefixBloomSizeRatio(0.02).setMemtableWholeKeyFiltering(true);
+            options.setMemtablePrefixBloomSizeRatio(FILTER_RATIO * size / options.writeBufferSize())
+                    .setMemtableWholeKeyFiltering(true);
             // New keys are looked up before they are written, so misses need the filters too.
             options.setOptimizeFiltersForHits(false);
             // Otherwise an erased value could stay in a quiet file for ever.

@@ -126,7 +126,7 @@ public final class StreamsRuntime implements AutoCloseable {
                 deployment,
                 settings.tuning().atLeastOnce() ? inboxes : null,
                 ThreadLocal.withInitial(() -> new CommitGroup(progress::append))::get);
-        RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes());
+        RocksMemory memory = new RocksMemory(settings.tuning().memoryBytes(), partitions);
 
         // State left by another deployment of the same name must not be taken for this one's.
         state = new LocalState(
