@@ -8,7 +8,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.instance }} cannot answer for every key"
+          summary: "{{ $labels.instance }} is not ready for calls"
       - alert: FreshetDown
         expr: up == 0 and on (job, instance) max_over_time(freshet_ready[1d])
         for: 2m

@@ -46,9 +46,9 @@ public final class Cluster implements AutoCloseable {
         replicas = new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse);
         peers = new Peers(self, runtime.membership(), runtime.incarnation(), protection, timing);
         barriers = new Barriers(runtime.engine(), peers, timing);
-        router = new Router(self, runtime.local(), replicas, peers, timing);
+        router = new Router(self, runtime.engine(), replicas, peers, timing, protection.mostCalls());
         keys = RoutingKeys.of(runtime.context().plan());
-        readiness = new Readiness(runtime, self, this::status, timing.readinessPoll());
+        readiness = new Readiness(runtime, self, peers, this::status, timing.readinessPoll());
     }
 
     public LocalReplicas replicas() {
@@ -75,21 +75,22 @@ public final class Cluster implements AutoCloseable {
         return runtime;
     }
 
-    /**
-     * Whether this instance can serve every key. At first, that includes all that the topics held when it started.
-     */
+    /** Whether this instance should be sent calls. It first is once every partition has all that the topics held when it started. */
     public boolean isReady() {
         return readiness.isReady() && !draining;
     }
 
-    /** Stops being ready, for good. */
+    /** Whether it is ready, and every partition has a replica that can answer. */
+ public boolean servesEveryKey() { return isReady() && Readiness.served(status()) == partitions; }
+
+ /** Stops being ready, for good. */
     public void drain() {
         draining = true;
     }
 
     public ClusterStatus status() {
         List<Membership.Member> others = peers.members();
-        peers.retain(others.stream().map(Membership.Member::address).toList());
+        
         List<Supplier<Optional<PeerProto.Member>>> calls = others.stream()
                 .map(member ->
                         peers.call(member.address(), timing.broadcastTimeout(), peer -> peer.getMember(Peers.EMPTY)))

@@ -1,4 +1,6 @@
 package dev.freshet.serving.cluster;
+import java.util.concurrent.Semaphore;
+import com.google.common.util.concurrent.ListenableFuture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -50,10 +52,13 @@ public final class Peers implements AutoCloseable {
     private final Metadata headers = new Metadata();
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
+ private final Map<String, Semaphore> inFlight = new ConcurrentHashMap<>();
+ private final int mostInFlight;
 
     Peers(String self, Membership membership, String incarnation, Protection protection, ServingTiming timing) {
         this.self = self;
         this.membership = membership;
+ mostInFlight = Math.max(1, protection.mostCalls() / 2);
         this.timing = timing;
         Tls tls = protection.tls();
         credentials = tls == null ? InsecureChannelCredentials.create() : tls.forPeers();
@@ -78,6 +83,24 @@ public final class Peers implements AutoCloseable {
                 .toList()
                 .stream()
                 .flatMap(call -> call.get().stream());
+    }
+
+    /** A {@link #call} on a caller's behalf. It fails at once if half of all calls wait for that instance, so that a slow one leaves threads for the others. */
+    <T> Supplier<Optional<T>> callIfRoom(String address, Duration timeout, Function<PeerGrpc.PeerFutureStub, ListenableFuture<T>> method) {
+        Semaphore room = inFlight.computeIfAbsent(address, any -> new Semaphore(mostInFlight));
+        if (!room.tryAcquire()) {
+            return Optional::empty;
+        }
+        try {
+            return call(address, timeout, peer -> {
+                ListenableFuture<T> pending = method.apply(peer);
+                pending.addListener(room::release, Runnable::run);
+                return pending;
+            });
+        } catch (RuntimeException unstarted) {
+            room.release();
+            throw unstarted;
+        }
     }
 
     /** Starts a call, and returns what waits for its response. That is empty if the call fails or times out. */
@@ -137,8 +160,9 @@ public final class Peers implements AutoCloseable {
     }
 
     /** Lets go of the instances that have left. */
-    void retain(Collection<String> addresses) {
+    void retainMembers() { List<String> addresses = members().stream().map(Membership.Member::address).toList();
         failedAt.keySet().retainAll(addresses);
+ inFlight.keySet().retainAll(addresses);
         channels.forEach((address, channel) -> {
             if (!addresses.contains(address) && channels.remove(address, channel)) {
                 channel.shutdown();

@@ -1,4 +1,7 @@
 package dev.freshet.serving.cluster;
+import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
+import java.util.function.Predicate;
 
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.kafka.streams.StreamsRuntime;
@@ -10,12 +13,17 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tracks whether every partition has a replica that can serve reads. It checks on its own thread, since a peer that hangs delays a check. */
+/**
+ * Tracks whether a load balancer should send this instance calls. At first that takes an owner of every partition that has caught
+ * up. Later a lost partition changes nothing: every instance lacks it alike, and its keys are UNAVAILABLE wherever they are asked for.
+ * It checks on its own thread, since a peer that hangs delays a check.
+ */
 final class Readiness implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Readiness.class);
 
     private final StreamsRuntime runtime;
     private final String self;
+ private final Peers peers;
     private final Supplier<ClusterStatus> status;
     private final long startedAt = System.currentTimeMillis();
     private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
@@ -24,7 +32,7 @@ final class Readiness implements AutoCloseable {
     private volatile boolean ready;
 
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
-    Readiness(StreamsRuntime runtime, String self, Supplier<ClusterStatus> status, Duration interval) {
+    Readiness(StreamsRuntime runtime, String self, Peers peers, Supplier<ClusterStatus> status, Duration interval) { this.peers = peers;
         this.runtime = runtime;
         this.self = self;
         this.status = status;
@@ -38,28 +46,46 @@ final class Readiness implements AutoCloseable {
     private void check() {
         try {
             warnOfSharedAddress();
-            long sinceStart = System.currentTimeMillis() - startedAt;
-            ClusterStatus now = status.get();
-            ready = now.instances().stream()
-                            .flatMap(member -> member.replicas().stream())
-                            .filter(copy -> canServe(copy, sinceStart))
-                            .map(ClusterStatus.Copy::partition)
-                            .distinct()
-                            .count()
-                    == now.partitions();
-            caughtUp |= ready;
+ peers.retainMembers();
+ if (!caughtUp) {
+                long sinceStart = System.currentTimeMillis() - startedAt;
+                caughtUp = count(status.get(), copy -> isActive(copy) && requireNonNull(copy.lagMs()) <= sinceStart) == runtime.context().partitions();
+                ready = caughtUp;
+            } else {
+                ready = isOfUse();
+            }
         } catch (RuntimeException failure) {
             ready = false;
             LOG.debug("Cannot tell whether this instance is ready", failure);
         }
     }
 
-    /** At first, only an owner will do that has all that the topics held at the start. Later, any owner or a recent standby. */
-    private boolean canServe(ClusterStatus.Copy copy, long sinceStart) {
-        Long lag = copy.lagMs();
-        boolean active = copy.role().equals(ClusterStatus.ACTIVE);
-        return lag != null
-                && (caughtUp ? active || lag <= ReadConsistency.USUAL.maxLagMillis() : active && lag <= sinceStart);
+    /** One that is cut off from Kafka and from most partitions leaves its calls to the others. */
+    private boolean isOfUse() {
+        int partitions = runtime.context().partitions();
+        if (!runtime.kafkaAnswers()) {
+            return 2 * served(status.get()) > partitions;
+        }
+        // An instance that runs a partition has no need to ask the others.
+        return IntStream.range(0, partitions).anyMatch(partition -> runtime.local().keeping(partition) != null) || served(status.get()) > 0;
+    }
+
+    /** How many partitions have an owner or a recent standby. */
+    static long served(ClusterStatus status) {
+        return count(status, copy -> isActive(copy) || requireNonNull(copy.lagMs()) <= ReadConsistency.USUAL.maxLagMillis());
+    }
+
+    private static boolean isActive(ClusterStatus.Copy copy) {
+        return copy.role().equals(ClusterStatus.ACTIVE);
+    }
+
+    private static long count(ClusterStatus status, Predicate<ClusterStatus.Copy> test) {
+        return status.instances().stream()
+                .flatMap(member -> member.replicas().stream())
+                .filter(copy -> copy.lagMs() != null && test.test(copy))
+                .map(ClusterStatus.Copy::partition)
+                .distinct()
+                .count();
     }
 
     private void warnOfSharedAddress() {

@@ -1,4 +1,8 @@
 package dev.freshet.serving.cluster;
+import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.time.Token;
+import java.util.concurrent.Semaphore;
+import dev.freshet.engine.Engine;
 
 import static java.util.Objects.requireNonNull;
 
@@ -45,10 +49,14 @@ public final class Router {
     private final LocalReplicas replicas;
     private final ServingTiming timing;
     private final Peers peers;
+ private final Engine engine;
 
-    Router(String self, LocalStages local, LocalReplicas replicas, Peers peers, ServingTiming timing) {
+ /** For reads whose tokens may take long, which must leave threads for the others. */
+ private final Semaphore stalled;
+
+    Router(String self, Engine engine, LocalReplicas replicas, Peers peers, ServingTiming timing, int mostCalls) { this.engine = engine; stalled = new Semaphore(Math.max(1, mostCalls / 4));
         this.self = self;
-        this.local = local;
+        local = engine.local();
         this.replicas = replicas;
         this.timing = timing;
         this.peers = peers;
@@ -63,7 +71,7 @@ public final class Router {
                         .map(Membership.Member::address)
                         .filter(owner -> !peers.isSuspect(owner))
                         .findAny()
-                        .flatMap(owner -> peers.call(
+                        .flatMap(owner -> peers.callIfRoom(
                                         owner,
                                         timeout,
                                         peer -> peer.registerCall(PeerMessages.toMessage(partition, call)))
@@ -86,9 +94,30 @@ public final class Router {
      */
     public List<KeyResponse> fetch(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> here = consistency.after().isEmpty() ? readHere(requests, consistency, true) : null;
-        if (here != null) {
-            return here;
+        if (here != null) { return here; }
+        if (!mayStall(consistency.after())) {
+            return fetchAnywhere(requests, consistency, deadline);
+        } else if (!stalled.tryAcquire()) {
+            throw RequestException.tryAgain("the token's events are not visible yet, and the pipeline is behind; try again");
         }
+        try {
+            return fetchAnywhere(requests, consistency, deadline);
+        } finally {
+            stalled.release();
+        }
+    }
+
+    private boolean mayStall(Token token) {
+        if (token.isEmpty()) {
+            return false;
+        }
+        Frontier stored = engine.progress().stored();
+        long recent = engine.context().now() - timing.stall().toMillis();
+        return !stored.table().covers(token.nextOffsets())
+                && engine.context().plan().topicSources().stream().anyMatch(source -> stored.of(source).caughtUpAt() < recent);
+    }
+
+    private List<KeyResponse> fetchAnywhere(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> responses = new ArrayList<>(Collections.nCopies(requests.size(), KeyResponse.ABSENT));
         tryReplicasInTurn(requests, responses, consistency, deadline);
         while (!consistency.after().isEmpty() && responses.contains(KeyResponse.ABSENT)) {
@@ -155,7 +184,7 @@ public final class Router {
             Duration timeout = peers.isSuspect(instance)
                     ? left.dividedBy(2)
                     : Collections.min(List.of(wait.plus(timing.peerTimeout()), left.dividedBy(2)));
-            Supplier<Optional<PeerProto.FetchResponse>> call = peers.call(
+            Supplier<Optional<PeerProto.FetchResponse>> call = peers.callIfRoom(
                     instance, timeout, peer -> peer.fetch(FetchMessages.toMessage(share, consistency, wait)));
             calls.put(
                     instance,

@@ -49,7 +49,7 @@ record Metrics(
     }
 
     private void addInstance(MeterRegistry registry) {
-        gauge(registry, "ready", "1 if this instance can answer for every key", cluster.isReady() ? 1 : 0);
+        gauge(registry, "ready", "1 if this instance should be sent calls", cluster.isReady() ? 1 : 0);
         gauge(
                 registry,
                 "instances",

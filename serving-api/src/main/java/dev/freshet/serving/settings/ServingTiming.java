@@ -11,6 +11,7 @@ import java.time.Duration;
  * @param readRetry between two tries of a read whose token is not visible yet
  * @param readTimeout of a read, and of a Feast write's wait to become readable
  * @param tokenTimeout of a read that waits for a token
+ * @param stall once the pipeline is this far behind, only a quarter of all calls may wait for tokens
  * @param firstCall how long a retried Score call waits for the decision of a first call that may be under way
  * @param decisionPoll between two searches for that decision
  * @param blindSearch the limit of such a search when no partition can say whether there was a first call
@@ -18,7 +19,7 @@ import java.time.Duration;
  * @param loadWait how long one call of {@code freshet load} waits for its events
  * @param registryRetry before a replay tries the Schema Registry again
  * @param poll between two checks of any other condition that is waited for
- * @param readinessPoll between two checks of readiness, each of which calls all other instances
+ * @param readinessPoll between two checks of readiness, which call all other instances until it is first ready
  * @param handOverPoll between two checks of whether this version has finished after a cut-over
  * @param drain how long calls under way may take once the instance stops
  * @param consoleSearch how long the console searches a scorer's topics for an event's id
@@ -30,7 +31,7 @@ public record ServingTiming(
         Duration readRetry,
         Duration readTimeout,
         Duration tokenTimeout,
-        Duration firstCall,
+        Duration stall, Duration firstCall,
         Duration decisionPoll,
         Duration blindSearch,
         Duration changeTimeout,
@@ -47,7 +48,7 @@ public record ServingTiming(
             Duration.ofSeconds(3),
             Duration.ofMillis(50),
             Duration.ofSeconds(10),
-            Duration.ofSeconds(30),
+            Duration.ofSeconds(30), Duration.ofSeconds(3),
             Duration.ofSeconds(2),
             Duration.ofMillis(20),
             Duration.ofMillis(500),

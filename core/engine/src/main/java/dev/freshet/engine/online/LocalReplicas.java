@@ -35,7 +35,7 @@ public final class LocalReplicas {
     /** A response reserves heap in steps of this many bytes, so a small one never does. */
     private static final long ROOM_STEP = 256 << 10;
 
-    /** Ends a read that has turned out costly on a thread that cannot afford that. */
+    /** Ends a read that has turned out costly, or would wait, on a thread that cannot afford that. */
     private static final class NotAtOnceException extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -43,6 +43,9 @@ public final class LocalReplicas {
             super(null, null, false, false);
         }
     }
+
+    /** What one call may spend. {@code beforeWaiting} throws if its thread must not wait for another call. */
+    private record Allowance(ReadBudget budget, Runnable beforeWaiting) {}
 
     private final CostlyReads costly;
     private final LongConsumer room;
@@ -103,27 +106,25 @@ public final class LocalReplicas {
                     wait);
         }
         try (CostlyReads.Turn turn = costly.turn()) {
-            return read(requests, consistency, ReadBudget.limited(turn::take));
+            return read(requests, consistency, new Allowance(ReadBudget.limited(turn::take), () -> {}));
         }
     }
 
-    /** Reads on a network thread, which must not be held up. If the read turns out costly, every key is absent. */
+    /** Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is absent. */
     public List<KeyResponse> readAtOnce(List<KeyRequest> requests, ReadConsistency consistency) {
-        try {
-            return read(requests, consistency, ReadBudget.limited(() -> {
-                throw new NotAtOnceException();
-            }));
+        Runnable giveUp = () -> { throw new NotAtOnceException(); };
+ try { return read(requests, consistency, new Allowance(ReadBudget.limited(giveUp), giveUp));
         } catch (NotAtOnceException tooCostly) {
             return Collections.nCopies(requests.size(), KeyResponse.ABSENT);
         }
     }
 
-    private List<KeyResponse> read(List<KeyRequest> requests, ReadConsistency consistency, ReadBudget budget) {
+    private List<KeyResponse> read(List<KeyRequest> requests, ReadConsistency consistency, Allowance allowance) {
         List<KeyResponse> responses = new ArrayList<>(requests.size());
         long size = 0;
         long granted = 0;
         for (KeyRequest request : requests) {
-            KeyResponse response = read(request, consistency, budget);
+            KeyResponse response = read(request, consistency, allowance);
             if (response instanceof KeyResponse.Found found) {
                 size = FeatureRow.grow(size, found.values());
             }
@@ -136,7 +137,7 @@ public final class LocalReplicas {
         return responses;
     }
 
-    private KeyResponse read(KeyRequest request, ReadConsistency consistency, ReadBudget budget) {
+    private KeyResponse read(KeyRequest request, ReadConsistency consistency, Allowance allowance) {
         Replica replica = replicaOf(request.partition());
         if (replica == null
                 || (!consistency.after().isEmpty() && !shows(replica, request.sources(), consistency.after()))) {
@@ -164,12 +165,12 @@ public final class LocalReplicas {
             }
             stale = true;
         }
-        return read(replica, request, stale, caughtUpAt, budget);
+        return read(replica, request, stale, caughtUpAt, allowance);
     }
 
-    private KeyResponse read(Replica replica, KeyRequest request, boolean stale, long[] caughtUpAt, ReadBudget budget) {
+    private KeyResponse read(Replica replica, KeyRequest request, boolean stale, long[] caughtUpAt, Allowance allowance) {
         try {
-            @Nullable Object[] values = valuesOf(replica, request, budget);
+            @Nullable Object[] values = valuesOf(replica, request, allowance);
             long horizon = Progress.NEVER;
             for (Lookup.Read read : request.reads()) {
                 horizon = Math.max(
@@ -200,7 +201,7 @@ public final class LocalReplicas {
         return starts;
     }
 
-    private @Nullable Object[] valuesOf(Replica replica, KeyRequest request, ReadBudget budget) {
+    private @Nullable Object[] valuesOf(Replica replica, KeyRequest request, Allowance allowance) {
         KeyRequest.ScoredEvent event = request.event();
         if (event == null) {
             return Lookup.join(
@@ -210,15 +211,14 @@ public final class LocalReplicas {
                             read.query(),
                             request.key(),
                             List.of(),
-                            Position.after(request.time()),
-                            budget));
+                            Position.after(request.time()), allowance.budget()));
         }
         long now = context.now();
         recorded.expire(now, (partition, offsets) -> {
             Replica holder = replicaOf(partition);
             return holder == null || holder.visible().covers(offsets);
         });
-        return recorded.read(replica, request, event, now, budget);
+        return recorded.read(replica, request, event, now, allowance.budget(), allowance.beforeWaiting());
     }
 
     private boolean shows(Replica replica, List<SourcePlan> sources, Token token) {

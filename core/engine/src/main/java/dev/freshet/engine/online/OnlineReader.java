@@ -1,4 +1,5 @@
 package dev.freshet.engine.online;
+import java.util.HashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -100,12 +101,10 @@ public final class OnlineReader {
     /** A token that a caller has given, which must be of this deployment. */
     public Token tokenOf(String text) {
         Token token = Token.decode(text);
-        for (SourcePartition partition : token.nextOffsets().keySet()) {
-            if (plan.topicSources().stream()
-                    .noneMatch(source -> context.topics().partitionsOf(source).contains(partition))) {
-                throw RequestException.badInput("the token is from another deployment");
-            }
-        }
+        Set<SourcePartition> known = new HashSet<>();
+        plan.topicSources().forEach(source -> known.addAll(context.topics().partitionsOf(source)));
+        if (!known.containsAll(token.nextOffsets().keySet())) {
+                throw RequestException.badInput("the token is from another deployment"); }
         return token;
     }
 

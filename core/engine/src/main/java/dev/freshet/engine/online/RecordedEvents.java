@@ -1,4 +1,6 @@
 package dev.freshet.engine.online;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 import static java.util.Objects.requireNonNull;
 
@@ -41,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RecordedEvents {
 
-    private static final int LOCKS = 256;
+    private static final int LOCKS = 4096;
     private static final int MOST_ROWS = 500_000;
     /** Every call for a key scans the rows that its store lacks, so their number is bounded. */
     private static final int MOST_UNSTORED = 5000;
@@ -66,17 +68,22 @@ final class RecordedEvents {
     private final StageContext context;
     private final Map<Key, Recent> recent = new ConcurrentHashMap<>();
     private final Deque<Recorded> byAge = new ArrayDeque<>();
-    private final Object[] locks = Stream.generate(Object::new).limit(LOCKS).toArray();
+    private final Lock[] locks = Stream.generate(ReentrantLock::new).limit(LOCKS).toArray(Lock[]::new);
 
     RecordedEvents(StageContext context) {
         this.context = context;
     }
 
-    /** The values for a scored event, which is added first if it was recorded. Calls for one key take turns. */
+    /** The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and {@code beforeWaiting} may refuse to wait for one. */
     @Nullable
-    Object[] read(Replica replica, KeyRequest request, KeyRequest.ScoredEvent event, long now, ReadBudget budget) {
+    Object[] read(Replica replica, KeyRequest request, KeyRequest.ScoredEvent event, long now, ReadBudget budget, Runnable beforeWaiting) {
         SourcePlan scored = context.plan().sources().get(event.source());
-        synchronized (lockOf(ByteBuffer.wrap(request.key()))) {
+        Lock turn = lockOf(ByteBuffer.wrap(request.key()));
+        if (!turn.tryLock()) {
+            beforeWaiting.run();
+            turn.lock();
+        }
+        try {
             if (!event.recorded().isEmpty()) {
                 // Another scorer may read other timelines of this key.
                 for (TimelinePlan timeline : context.plan().timelines()) {
@@ -112,10 +119,7 @@ final class RecordedEvents {
                         extraRows,
                         table ? Set.of() : known.rows.tailSet(new Row(request.time(), Ties.last(), new byte[0]), false),
                         table ? at : new Position(request.time(), Ties.afterParts(Ties.last()), at.own()),
-                        budget);
-            });
-        }
-    }
+                        budget); }); } finally { turn.unlock(); } }
 
     /** The rows that an event adds to one timeline of the requested key. */
     private static List<Row> rowsOf(
@@ -188,30 +192,28 @@ final class RecordedEvents {
     /** Lets go of old rows that their partition's store has, given a test for that. */
     void expire(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
         for (Recorded old = takeExpired(now, isStored); old != null; old = takeExpired(now, isStored)) {
-            synchronized (lockOf(old.key().entity())) {
+            try {
                 Recent known = requireNonNull(recent.get(old.key()));
                 known.rows.remove(old.row());
                 known.unstored.remove(old);
                 if (known.rows.isEmpty()) {
-                    recent.remove(old.key());
-                }
-            }
+                    recent.remove(old.key()); } } finally { lockOf(old.key().entity()).unlock(); }
         }
     }
 
-    private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
+    /** It takes the row's lock too. A row whose key is being read stays, since that read may be a costly one. */
+ private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
         synchronized (byAge) {
             Recorded oldest = byAge.peekFirst();
             return oldest != null
                             && now - oldest.at()
                                     > context.timing().recordedHold().toMillis()
-                            && isStored.test(oldest.partition(), oldest.offsets())
-                    ? byAge.removeFirst()
+                            && isStored.test(oldest.partition(), oldest.offsets()) && lockOf(oldest.key().entity()).tryLock() ? byAge.removeFirst()
                     : null;
         }
     }
 
-    private Object lockOf(ByteBuffer entity) {
+    private Lock lockOf(ByteBuffer entity) {
         return locks[Math.floorMod(entity.hashCode(), LOCKS)];
     }
 }
