@@ -1,4 +1,5 @@
 package dev.freshet.benchmarks.freshness;
+import java.util.concurrent.locks.LockSupport;
 
 import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Child;
@@ -107,7 +108,7 @@ final class LiveTraffic implements AutoCloseable {
 
     private void poll(Served server) {
         try (FreshetClient client = FreshetClient.connect(server.grpc())) {
-            Pace.keep(200, number -> running, (number, due) -> {
+            while (running) {
                 List<Long> ids = readable.awaited();
                 List<EntityRow> rows = ids.isEmpty()
                         ? List.of()
@@ -117,10 +118,9 @@ final class LiveTraffic implements AutoCloseable {
                                         .toList());
                 for (int i = 0; i < ids.size(); i++) {
                     if (rows.get(i).features().integer("customer_count_1d").orElseThrow() == 1) {
-                        readable.arrived(ids.get(i));
-                    }
-                }
-            });
+                        readable.arrived(ids.get(i)); } }
+ // Every 5 ms, or a fortieth of the delay, so that the reads do not come to take the machine from a server that lags.
+ LockSupport.parkNanos(Math.max(5_000_000, ids.size() * 1_000_000_000L / PROBES / 40)); }
         }
     }
 

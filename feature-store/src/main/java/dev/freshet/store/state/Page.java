@@ -15,7 +15,8 @@ final class Page {
     /** Greater than every key of this page. It names the page in the store. */
     final byte[] end;
 
-    boolean dirty;
+    /** Since it was last stored. */
+ int changes;
     boolean stored;
 
     private final List<Entry> entries = new ArrayList<>();

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class PagedMap {
     private static final byte[] LOWEST = {};
     private static final int PAGE_BYTES = 8192;
+ private static final int SMALL_PAGE_ENTRIES = 24;
+ private static final int FEW_CHANGES = 4;
 
     /** Keys must be less than this. Those that start with an ordered long below the greatest are. */
     private static final byte[] HIGHEST = new ByteWriter(8).writeLong(-1).toBytes();
@@ -67,10 +69,11 @@ public final class PagedMap {
             emptyThrough = key;
         }
         if (page.size() > pageEntries || (page.bytes() > PAGE_BYTES && page.size() > 1)) {
-            Page lower = changing(page.splitOffLowerHalf());
-            cache.put(lower.end, lower);
-        }
-        return null;
+            split(page); } return null; }
+
+    private void split(Page page) {
+        Page lower = changing(page.splitOffLowerHalf());
+        cache.put(lower.end, lower);
     }
 
     public boolean contains(byte[] key) {
@@ -110,6 +113,12 @@ public final class PagedMap {
 
     public void flush() {
         recent = null;
+        for (Page page : List.copyOf(dirty)) {
+            // Under light traffic a page is written again for every entry, so it is kept small.
+            if (page.changes <= FEW_CHANGES && page.size() > SMALL_PAGE_ENTRIES) {
+                split(page);
+            }
+        }
         for (Page page : dirty) {
             if (page.size() > 0) {
                 store.put(storeKey(prefix, page.end), page.encode());
@@ -122,14 +131,13 @@ public final class PagedMap {
                 }
             }
             page.stored = page.size() > 0;
-            page.dirty = false;
+            page.changes = 0;
         }
         dirty.clear();
     }
 
     private Page changing(Page page) {
-        if (!page.dirty) {
-            page.dirty = true;
+        if (page.changes++ == 0) {
             dirty.add(page);
         }
         return page;

@@ -55,8 +55,7 @@ public record RuntimeSettings(
     }
 
     Map<String, Object> forStreams(
-            String instanceId, Path stateDirectory, @Nullable String address, Replication replication) {
-        RuntimeTiming timing = deployment.timing();
+            String instanceId, Path stateDirectory, @Nullable String address, Replication replication, int partitions) { RuntimeTiming timing = deployment.timing();
         Map<String, Object> settings = new HashMap<>(Map.of(
                 "bootstrap.servers", deployment.bootstrapServers(), "client.id", deployment.name() + "-streams"));
         if (address != null) {
@@ -83,8 +82,10 @@ public record RuntimeSettings(
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), 256 * 1024);
         settings.put(StreamsConfig.topicPrefix("max.message.bytes"), String.valueOf(StageOutput.LARGEST_RECORD));
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), StageOutput.LARGEST_RECORD);
-        settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 128 * 1024);
-        settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
+        // A commit opens a batch for each partition of about eight topics, and they must fit in the producer's 32 MiB together.
+ settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), Math.max(16 << 10, Math.min(128 << 10, (4 << 20) / partitions)));
+        // LZ4 allocates 128 KiB for each batch however small, where Snappy reuses its buffers.
+ settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "snappy");
         // A dead instance's open transaction holds up its successor for this long.
         settings.put(
                 StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG),

@@ -134,7 +134,7 @@ public final class StreamsRuntime implements AutoCloseable {
                 timing.longestAbsence(),
                 timing.lastRunInterval());
         closers.push(state::close);
-        Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication);
+        Map<String, Object> config = settings.forStreams(instanceId, state.folder(), address, replication, partitions);
         config.putAll(memory.streamsSettings());
         KafkaStreams created = new KafkaStreams(
                 FeatureTopology.build(setup, settings.tuning().inMemory()),
