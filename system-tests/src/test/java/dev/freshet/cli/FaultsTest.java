@@ -114,6 +114,21 @@ class FaultsTest {
     @Test
     @Tag("faults")
     @Tag("alone")
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
+    void on128PartitionsThroughAKill() throws Exception {
+        try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
+                Instances started = new Instances(
+                        folder, broker.brokers(), 3, SERVE.replace("--partitions 4", "--partitions 128"))) {
+            instances = started;
+            daysPerFault = 15;
+            inject(Fault.KILL, 0, 2);
+            finish();
+        }
+    }
+
+    @Test
+    @Tag("faults")
+    @Tag("alone")
     @Timeout(value = 45, unit = TimeUnit.MINUTES)
     void onOneBroker() throws Exception {
         try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
@@ -162,7 +177,7 @@ class FaultsTest {
                 .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
                 .toList();
         assertThat(brokers.admin().describeConfigs(topics).all().get())
-                .hasSize(12)
+                .hasSize(13)
                 .allSatisfy((topic, config) -> {
                     assertThat(config.get("min.insync.replicas").value())
                             .as(topic.name())

@@ -77,7 +77,7 @@ class FixtureTest {
     Path folder;
 
     @ParameterizedTest
-    @CsvSource({"1, true", "1, false"})
+    @CsvSource({"1, true", "1, false", "2, false"})
     void opensWhole(int format, boolean withLocalState) throws Exception {
         unzip(fixture(format), withLocalState);
         try (Freshet server = Freshet.serve(folder, SERVE)) {
@@ -112,7 +112,7 @@ class FixtureTest {
     /** A new format version gets its folder from here. */
     @Test
     void thePresentFormatHasAFixture() throws Exception {
-        if (Files.exists(fixture(Format.VERSION))) {
+        if (Files.exists(fixture(Format.LATEST))) {
             return;
         }
         try (InputStream model = Recommend.class.getResourceAsStream("recommend.onnx")) {
@@ -134,8 +134,8 @@ class FixtureTest {
             }
             server.stop();
         }
-        zip(fixture(Format.VERSION));
-        fail("Commit " + fixture(Format.VERSION) + ", and add its version to the test above.");
+        zip(fixture(Format.LATEST));
+        fail("Commit " + fixture(Format.LATEST) + ", and add its version to the test above.");
     }
 
     private static String sale(int id, int card) {

@@ -7,15 +7,20 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.broker.TestBroker;
+import dev.freshet.engine.control.Offsets;
 import dev.freshet.engine.decision.Models;
+import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.Token;
 import dev.freshet.error.StartupException;
+import dev.freshet.kafka.progress.ProgressTopic;
 import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.streams.Tuning;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.KafkaTypes;
+import dev.freshet.kafka.topic.Producers;
+import dev.freshet.kafka.topic.TopicOffsets;
 import dev.freshet.kafka.topic.TopicPolicy;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.Plan;
@@ -26,6 +31,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -208,6 +214,48 @@ class TopologyTest {
             assertThat(awaitScores(runtime)).hasSize(2);
         }
         assertThat(readAll(deployment.deadLetters())).singleElement().asString().contains("DELETED", "offsets 1 to 2");
+    }
+
+    @Test
+    @Tag("long")
+    void anIdleDeploymentWritesOnlyHeartbeatsAndGoesOnFromATrimmedProgressLog() throws Exception {
+        ShopHistory history = new ShopHistory(11, 0, 1);
+
+        try (KafkaProducer<String, String> producer = producer(Map.of());
+                KafkaProducer<byte[], byte[]> filler = Producers.create(deployment, "filler", Map.of())) {
+            send(producer, "payments", 0, history.add("payments", history.end).json());
+            producer.flush();
+            try (StreamsRuntime runtime = start(PLAN, "state")) {
+                history.checkScores(awaitScores(runtime));
+                TopicOffsets offsets = new TopicOffsets(admin, deployment);
+                Set<String> own = deployment.streamsTopics().collect(Collectors.toSet());
+                await().atMost(Duration.ofSeconds(40)).untilAsserted(() -> {
+                    Map<String, Offsets> before = offsets.ends(own);
+                    long later = System.currentTimeMillis() + 1500;
+                    await().until(() -> Collections.min(
+                                    runtime.local().keeping(0).coverage().caughtUpAt())
+                            > later);
+                    assertThat(offsets.ends(own)).isEqualTo(before);
+                });
+                IntStream.range(0, 2000).forEach(entry -> {
+                    var unused = filler.send(ProgressTopic.recordOf(deployment, LogEntry.of(List.of())));
+                });
+                await().atMost(Duration.ofSeconds(40))
+                        .until(() -> offsets.starts(Set.of(deployment.progress()))
+                                        .get(deployment.progress())
+                                        .byPartition()
+                                        .get(0)
+                                > 0);
+            }
+            send(
+                    producer,
+                    "payments",
+                    1,
+                    history.add("payments", history.end + 1).json());
+        }
+        try (StreamsRuntime runtime = start(PLAN, "state")) {
+            history.checkScores(awaitScores(runtime));
+        }
     }
 
     @Test

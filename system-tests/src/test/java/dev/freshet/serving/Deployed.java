@@ -48,6 +48,9 @@ final class Deployed implements AutoCloseable {
     private final Path folder;
     Protection protection = Protection.LOOPBACK;
 
+    /** Those of the next version to start. */
+    int partitions = PARTITIONS;
+
     Deployed(Path folder) {
         this.folder = folder;
         TestBroker.shared().createTopic(topic, PARTITIONS);
@@ -79,7 +82,7 @@ final class Deployed implements AutoCloseable {
                 () -> new RuntimeSettings(
                         deployment(version),
                         folder.resolve(name + "-" + started.size()),
-                        PARTITIONS,
+                        partitions,
                         new Tuning(1, 32 << 20, 1, false, false),
                         policy));
         started.add(instance);

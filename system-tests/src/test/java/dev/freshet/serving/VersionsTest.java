@@ -63,13 +63,18 @@ class VersionsTest {
                             .get(Tick::number)
                             .named("quiet"));
             define.service("lane", perLane.count("count", Windows.last(Windows.days(1))), longest);
-            define.publish("ticks", define.service("ticks", ticks, ticks.field(Tick::number), longest.named(name)));
+            var service = define.service("ticks", ticks, ticks.field(Tick::number), longest.named(name));
+            define.publish("ticks", service);
+            define.scorer("judged", service)
+                    .overrule("first", ticks.field(Tick::number).lessThan(1), "FIRST")
+                    .otherwise("LATER");
         };
     }
 
     @Test
-    void aCutOverUnderTrafficPublishesEachEventOnce() throws Exception {
+    void aCutOverToMorePartitionsUnderTrafficPublishesAndScoresEachEventOnce() throws Exception {
         try (Deployed deployed = new Deployed(folder)) {
+            deployed.partitions = 4;
             deployed.produce(0, tick(0, 1, -1));
             Instance first = deployed.start(ticks(7, "first"), "1", Map.of(), PLAIN);
             // These partitions end with a transaction's marker, and stay quiet.
@@ -92,7 +97,17 @@ class VersionsTest {
             try {
                 assertThatThrownBy(() -> deployed.start(ticks(30, "second"), "1", Map.of(), PLAIN))
                         .hasMessageContaining("needs windows of events by lane=lane back 30d, but 7d are kept");
+                deployed.partitions = 16;
                 second = deployed.start(ticks(30, "second"), "2", Map.of(), PLAIN);
+                assertThat(second.calls().cluster().status().partitions()).isEqualTo(16);
+                // Each version takes the other's tokens.
+                for (Instance appending : List.of(first, second)) {
+                    String token = appending
+                            .calls()
+                            .append("quiet", List.of(tick(0, 2, -3).getBytes(UTF_8)))
+                            .token();
+                    (appending == first ? second : first).calls().awaitScored(token, Deployed.TIMEOUT);
+                }
 
                 assertThat(Deployed.post(second, "/v1/cut-over", "").json().findValuesAsText("state"))
                         .containsExactly("standing by", "publishing");
@@ -111,6 +126,13 @@ class VersionsTest {
                             .map(record -> record.at("/features/number").asInt())
                             .sorted())
                     .as("all but the backlog")
+                    .containsExactlyElementsOf(
+                            IntStream.range(0, sent.get()).boxed().toList());
+            await().atMost(Deployed.TIMEOUT)
+                    .until(() -> deployed.records("-scores-judged").size() >= sent.get());
+            assertThat(deployed.records("-scores-judged").stream()
+                            .map(score -> score.at("/features/number").asInt())
+                            .sorted())
                     .containsExactlyElementsOf(
                             IntStream.range(0, sent.get()).boxed().toList());
             Function<String, IntSummaryStatistics> numbers = version -> published.stream()

@@ -1,5 +1,4 @@
 package dev.freshet.benchmarks.freshness;
-import java.util.concurrent.locks.LockSupport;
 
 import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Child;
@@ -13,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -118,9 +118,13 @@ final class LiveTraffic implements AutoCloseable {
                                         .toList());
                 for (int i = 0; i < ids.size(); i++) {
                     if (rows.get(i).features().integer("customer_count_1d").orElseThrow() == 1) {
-                        readable.arrived(ids.get(i)); } }
- // Every 5 ms, or a fortieth of the delay, so that the reads do not come to take the machine from a server that lags.
- LockSupport.parkNanos(Math.max(5_000_000, ids.size() * 1_000_000_000L / PROBES / 40)); }
+                        readable.arrived(ids.get(i));
+                    }
+                }
+                // Every 5 ms, or a fortieth of the delay, so that the reads do not come to take the machine from a
+                // server that lags.
+                LockSupport.parkNanos(Math.max(5_000_000, ids.size() * 1_000_000_000L / PROBES / 40));
+            }
         }
     }
 

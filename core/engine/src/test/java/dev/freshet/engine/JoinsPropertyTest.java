@@ -41,6 +41,11 @@ class JoinsPropertyTest {
         Random random = new Random(seed);
         Simulation cluster = new Simulation(new Market(), 1 + (int) seed % 3, seed % 2 == 0 ? 4000 : 1 << 20);
         MarketHistory history = new MarketHistory(random, cluster::send);
+        runAndCheck(random, cluster, history);
+    }
+
+    /** Runs the tasks until the history is scored, and compares every result with the oracle. */
+    static void runAndCheck(Random random, Simulation cluster, MarketHistory history) {
         List<Task> turns = new ArrayList<>();
         cluster.tasks.forEach(task ->
                 turns.addAll(Collections.nCopies(task.name.equals("route") ? 1 << random.nextInt(4) : 6, task)));

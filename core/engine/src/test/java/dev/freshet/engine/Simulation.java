@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -52,7 +53,7 @@ final class Simulation implements SourceTopics {
     LocalStages local;
     private Engine engine;
     private ProgressReader progress;
-    private final Broker broker = new Broker(result -> (switch (result.topic()) {
+    final Broker broker = new Broker(result -> (switch (result.topic()) {
                 case Broker.SCORES -> scores;
                 case Broker.DEAD_LETTERS -> deadLetters;
                 default -> published.computeIfAbsent(result.topic(), name -> new ArrayList<>());
@@ -64,6 +65,12 @@ final class Simulation implements SourceTopics {
     }
 
     Simulation(Pipeline pipeline, int partitions, long cacheBytes) {
+        this(pipeline, partitions, cacheBytes, empty -> {});
+    }
+
+    /** {@code earlier} fills the topics before the progress log begins. */
+    Simulation(Pipeline pipeline, int partitions, long cacheBytes, Consumer<Broker> earlier) {
+        earlier.accept(broker);
         start(Plan.of(pipeline), partitions, WorkLimits.of(cacheBytes, 1));
         tasks = Task.allOf("1", plan, sourcePartitions, partitions, broker);
         tasks.forEach(task -> task.startOn(engine));
@@ -107,14 +114,15 @@ final class Simulation implements SourceTopics {
         }
     }
 
-    /** Commits a task, with all the progress that it can know before, and that it brings about. */
-    void commit(Task task) {
+    /** Commits a task, with all the progress that it can know before, and that it brings about. False if it had nothing to. */
+    boolean commit(Task task) {
         if (task.isRoute()) {
             progress.heartbeat(partition -> partition == task.partition).run();
         }
         progress.read(Integer.MAX_VALUE);
-        task.commit();
+        boolean committed = task.commit();
         progress.read(Integer.MAX_VALUE);
+        return committed;
     }
 
     /** Runs everything until all lookups have waited long enough. */

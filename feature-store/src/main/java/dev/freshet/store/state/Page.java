@@ -16,7 +16,8 @@ final class Page {
     final byte[] end;
 
     /** Since it was last stored. */
- int changes;
+    int changes;
+
     boolean stored;
 
     private final List<Entry> entries = new ArrayList<>();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class PagedMap {
     private static final byte[] LOWEST = {};
     private static final int PAGE_BYTES = 8192;
- private static final int SMALL_PAGE_ENTRIES = 24;
- private static final int FEW_CHANGES = 4;
+    private static final int SMALL_PAGE_ENTRIES = 24;
+    private static final int FEW_CHANGES = 4;
 
     /** Keys must be less than this. Those that start with an ordered long below the greatest are. */
     private static final byte[] HIGHEST = new ByteWriter(8).writeLong(-1).toBytes();
@@ -69,7 +69,10 @@ public final class PagedMap {
             emptyThrough = key;
         }
         if (page.size() > pageEntries || (page.bytes() > PAGE_BYTES && page.size() > 1)) {
-            split(page); } return null; }
+            split(page);
+        }
+        return null;
+    }
 
     private void split(Page page) {
         Page lower = changing(page.splitOffLowerHalf());

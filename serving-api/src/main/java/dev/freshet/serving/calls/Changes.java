@@ -146,7 +146,8 @@ public final class Changes implements AutoCloseable {
     private void requireFitToPublish() {
         String subject = "version " + runtime.registration().deployment().version();
         if (!cluster.servesEveryKey()) {
-            throw RequestException.tryAgain(subject + " has not caught up yet, or lacks a partition; try again once it is ready");
+            throw RequestException.tryAgain(
+                    subject + " has not caught up yet, or lacks a partition; try again once it is ready");
         }
         for (ScorerPlan scorer : plan.scorers()) {
             if (rollout.lacksModel(scorer)) {

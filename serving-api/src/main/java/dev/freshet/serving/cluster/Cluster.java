@@ -81,16 +81,18 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Whether it is ready, and every partition has a replica that can answer. */
- public boolean servesEveryKey() { return isReady() && Readiness.served(status()) == partitions; }
+    public boolean servesEveryKey() {
+        return isReady() && Readiness.served(status()) == partitions;
+    }
 
- /** Stops being ready, for good. */
+    /** Stops being ready, for good. */
     public void drain() {
         draining = true;
     }
 
     public ClusterStatus status() {
         List<Membership.Member> others = peers.members();
-        
+
         List<Supplier<Optional<PeerProto.Member>>> calls = others.stream()
                 .map(member ->
                         peers.call(member.address(), timing.broadcastTimeout(), peer -> peer.getMember(Peers.EMPTY)))

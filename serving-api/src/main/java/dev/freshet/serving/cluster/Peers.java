@@ -1,9 +1,8 @@
 package dev.freshet.serving.cluster;
-import java.util.concurrent.Semaphore;
-import com.google.common.util.concurrent.ListenableFuture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.util.concurrent.ListenableFuture;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.Membership;
@@ -20,13 +19,13 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -52,13 +51,13 @@ public final class Peers implements AutoCloseable {
     private final Metadata headers = new Metadata();
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
- private final Map<String, Semaphore> inFlight = new ConcurrentHashMap<>();
- private final int mostInFlight;
+    private final Map<String, Semaphore> inFlight = new ConcurrentHashMap<>();
+    private final int mostInFlight;
 
     Peers(String self, Membership membership, String incarnation, Protection protection, ServingTiming timing) {
         this.self = self;
         this.membership = membership;
- mostInFlight = Math.max(1, protection.mostCalls() / 2);
+        mostInFlight = Math.max(1, protection.mostCalls() / 2);
         this.timing = timing;
         Tls tls = protection.tls();
         credentials = tls == null ? InsecureChannelCredentials.create() : tls.forPeers();
@@ -86,7 +85,8 @@ public final class Peers implements AutoCloseable {
     }
 
     /** A {@link #call} on a caller's behalf. It fails at once if half of all calls wait for that instance, so that a slow one leaves threads for the others. */
-    <T> Supplier<Optional<T>> callIfRoom(String address, Duration timeout, Function<PeerGrpc.PeerFutureStub, ListenableFuture<T>> method) {
+    <T> Supplier<Optional<T>> callIfRoom(
+            String address, Duration timeout, Function<PeerGrpc.PeerFutureStub, ListenableFuture<T>> method) {
         Semaphore room = inFlight.computeIfAbsent(address, any -> new Semaphore(mostInFlight));
         if (!room.tryAcquire()) {
             return Optional::empty;
@@ -160,9 +160,11 @@ public final class Peers implements AutoCloseable {
     }
 
     /** Lets go of the instances that have left. */
-    void retainMembers() { List<String> addresses = members().stream().map(Membership.Member::address).toList();
+    void retainMembers() {
+        List<String> addresses =
+                members().stream().map(Membership.Member::address).toList();
         failedAt.keySet().retainAll(addresses);
- inFlight.keySet().retainAll(addresses);
+        inFlight.keySet().retainAll(addresses);
         channels.forEach((address, channel) -> {
             if (!addresses.contains(address) && channels.remove(address, channel)) {
                 channel.shutdown();

@@ -1,7 +1,6 @@
 package dev.freshet.serving.cluster;
+
 import static java.util.Objects.requireNonNull;
-import java.util.stream.IntStream;
-import java.util.function.Predicate;
 
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.kafka.streams.StreamsRuntime;
@@ -9,7 +8,9 @@ import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,7 +24,7 @@ final class Readiness implements AutoCloseable {
 
     private final StreamsRuntime runtime;
     private final String self;
- private final Peers peers;
+    private final Peers peers;
     private final Supplier<ClusterStatus> status;
     private final long startedAt = System.currentTimeMillis();
     private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
@@ -32,7 +33,8 @@ final class Readiness implements AutoCloseable {
     private volatile boolean ready;
 
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
-    Readiness(StreamsRuntime runtime, String self, Peers peers, Supplier<ClusterStatus> status, Duration interval) { this.peers = peers;
+    Readiness(StreamsRuntime runtime, String self, Peers peers, Supplier<ClusterStatus> status, Duration interval) {
+        this.peers = peers;
         this.runtime = runtime;
         this.self = self;
         this.status = status;
@@ -46,10 +48,11 @@ final class Readiness implements AutoCloseable {
     private void check() {
         try {
             warnOfSharedAddress();
- peers.retainMembers();
- if (!caughtUp) {
+            peers.retainMembers();
+            if (!caughtUp) {
                 long sinceStart = System.currentTimeMillis() - startedAt;
-                caughtUp = count(status.get(), copy -> isActive(copy) && requireNonNull(copy.lagMs()) <= sinceStart) == runtime.context().partitions();
+                caughtUp = count(status.get(), copy -> isActive(copy) && requireNonNull(copy.lagMs()) <= sinceStart)
+                        == runtime.context().partitions();
                 ready = caughtUp;
             } else {
                 ready = isOfUse();
@@ -67,12 +70,15 @@ final class Readiness implements AutoCloseable {
             return 2 * served(status.get()) > partitions;
         }
         // An instance that runs a partition has no need to ask the others.
-        return IntStream.range(0, partitions).anyMatch(partition -> runtime.local().keeping(partition) != null) || served(status.get()) > 0;
+        return IntStream.range(0, partitions)
+                        .anyMatch(partition -> runtime.local().keeping(partition) != null)
+                || served(status.get()) > 0;
     }
 
     /** How many partitions have an owner or a recent standby. */
     static long served(ClusterStatus status) {
-        return count(status, copy -> isActive(copy) || requireNonNull(copy.lagMs()) <= ReadConsistency.USUAL.maxLagMillis());
+        return count(
+                status, copy -> isActive(copy) || requireNonNull(copy.lagMs()) <= ReadConsistency.USUAL.maxLagMillis());
     }
 
     private static boolean isActive(ClusterStatus.Copy copy) {

@@ -1,17 +1,16 @@
 package dev.freshet.serving.cluster;
-import dev.freshet.engine.progress.Frontier;
-import dev.freshet.engine.time.Token;
-import java.util.concurrent.Semaphore;
-import dev.freshet.engine.Engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.Engine;
 import dev.freshet.engine.admit.RecordedCalls;
 import dev.freshet.engine.online.KeyRequest;
 import dev.freshet.engine.online.KeyResponse;
 import dev.freshet.engine.online.LocalReplicas;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.online.ReadConsistency;
+import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.Membership;
 import dev.freshet.serving.cluster.proto.PeerProto;
@@ -25,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -49,12 +49,14 @@ public final class Router {
     private final LocalReplicas replicas;
     private final ServingTiming timing;
     private final Peers peers;
- private final Engine engine;
+    private final Engine engine;
 
- /** For reads whose tokens may take long, which must leave threads for the others. */
- private final Semaphore stalled;
+    /** For reads whose tokens may take long, which must leave threads for the others. */
+    private final Semaphore stalled;
 
-    Router(String self, Engine engine, LocalReplicas replicas, Peers peers, ServingTiming timing, int mostCalls) { this.engine = engine; stalled = new Semaphore(Math.max(1, mostCalls / 4));
+    Router(String self, Engine engine, LocalReplicas replicas, Peers peers, ServingTiming timing, int mostCalls) {
+        this.engine = engine;
+        stalled = new Semaphore(Math.max(1, mostCalls / 4));
         this.self = self;
         local = engine.local();
         this.replicas = replicas;
@@ -94,11 +96,14 @@ public final class Router {
      */
     public List<KeyResponse> fetch(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> here = consistency.after().isEmpty() ? readHere(requests, consistency, true) : null;
-        if (here != null) { return here; }
+        if (here != null) {
+            return here;
+        }
         if (!mayStall(consistency.after())) {
             return fetchAnywhere(requests, consistency, deadline);
         } else if (!stalled.tryAcquire()) {
-            throw RequestException.tryAgain("the token's events are not visible yet, and the pipeline is behind; try again");
+            throw RequestException.tryAgain(
+                    "the token's events are not visible yet, and the pipeline is behind; try again");
         }
         try {
             return fetchAnywhere(requests, consistency, deadline);
@@ -114,7 +119,7 @@ public final class Router {
         Frontier stored = engine.progress().stored();
         long recent = engine.context().now() - timing.stall().toMillis();
         return !stored.table().covers(token.nextOffsets())
-                && engine.context().plan().topicSources().stream().anyMatch(source -> stored.of(source).caughtUpAt() < recent);
+                && stored.isBehind(engine.context().plan(), recent);
     }
 
     private List<KeyResponse> fetchAnywhere(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {

@@ -100,7 +100,8 @@ public final class HttpApi implements AutoCloseable {
         for (String path : List.of("/health/ready", "/health")) {
             routes.get(path, Right.NONE, http -> {
                 if (!calls.cluster().isReady()) {
-                    throw RequestException.tryAgain("this instance is not ready: it has yet to catch up, is cut off, or is stopping");
+                    throw RequestException.tryAgain(
+                            "this instance is not ready: it has yet to catch up, is cut off, or is stopping");
                 }
                 http.result("{\"status\":\"ready\"}");
             });

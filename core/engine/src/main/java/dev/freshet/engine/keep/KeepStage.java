@@ -165,9 +165,7 @@ public final class KeepStage extends Stage {
         Frontier arrived = frontiers.at(nextOffset());
         long now = context.now();
         long backlog = context.timing().backlog().toMillis();
-        boolean behind = plan.topicSources().stream()
-                .anyMatch(source -> now - arrived.of(source).caughtUpAt() > backlog);
-        if (behind && now - storedAt < backlog && timelines.canJournal()) {
+        if (arrived.isBehind(plan, now - backlog) && now - storedAt < backlog && timelines.canJournal()) {
             timelines.journal();
             flushed = new KeepRecord(now, flushed.storedBelow(), flushed.coverage(), horizons);
         } else {

@@ -112,8 +112,11 @@ public final class LocalReplicas {
 
     /** Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is absent. */
     public List<KeyResponse> readAtOnce(List<KeyRequest> requests, ReadConsistency consistency) {
-        Runnable giveUp = () -> { throw new NotAtOnceException(); };
- try { return read(requests, consistency, new Allowance(ReadBudget.limited(giveUp), giveUp));
+        Runnable giveUp = () -> {
+            throw new NotAtOnceException();
+        };
+        try {
+            return read(requests, consistency, new Allowance(ReadBudget.limited(giveUp), giveUp));
         } catch (NotAtOnceException tooCostly) {
             return Collections.nCopies(requests.size(), KeyResponse.ABSENT);
         }
@@ -168,7 +171,8 @@ public final class LocalReplicas {
         return read(replica, request, stale, caughtUpAt, allowance);
     }
 
-    private KeyResponse read(Replica replica, KeyRequest request, boolean stale, long[] caughtUpAt, Allowance allowance) {
+    private KeyResponse read(
+            Replica replica, KeyRequest request, boolean stale, long[] caughtUpAt, Allowance allowance) {
         try {
             @Nullable Object[] values = valuesOf(replica, request, allowance);
             long horizon = Progress.NEVER;
@@ -211,7 +215,8 @@ public final class LocalReplicas {
                             read.query(),
                             request.key(),
                             List.of(),
-                            Position.after(request.time()), allowance.budget()));
+                            Position.after(request.time()),
+                            allowance.budget()));
         }
         long now = context.now();
         recorded.expire(now, (partition, offsets) -> {

@@ -1,5 +1,4 @@
 package dev.freshet.engine.online;
-import java.util.HashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,6 +22,7 @@ import dev.freshet.store.value.Values;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -104,7 +104,8 @@ public final class OnlineReader {
         Set<SourcePartition> known = new HashSet<>();
         plan.topicSources().forEach(source -> known.addAll(context.topics().partitionsOf(source)));
         if (!known.containsAll(token.nextOffsets().keySet())) {
-                throw RequestException.badInput("the token is from another deployment"); }
+            throw RequestException.badInput("the token is from another deployment");
+        }
         return token;
     }
 

@@ -1,6 +1,4 @@
 package dev.freshet.engine.online;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,6 +31,8 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +68,8 @@ final class RecordedEvents {
     private final StageContext context;
     private final Map<Key, Recent> recent = new ConcurrentHashMap<>();
     private final Deque<Recorded> byAge = new ArrayDeque<>();
-    private final Lock[] locks = Stream.generate(ReentrantLock::new).limit(LOCKS).toArray(Lock[]::new);
+    private final Lock[] locks =
+            Stream.generate(ReentrantLock::new).limit(LOCKS).toArray(Lock[]::new);
 
     RecordedEvents(StageContext context) {
         this.context = context;
@@ -76,7 +77,13 @@ final class RecordedEvents {
 
     /** The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and {@code beforeWaiting} may refuse to wait for one. */
     @Nullable
-    Object[] read(Replica replica, KeyRequest request, KeyRequest.ScoredEvent event, long now, ReadBudget budget, Runnable beforeWaiting) {
+    Object[] read(
+            Replica replica,
+            KeyRequest request,
+            KeyRequest.ScoredEvent event,
+            long now,
+            ReadBudget budget,
+            Runnable beforeWaiting) {
         SourcePlan scored = context.plan().sources().get(event.source());
         Lock turn = lockOf(ByteBuffer.wrap(request.key()));
         if (!turn.tryLock()) {
@@ -119,7 +126,12 @@ final class RecordedEvents {
                         extraRows,
                         table ? Set.of() : known.rows.tailSet(new Row(request.time(), Ties.last(), new byte[0]), false),
                         table ? at : new Position(request.time(), Ties.afterParts(Ties.last()), at.own()),
-                        budget); }); } finally { turn.unlock(); } }
+                        budget);
+            });
+        } finally {
+            turn.unlock();
+        }
+    }
 
     /** The rows that an event adds to one timeline of the requested key. */
     private static List<Row> rowsOf(
@@ -197,18 +209,24 @@ final class RecordedEvents {
                 known.rows.remove(old.row());
                 known.unstored.remove(old);
                 if (known.rows.isEmpty()) {
-                    recent.remove(old.key()); } } finally { lockOf(old.key().entity()).unlock(); }
+                    recent.remove(old.key());
+                }
+            } finally {
+                lockOf(old.key().entity()).unlock();
+            }
         }
     }
 
     /** It takes the row's lock too. A row whose key is being read stays, since that read may be a costly one. */
- private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
+    private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
         synchronized (byAge) {
             Recorded oldest = byAge.peekFirst();
             return oldest != null
                             && now - oldest.at()
                                     > context.timing().recordedHold().toMillis()
-                            && isStored.test(oldest.partition(), oldest.offsets()) && lockOf(oldest.key().entity()).tryLock() ? byAge.removeFirst()
+                            && isStored.test(oldest.partition(), oldest.offsets())
+                            && lockOf(oldest.key().entity()).tryLock()
+                    ? byAge.removeFirst()
                     : null;
         }
     }

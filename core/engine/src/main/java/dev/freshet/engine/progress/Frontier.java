@@ -2,6 +2,7 @@ package dev.freshet.engine.progress;
 
 import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.Watermark;
+import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
 import java.util.List;
@@ -74,6 +75,11 @@ public final class Frontier {
 
     public Watermark.Reading of(Trigger trigger) {
         return triggers.get(trigger.index());
+    }
+
+    /** Whether a source that reads topics was last caught up before a wall time. */
+    public boolean isBehind(Plan plan, long time) {
+        return plan.topicSources().stream().anyMatch(source -> of(source).caughtUpAt() < time);
     }
 
     public Coverage coverage() {

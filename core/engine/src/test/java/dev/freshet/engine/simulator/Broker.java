@@ -25,6 +25,8 @@ public final class Broker {
     private final Map<SourcePartition, List<byte[]>> logs = new HashMap<>();
     private final Consumer<Result> results;
 
+    long envelopeBytes;
+
     /** By version. */
     private final Map<String, ProgressTopic> progress = new HashMap<>();
 
@@ -33,6 +35,10 @@ public final class Broker {
         final List<byte[]> entries = new ArrayList<>();
         int start;
         long bytes;
+
+        public int start() {
+            return start;
+        }
 
         void append(LogEntry entry) {
             byte[] record = entry.toBytes();

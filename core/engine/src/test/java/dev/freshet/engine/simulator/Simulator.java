@@ -84,6 +84,15 @@ final class Simulator {
         return width != null ? width : world.oneIn(100) ? 5 + world.random.nextInt(12) : world.oneOf(1, 2, 2, 2, 3, 4);
     }
 
+    /** A backlog and then live events, which the seed makes the same in number at any width. */
+    void runOneEpisode() {
+        traffic.plan(world.now - 45_000, world.now - 8000, card -> true, true);
+        traffic.plan(world.now, world.now + 16_000, card -> true, true);
+        publisher = new RunningVersion(world, "1", pipeline, partitions());
+        scheduler.add(publisher);
+        settle(Set.of());
+    }
+
     private void live(LongPredicate cards, boolean retriesMove) {
         long until = world.now + world.oneOf(3000, 8000, 16_000);
         world.note("live traffic", "until " + Instant.ofEpochMilli(until));

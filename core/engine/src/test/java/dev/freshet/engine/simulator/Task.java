@@ -120,6 +120,12 @@ public final class Task implements StageOutput {
         startOn(engine);
     }
 
+    /** Starts again from an offset, as if it had committed that. */
+    public void resumeAt(SourcePartition input, int offset) {
+        committedOffsets.put(input, offset);
+        crash();
+    }
+
     /** What a week without members does. */
     public void forgetOffsets() {
         committedOffsets.clear();
@@ -210,6 +216,7 @@ public final class Task implements StageOutput {
         uncommittedOutput.add(() -> {
             List<byte[]> log = broker.log(inputOf(version, NEXT.get(name).stage(), to));
             log.add(envelope);
+            broker.envelopeBytes += envelope.length;
             reports.add(new Report.Sent(NEXT.get(name), to, log.size()));
         });
     }

@@ -16,6 +16,7 @@ public final class CommitGroup {
     private final Consumer<List<Report>> outside;
     private final List<StoreAccess> stages = new ArrayList<>();
     private boolean flushed;
+    private long committedAt = System.nanoTime();
 
     /** {@code outside} appends the reports of a commit for which Streams has made no transaction. */
     public CommitGroup(Consumer<List<Report>> outside) {
@@ -43,6 +44,15 @@ public final class CommitGroup {
         return woken;
     }
 
+    public long nanosSinceCommit() {
+        return System.nanoTime() - committedAt;
+    }
+
+    /** Asks Streams for a commit, if any stage has work for one. */
+    public void requestCommit() {
+        stages.forEach(StoreAccess::requestCommit);
+    }
+
     /** Takes away what the stages have reported since this was last called. */
     public List<Report> takeReports() {
         List<Report> reports = new ArrayList<>();
@@ -67,6 +77,7 @@ public final class CommitGroup {
 
     void committed(StoreAccess stage) {
         flushed = false;
+        committedAt = System.nanoTime();
         List<Report> left = new ArrayList<>();
         stage.moveReportsTo(left);
         if (!left.isEmpty()) {

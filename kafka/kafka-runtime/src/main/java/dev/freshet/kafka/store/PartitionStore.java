@@ -36,6 +36,7 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
     private final StageStores.Listener listener;
     private AtomicBoolean replicaOpen = new AtomicBoolean(false);
     private boolean uncommitted;
+    private boolean running;
     private Runnable unregisterReplica = () -> {};
     private Runnable beforeCommit = () -> {};
     private Runnable afterCommit = () -> {};
@@ -54,6 +55,7 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
     }
 
     void onCommit(Runnable before, Runnable after) {
+        running = true;
         beforeCommit = before;
         afterCommit = after;
     }
@@ -112,6 +114,12 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
     }
 
     @Override
+    public long approximateNumUncommittedBytes() {
+        // Streams asks every store in each round of its loop, and RocksDB answers through a native call.
+        return running && !uncommitted ? 0 : super.approximateNumUncommittedBytes();
+    }
+
+    @Override
     public void flushCache() {
         beforeCommit.run();
     }
@@ -132,6 +140,7 @@ final class PartitionStore extends WrappedStateStore<KeyValueStore<Bytes, byte[]
      */
     void release() {
         onCommit(() -> {}, () -> {});
+        running = false;
         closing.writeLock().lock();
         try {
             viewsOpen.set(false);

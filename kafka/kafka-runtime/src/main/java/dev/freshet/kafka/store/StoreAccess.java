@@ -124,6 +124,12 @@ public final class StoreAccess implements OrderedStore {
         return true;
     }
 
+    void requestCommit() {
+        if (holdsWork || waking != null) {
+            context.commit();
+        }
+    }
+
     /** Holds a report for the transaction's entry in the progress log. */
     public void report(Report report) {
         reports.add(report);

@@ -55,7 +55,8 @@ public record RuntimeSettings(
     }
 
     Map<String, Object> forStreams(
-            String instanceId, Path stateDirectory, @Nullable String address, Replication replication, int partitions) { RuntimeTiming timing = deployment.timing();
+            String instanceId, Path stateDirectory, @Nullable String address, Replication replication, int partitions) {
+        RuntimeTiming timing = deployment.timing();
         Map<String, Object> settings = new HashMap<>(Map.of(
                 "bootstrap.servers", deployment.bootstrapServers(), "client.id", deployment.name() + "-streams"));
         if (address != null) {
@@ -77,15 +78,19 @@ public record RuntimeSettings(
         settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
         settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 0);
         settings.put(StreamsConfig.POLL_MS_CONFIG, millis(timing.streamsPoll()));
+        settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, millis(timing.backlogCommitInterval()));
         // A backlog is read one partition's fetch at a time. Small fetches keep partitions close in event time, so few
         // lookups wait and few rows come late.
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), 256 * 1024);
         settings.put(StreamsConfig.topicPrefix("max.message.bytes"), String.valueOf(StageOutput.LARGEST_RECORD));
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), StageOutput.LARGEST_RECORD);
-        // A commit opens a batch for each partition of about eight topics, and they must fit in the producer's 32 MiB together.
- settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), Math.max(16 << 10, Math.min(128 << 10, (4 << 20) / partitions)));
+        // A commit opens a batch for each partition of about eight topics, and they must fit in the producer's 32 MiB
+        // together.
+        settings.put(
+                StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG),
+                Math.max(16 << 10, Math.min(128 << 10, (4 << 20) / partitions)));
         // LZ4 allocates 128 KiB for each batch however small, where Snappy reuses its buffers.
- settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "snappy");
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "snappy");
         // A dead instance's open transaction holds up its successor for this long.
         settings.put(
                 StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG),

@@ -7,9 +7,7 @@ import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.kafka.topic.KafkaTypes;
 import dev.freshet.kafka.topic.TopicWatch;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,11 +26,8 @@ final class SchemaAwareConsumer extends SourceConsumer {
     private final Set<String> userTopics;
     private final Map<TopicPartition, ConsumerRecord<byte[], byte[]>> held = new HashMap<>();
 
-    /** During a poll, the partitions that this has paused and Streams has not. */
-    private final Set<TopicPartition> pausedHere = new HashSet<>();
-
-    SchemaAwareConsumer(Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, TaskSetup setup) {
-        super(settings, topics, resetTimeout, setup.groups());
+    SchemaAwareConsumer(Map<String, Object> settings, TopicWatch topics, TaskSetup setup) {
+        super(settings, topics, setup);
         engine = setup.engine();
         userTopics = engine.context().plan().topicSources().stream()
                 .flatMap(source -> engine.context().topics().partitionsOf(source).stream())
@@ -42,25 +37,14 @@ final class SchemaAwareConsumer extends SourceConsumer {
     }
 
     @Override
-    public void pause(Collection<TopicPartition> partitions) {
-        pausedHere.removeAll(partitions);
-        super.pause(partitions);
+    protected Set<TopicPartition> held() {
+        held.entrySet().removeIf(waiting -> !assignment().contains(waiting.getKey()) || isReady(waiting.getValue()));
+        return held.keySet();
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-        held.entrySet().removeIf(waiting -> !assignment().contains(waiting.getKey()) || isReady(waiting.getValue()));
-        held.keySet().stream()
-                .filter(partition -> !paused().contains(partition))
-                .forEach(pausedHere::add);
-        super.pause(pausedHere);
-        try {
-            return upToHeld(super.poll(timeout));
-        } finally {
-            pausedHere.retainAll(assignment());
-            resume(pausedHere);
-            pausedHere.clear();
-        }
+        return upToHeld(super.poll(timeout));
     }
 
     private ConsumerRecords<byte[], byte[]> upToHeld(ConsumerRecords<byte[], byte[]> polled) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.event.OffsetReset.Cause;
-import dev.freshet.kafka.store.CommitGroup;
 import dev.freshet.kafka.topic.TopicWatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -72,20 +70,15 @@ class SourceConsumer extends WakingConsumer {
         }
     }
 
-    SourceConsumer(
-            Map<String, Object> settings, TopicWatch topics, Duration resetTimeout, Supplier<CommitGroup> groups) {
-        this(settings, topics, resetTimeout, groups, new MetadataListener());
+    SourceConsumer(Map<String, Object> settings, TopicWatch topics, TaskSetup setup) {
+        this(settings, topics, setup, new MetadataListener());
     }
 
     private SourceConsumer(
-            Map<String, Object> settings,
-            TopicWatch topics,
-            Duration resetTimeout,
-            Supplier<CommitGroup> groups,
-            MetadataListener metadata) {
-        super(withoutResets(settings), metadata, groups);
+            Map<String, Object> settings, TopicWatch topics, TaskSetup setup, MetadataListener metadata) {
+        super(withoutResets(settings), metadata, topics::isSource, setup);
         this.topics = topics;
-        this.resetTimeout = resetTimeout;
+        resetTimeout = setup.deployment().timing().resetTimeout();
         this.metadata = metadata;
     }
 

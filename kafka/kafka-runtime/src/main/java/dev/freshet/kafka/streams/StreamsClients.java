@@ -1,7 +1,6 @@
 package dev.freshet.kafka.streams;
 
 import dev.freshet.kafka.topic.TopicWatch;
-import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
@@ -19,10 +18,10 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
 
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-        Duration resetTimeout = setup.deployment().timing().resetTimeout();
+
         return setup.engine().formats().mayWait()
-                ? new SchemaAwareConsumer(settings, topics, resetTimeout, setup)
-                : new SourceConsumer(settings, topics, resetTimeout, setup.groups());
+                ? new SchemaAwareConsumer(settings, topics, setup)
+                : new SourceConsumer(settings, topics, setup);
     }
 
     @Override

@@ -1,34 +1,46 @@
 package dev.freshet.kafka.streams;
 
+import dev.freshet.engine.stage.StageContext;
 import dev.freshet.kafka.store.CommitGroup;
+import dev.freshet.kafka.topic.Deployment;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.streams.StreamsConfig;
 
-/** A stream thread's consumer is the one place where that thread passes by without input, so it wakes the stages that have work. */
-class WakingConsumer extends KafkaConsumer<byte[], byte[]> {
-    private final Supplier<CommitGroup> groups;
+/** A stream thread's consumer is the one place where that thread passes by without input, so it wakes the stages that have work, and asks for commits. Streams' own interval is the longer one, for a backlog: a commit costs the same for few events as for many. */
+class WakingConsumer extends FairConsumer {
+    private final TaskSetup setup;
+    private final long commitNanos;
 
-    WakingConsumer(Map<String, Object> settings, Deserializer<byte[]> keys, Supplier<CommitGroup> groups) {
-        super(settings, keys, new ByteArrayDeserializer());
-        this.groups = groups;
+    WakingConsumer(
+            Map<String, Object> settings, Deserializer<byte[]> keys, Predicate<String> isSource, TaskSetup setup) {
+        super(settings, keys, isSource);
+        this.setup = setup;
+        Deployment deployment = setup.deployment();
+        boolean usersOwn =
+                deployment.kafka().overStreams(Map.of()).containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG);
+        commitNanos =
+                usersOwn ? Long.MAX_VALUE : deployment.timing().commitInterval().toNanos();
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
         ConsumerRecords<byte[], byte[]> polled = super.poll(timeout);
         Map<TopicPartition, OffsetAndMetadata> woken = new HashMap<>();
-        var unused = groups.get().wakeDue(input -> addPosition(input, woken));
+        CommitGroup group = setup.groups().get();
+        var unused = group.wakeDue(input -> addPosition(input, woken));
+        if (group.nanosSinceCommit() > commitNanos && (polled.isEmpty() || !hasBacklog())) {
+            group.requestCommit();
+        }
         if (woken.isEmpty()) {
             return polled;
         }
@@ -36,6 +48,16 @@ class WakingConsumer extends KafkaConsumer<byte[], byte[]> {
         woken.putAll(polled.nextOffsets());
         return new ConsumerRecords<>(
                 polled.partitions().stream().collect(Collectors.toMap(partition -> partition, polled::records)), woken);
+    }
+
+    private boolean hasBacklog() {
+        StageContext context = setup.engine().context();
+        return setup.engine()
+                .progress()
+                .stored()
+                .isBehind(
+                        context.plan(),
+                        context.now() - context.timing().backlog().toMillis());
     }
 
     private boolean addPosition(TopicPartition input, Map<TopicPartition, OffsetAndMetadata> positions) {

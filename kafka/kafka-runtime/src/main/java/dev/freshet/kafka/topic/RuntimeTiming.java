@@ -40,6 +40,8 @@ import java.time.Duration;
  * @param producerClose for events that are still being sent at a stop
  * @param loadProducerClose the same for the transactional producer of loads
  * @param streamsPoll Kafka Streams' {@code poll.ms}
+ * @param commitInterval from one commit to the next, while there is work and no backlog
+ * @param backlogCommitInterval the same during a backlog, which is its {@code commit.interval.ms}
  * @param sessionTimeout its {@code session.timeout.ms}
  * @param heartbeatInterval its {@code heartbeat.interval.ms}
  * @param transactionTimeout its {@code transaction.timeout.ms}
@@ -80,6 +82,8 @@ public record RuntimeTiming(
         Duration producerClose,
         Duration loadProducerClose,
         Duration streamsPoll,
+        Duration commitInterval,
+        Duration backlogCommitInterval,
         Duration sessionTimeout,
         Duration heartbeatInterval,
         Duration transactionTimeout,
@@ -118,6 +122,8 @@ public record RuntimeTiming(
             /* producerClose= */ ofSeconds(5),
             /* loadProducerClose= */ ofSeconds(1),
             /* streamsPoll= */ ofMillis(20),
+            /* commitInterval= */ ofMillis(100),
+            /* backlogCommitInterval= */ ofSeconds(1),
             /* sessionTimeout= */ ofSeconds(10),
             /* heartbeatInterval= */ ofSeconds(1),
             /* transactionTimeout= */ ofSeconds(15),
