@@ -83,7 +83,11 @@ public record Engine(
 
     public Started<Stage> startKeep(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
         KeepStage stage = new KeepStage(context, control, progress, partition, store, output);
-        return new Started<>(stage, local.add(partition, stage, committed));
+        Runnable remove = local.add(partition, stage, committed);
+        return new Started<>(stage, () -> {
+            remove.run();
+            stage.releaseHeap();
+        });
     }
 
     public Started<Stage> startScore(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {

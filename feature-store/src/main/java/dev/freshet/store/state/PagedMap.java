@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,8 @@ public final class PagedMap {
     private final byte[] prefix;
     private final int pageEntries;
     private final int cachedPages;
+    private final Semaphore spare;
+    private int borrowed;
     private final NavigableMap<byte[], Page> cache = new TreeMap<>(Arrays::compareUnsigned);
     private final List<Page> dirty = new ArrayList<>();
 
@@ -40,10 +43,27 @@ public final class PagedMap {
 
     /** A map that takes up to about {@code cacheBytes} of heap. */
     public PagedMap(OrderedStore store, byte[] prefix, long cacheBytes) {
-        this(store, prefix, 128, (int) Math.max(16, cacheBytes / (2 * PAGE_BYTES)));
+        this(store, prefix, cacheBytes, spareOf(0));
     }
 
-    PagedMap(OrderedStore store, byte[] prefix, int pageEntries, int cachedPages) {
+    /** One that also borrows from some spare heap while it is large. Its owner must {@link #release} that at its end. */
+    public PagedMap(OrderedStore store, byte[] prefix, long cacheBytes, Semaphore spare) {
+        this(store, prefix, 128, (int) Math.max(16, cacheBytes / (2 * PAGE_BYTES)), spare);
+    }
+
+    /** Heap that the maps of many partitions share, so that the one with a hot key is not held to its even part. */
+    public static Semaphore spareOf(long bytes) {
+        return new Semaphore((int) (bytes / (2 * PAGE_BYTES)));
+    }
+
+    /** Gives back what it has borrowed. */
+    public void release() {
+        spare.release(borrowed);
+        borrowed = 0;
+    }
+
+    PagedMap(OrderedStore store, byte[] prefix, int pageEntries, int cachedPages, Semaphore spare) {
+        this.spare = spare;
         this.store = store;
         this.prefix = prefix;
         this.pageEntries = pageEntries;
@@ -137,6 +157,9 @@ public final class PagedMap {
             page.changes = 0;
         }
         dirty.clear();
+        if (cache.size() <= cachedPages) {
+            release();
+        }
     }
 
     private Page changing(Page page) {
@@ -147,9 +170,13 @@ public final class PagedMap {
     }
 
     private Page pageFor(byte[] key) {
-        if (cache.size() > cachedPages) {
-            flush();
-            cache.clear();
+        while (cache.size() > cachedPages + borrowed) {
+            if (spare.tryAcquire()) {
+                borrowed++;
+            } else {
+                flush();
+                cache.clear();
+            }
         }
         if (recent == null
                 || Arrays.compareUnsigned(key, recent.start) < 0

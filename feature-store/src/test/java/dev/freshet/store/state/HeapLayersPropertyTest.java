@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -26,7 +27,9 @@ class HeapLayersPropertyTest {
         Random random = new Random(seed);
         MemoryStore store = new MemoryStore();
         int cachedPages = 1 + random.nextInt(12);
-        Supplier<PagedMap> open = () -> new PagedMap(store, new byte[] {5}, 4, cachedPages);
+        int sparePages = (int) seed % 2 * 5;
+        Semaphore spare = new Semaphore(sparePages);
+        Supplier<PagedMap> open = () -> new PagedMap(store, new byte[] {5}, 4, cachedPages, spare);
         PagedMap map = open.get();
         TreeMap<Long, byte[]> expected = new TreeMap<>();
         for (int step = 0; step < 4000; step++) {
@@ -43,7 +46,10 @@ class HeapLayersPropertyTest {
                 assertThat(map.remove(bytes(first.getKey()))).isEqualTo(first.getValue());
             } else if (action > 94) {
                 map.flush();
-                map = action > 97 ? open.get() : map;
+                if (action > 97) {
+                    map.release();
+                    map = open.get();
+                }
             }
         }
         for (long key : expected.keySet()) {
@@ -51,12 +57,13 @@ class HeapLayersPropertyTest {
         }
         map.flush();
         assertThat(map.first()).isNull();
+        assertThat(spare.availablePermits()).as("once it is empty").isEqualTo(sparePages);
         assertThat(store.scan(new byte[0], new byte[] {-1}, 1)).isEmpty();
     }
 
     @Test
     void discardingSparesEveryKeyFromTheBoundOn() {
-        PagedMap map = new PagedMap(new MemoryStore(), new byte[] {5}, 4, 3);
+        PagedMap map = new PagedMap(new MemoryStore(), new byte[] {5}, 4, 3, new Semaphore(0));
         LongStream.range(0, 100).forEach(key -> map.putIfAbsent(bytes(key), bytes(key)));
 
         map.discardBelow(bytes(51), 1000);

@@ -211,6 +211,11 @@ public final class KeepStage extends Stage {
         committed = snapshot();
     }
 
+    /** Gives back the heap that it has borrowed. Call it when the stage stops. */
+    public void releaseHeap() {
+        triggers.forEach(TriggerState::releaseHeap);
+    }
+
     private Committed snapshot() {
         return new Committed(
                 flushed, triggers.stream().map(TriggerState::missed).toList(), timelines.erased());

@@ -45,7 +45,8 @@ final class TriggerState {
                 context.limits().cacheBytes() / 2 / context.plan().triggers().size();
         answered = new AnsweredOffset(saved);
         watermark = saved == null ? Progress.NEVER : saved.in().readLong();
-        lookups = new WaitingLookups(store, trigger, cacheBytes);
+        lookups =
+                new WaitingLookups(store, trigger, cacheBytes, context.limits().sparePages());
         timers = new Timers(store, timelines, trigger, answered, cacheBytes, saved == null ? null : saved.in());
     }
 
@@ -122,6 +123,10 @@ final class TriggerState {
     Report.Answered progress(long arrived) {
         return new Report.Answered(
                 answered.within(arrived), trigger.isTimed() ? timers.earliestTime() : lookups.earliestInOrder());
+    }
+
+    void releaseHeap() {
+        lookups.releaseHeap();
     }
 
     void save(ByteWriter out) {

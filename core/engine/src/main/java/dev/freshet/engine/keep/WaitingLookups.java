@@ -13,8 +13,11 @@ import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.PagedMap;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,9 +55,9 @@ final class WaitingLookups {
     private final PagedMap timesOfByArrival;
     private final @Nullable PagedMap byDeadline;
 
-    WaitingLookups(OrderedStore store, Trigger trigger, long cacheBytes) {
+    WaitingLookups(OrderedStore store, Trigger trigger, long cacheBytes, Semaphore spare) {
         Function<KeySpace, PagedMap> open = space ->
-                new PagedMap(store, space.key().writeInt(StoredIds.of(trigger)).toBytes(), cacheBytes);
+                new PagedMap(store, space.key().writeInt(StoredIds.of(trigger)).toBytes(), cacheBytes, spare);
         byTime = open.apply(KeySpace.LOOKUPS_BY_TIME);
         byArrival = open.apply(KeySpace.LOOKUPS_BY_ARRIVAL);
         timesOfByArrival = open.apply(KeySpace.LOOKUP_TIMES);
@@ -142,12 +145,15 @@ final class WaitingLookups {
     }
 
     void flush() {
-        byTime.flush();
-        byArrival.flush();
-        timesOfByArrival.flush();
-        if (byDeadline != null) {
-            byDeadline.flush();
-        }
+        queues().forEach(PagedMap::flush);
+    }
+
+    void releaseHeap() {
+        queues().forEach(PagedMap::release);
+    }
+
+    private Stream<PagedMap> queues() {
+        return Stream.of(byTime, byArrival, timesOfByArrival, byDeadline).filter(Objects::nonNull);
     }
 
     static long firstTime(PagedMap queue) {

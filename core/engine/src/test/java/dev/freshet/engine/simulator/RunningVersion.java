@@ -11,6 +11,7 @@ import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.Manifest;
 import dev.freshet.planner.Plan;
+import dev.freshet.store.state.PagedMap;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -49,7 +50,8 @@ final class RunningVersion {
                 world.oneOf(1000, 8000, 1 << 20),
                 world.oneOf(200, 128 << 10),
                 world.oneOf(8, 10_000, 10_000),
-                world.oneOf(2, 20_000));
+                world.oneOf(2, 20_000),
+                PagedMap.spareOf(world.oneOf(0, 100_000)));
         checkpointEntries = partitions * world.oneOf(5, 50, 2000);
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(
@@ -61,8 +63,8 @@ final class RunningVersion {
         tasks.forEach(this::move);
         world.note(
                 "version started",
-                name + " with " + partitions + " partitions on " + instances.size() + " instances, " + limits + ", "
-                        + pipeline);
+                name + " with " + partitions + " partitions on " + instances.size() + " instances, "
+                        + limits.toString().replaceFirst(", sparePages.*", "]") + ", " + pipeline);
     }
 
     long randomSkew() {
