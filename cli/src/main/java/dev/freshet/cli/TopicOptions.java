@@ -34,7 +34,10 @@ final class TopicOptions {
             description = "A topic of yours for a source to read.")
     List<Assignment> given = new ArrayList<>();
 
-    @Option(names = "--partitions", paramLabel = "N", description = "Fixed at a deployment's first start (default: 4).")
+    @Option(
+            names = "--partitions",
+            paramLabel = "N",
+            description = "Fixed at a version's first start (default: the publishing version's, or 4).")
     @Nullable
     Integer partitions;
 

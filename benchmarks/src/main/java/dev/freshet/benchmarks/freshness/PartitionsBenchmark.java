@@ -16,7 +16,7 @@ public final class PartitionsBenchmark {
     private static final int WIDE = 64;
     private static final int BUSY = 2000;
     private static final int LIGHT = 200;
-    private static final int WARM_UP_SECONDS = 90;
+    private static final int WARM_UP_SECONDS = 150;
     private static final int SECONDS = 20;
 
     /** An idle keep partition writes once in this time. */

@@ -6,11 +6,14 @@ import static dev.freshet.engine.ShopHistory.START;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.decoding.Formats;
+import dev.freshet.engine.event.OffsetReset;
+import dev.freshet.engine.simulator.ProgressReader;
 import dev.freshet.engine.simulator.Task;
 import dev.freshet.engine.time.SourcePartition;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -53,8 +56,10 @@ class ProgressLogTest {
         }
 
         assertThat(cluster.scores).hasSize(2);
-        // One of each stage, and a second of keep for the merchant.
-        assertThat(committing).hasSizeLessThanOrEqualTo(5);
+        // One of each stage, and of keep one for each key.
+        assertThat(committing)
+                .hasSizeLessThanOrEqualTo(
+                        3 + cluster.plan.scorer("shop").selection().lookups().size());
     }
 
     @Test
@@ -101,6 +106,34 @@ class ProgressLogTest {
                         .firstTime())
                 .isEqualTo(START);
         assertThat(cluster.reader.isScored(cluster.token())).isTrue();
+    }
+
+    @Test
+    void aRouteOnAnInstanceThatIsBehindDoesNotUndoARewind() {
+        SourcePartition payments = new SourcePartition("payments", 0);
+        LongStream.range(0, 5).forEach(id -> pay(id, START + id));
+        cluster.settle();
+        Engine behind = new Engine(cluster.context, Shop.models(cluster.plan), Formats.JSON, cluster.control, true);
+        var unused = new ProgressReader(behind, cluster.broker.progressOf("1"), 100, () -> {});
+        Task route = cluster.tasks.get(0);
+        cluster.broker.log(payments).subList(2, 5).clear();
+        route.reset(payments, new OffsetReset(OffsetReset.Cause.DIVERGED, 5, 2, 2));
+        cluster.settle();
+        route.startOn(behind);
+        cluster.settle();
+        cluster.restartWith(new Shop());
+        cluster.settle();
+
+        pay(5, START + 5);
+        cluster.now += 2000;
+        cluster.drain(task -> task != route);
+        assertThat(cluster.reader.isScored(cluster.token()))
+                .as("before the new record is routed")
+                .isFalse();
+        cluster.settle();
+        assertThat(cluster.scores)
+                .map(score -> score.at("/features/count_1h").asInt())
+                .containsExactlyInAnyOrder(1, 2, 3, 4, 5, 6);
     }
 
     /** Moves admit to an instance that reads none of the progress log. */

@@ -117,9 +117,10 @@ public final class RouteStage {
         long eventTime = Progress.NEVER;
         long routedAt = Progress.NEVER;
 
-        /** What the progress log has of it, with this task's own reports. */
+        /** What this instance had read of it in the progress log, with this task's own reports. It may be out of date. */
         Progress known;
 
+        long reportedOffset;
         boolean unreported = true;
         boolean rewound;
 
@@ -191,6 +192,7 @@ public final class RouteStage {
                     known = known.withNextOffset(gap.firstNew());
                     rewound = true;
                 }
+                rewound |= reset.to() < reset.from();
             }
         }
 
@@ -276,7 +278,7 @@ public final class RouteStage {
         }
 
         boolean hasNews() {
-            return unreported || readBelow() > known.nextOffset();
+            return unreported || readBelow() > reportedOffset;
         }
 
         boolean isDue() {
@@ -291,13 +293,19 @@ public final class RouteStage {
                 // This partition of admit reports that the topic was made again.
                 envelopes.add(partition % context.partitions(), resumed());
             }
-            long readBelow = Math.max(nextOffset, readBelow());
-            known = known.advancedBy(new Progress(
-                    topicId, readBelow, eventTime, routedAt, context.topics().caughtUpAt(name, nextOffset), firstTime));
-            envelopes.endEach(new RouteMessage.ReadBelow(readBelow));
+            reportedOffset = Math.max(nextOffset, readBelow());
+            Progress own = new Progress(
+                    topicId,
+                    reportedOffset,
+                    eventTime,
+                    routedAt,
+                    context.topics().caughtUpAt(name, nextOffset),
+                    firstTime);
+            known = known.advancedBy(own);
+            envelopes.endEach(new RouteMessage.ReadBelow(reportedOffset));
             envelopes.flush();
             output.report(
-                    new Report.Routed(name, known, rewound ? Report.Routed.Kind.REWOUND : Report.Routed.Kind.ADVANCED));
+                    new Report.Routed(name, own, rewound ? Report.Routed.Kind.REWOUND : Report.Routed.Kind.ADVANCED));
             unreported = false;
             rewound = false;
         }

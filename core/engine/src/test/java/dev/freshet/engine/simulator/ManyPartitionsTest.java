@@ -3,37 +3,38 @@ package dev.freshet.engine.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The simulator with every topic and stage as wide as in production. Each run is checked against the oracle, faults and all. */
+/** The simulator with every topic and stage as wide as in production. Each run is checked against the oracle. */
+@Tag("long")
 class ManyPartitionsTest {
-    private static final long SEED = Long.getLong("freshet.seed", 3);
-
-    @Test
-    void upTo128() {
-        growsNoFasterThanThePartitions(16, 128);
+    @ParameterizedTest
+    @ValueSource(ints = {16, 128, 1024})
+    void itStaysExactThroughFaults(int partitions) {
+        for (long seed = 1; seed <= 3; seed++) {
+            Simulator simulator = new Simulator(seed, partitions);
+            simulator.runOneEpisode(true);
+            assertThat(simulator.world.tally).containsKeys("score by version 1", "commit aborted");
+        }
     }
 
-    @Test
-    @Tag("long")
-    void upTo1024() {
-        growsNoFasterThanThePartitions(128, 1024);
+    /** These runs have no faults. Each restarted task reports once, so the number of kills would decide the comparison. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void progressGrowsNoFasterThanThePartitions(long seed) {
+        long at128 = bytes(seed, 128);
+        assertThat(at128).isLessThan(8 * bytes(seed, 16));
+        assertThat(bytes(seed, 1024)).isLessThan(8 * at128);
     }
 
-    private static void growsNoFasterThanThePartitions(int few, int many) {
-        assertThat(bytesPerRecord(many)).isLessThan(bytesPerRecord(few) * many / few);
-    }
-
-    /** Those of the progress log and of all envelopes, for each record that the producers have written. */
-    private static long bytesPerRecord(int partitions) {
-        Simulator simulator = new Simulator(SEED, partitions);
-        simulator.runOneEpisode();
-        World world = simulator.world;
-        long progress = world.broker.progressOf("1").bytes;
-        int records = world.tally.get("record ORIGINAL");
-        System.out.println(partitions + " partitions: " + progress + " bytes of progress and "
-                + world.broker.envelopeBytes + " of envelopes, for " + world.tally);
-        assertThat(world.tally).containsKeys("score by version 1", "read", "instance killed");
-        return (progress + world.broker.envelopeBytes) / records;
+    private static long bytes(long seed, int partitions) {
+        Simulator simulator = new Simulator(seed, partitions);
+        simulator.runOneEpisode(false);
+        Broker broker = simulator.world.broker;
+        long progress = broker.progressOf("1").bytes;
+        System.out.println("Seed " + seed + " at " + partitions + " partitions: " + progress + " bytes of progress, "
+                + broker.envelopeBytes + " of envelopes");
+        return progress + broker.envelopeBytes;
     }
 }

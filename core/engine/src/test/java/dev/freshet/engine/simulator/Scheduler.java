@@ -29,6 +29,8 @@ final class Scheduler {
 
     private int micros;
 
+    boolean faulty = true;
+
     private final List<Turn> turns = new ArrayList<>();
 
     /** When a task, an input, an instance or one of its watches may go on. */
@@ -68,7 +70,7 @@ final class Scheduler {
             }
             // Conditions cost more than steps do.
             for (int step = 0; step < Math.max(8, turns.size() / 8); step++) {
-                step(world.now - start < FAULTY_MILLIS);
+                step(faulty && world.now - start < FAULTY_MILLIS);
             }
         }
     }
@@ -110,7 +112,7 @@ final class Scheduler {
                 }
             }
         }
-        if (withFaults && world.oneIn(faultOdds * Math.max(1, turns.size() / 64))) {
+        if (withFaults && world.oneIn(faultOdds * Math.max(1, turns.size() / 256))) {
             strike(turn.version(), task, instance);
         } else if (world.oneIn(commitOdds)) {
             // Two transactions may reach a partition in one order, and the progress log in the other.

@@ -85,7 +85,8 @@ final class Simulator {
     }
 
     /** A backlog and then live events, which the seed makes the same in number at any width. */
-    void runOneEpisode() {
+    void runOneEpisode(boolean withFaults) {
+        scheduler.faulty = withFaults;
         traffic.plan(world.now - 45_000, world.now - 8000, card -> true, true);
         traffic.plan(world.now, world.now + 16_000, card -> true, true);
         publisher = new RunningVersion(world, "1", pipeline, partitions());

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Headers;
 import dev.freshet.decoding.Json;
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.progress.Hop;
 import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.progress.Report;
@@ -124,6 +125,13 @@ public final class Task implements StageOutput {
     public void resumeAt(SourcePartition input, int offset) {
         committedOffsets.put(input, offset);
         crash();
+    }
+
+    /** What its consumer does when it cannot go on from its offset. */
+    public void reset(SourcePartition input, OffsetReset reset) {
+        positions.put(input, (int) reset.to());
+        route.reset(input.topic(), reset);
+        hasWorked = true;
     }
 
     /** What a week without members does. */

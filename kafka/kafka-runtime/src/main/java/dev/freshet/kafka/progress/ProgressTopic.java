@@ -83,12 +83,16 @@ public final class ProgressTopic implements AutoCloseable {
     public void start(Consumer<Throwable> fatal) {
         new FirstEntry(admin, deployment, engine.context().partitions(), producer).writeUnless(() -> end() > 0);
         long end = end();
-        long deadline = System.nanoTime() + deployment.timing().readerTimeout().toNanos();
+        long patience = deployment.timing().readerTimeout().toNanos();
+        long deadline = System.nanoTime() + patience;
         while (!placed || consumer.position(partition) < end) {
             if (System.nanoTime() > deadline) {
                 throw new KafkaException("the rest of the topic '" + partition.topic() + "' did not come");
             }
+            long before = log.position();
             read();
+            // A log that a stuck partition has kept from being deleted may be of any length.
+            deadline = log.position() > before ? System.nanoTime() + patience : deadline;
         }
         thread.setUncaughtExceptionHandler((dead, failure) -> fatal.accept(failure));
         thread.setDaemon(true);

@@ -110,7 +110,10 @@ public final class StoreAccess implements OrderedStore {
     }
 
     boolean wakeIfDue(Predicate<TopicPartition> commits) {
-        if (holdsWork || waking != null || !due.getAsBoolean() || (input != null && !commits.test(input))) {
+        if (holdsWork
+                || waking != null
+                || (reports.isEmpty() && !due.getAsBoolean())
+                || (input != null && !commits.test(input))) {
             return false;
         }
         asTask(() ->

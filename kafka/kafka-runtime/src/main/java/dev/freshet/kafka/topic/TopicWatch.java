@@ -147,7 +147,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     @Override
     public boolean hasUnread(SourcePartition partition, long nextOffset) {
         EndOffsets known = endsOf(partition);
-        return known != null && known.endsBeyond(nextOffset);
+        return known != null && !isGone(KafkaTypes.toKafka(partition)) && known.endsBeyond(nextOffset);
     }
 
     @Override
@@ -261,6 +261,13 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         long now = System.currentTimeMillis();
         Map<TopicPartition, EndOffsets> ends = new HashMap<>();
         topics.values().stream().filter(topic -> !topic.gone()).forEach(topic -> ends.putAll(topic.ends()));
+        ends.forEach((partition, known) -> {
+            if (!routed.test(partition.partition())) {
+                // Its owner may go back after a truncation, and a route that comes here must not start from an offset
+                // of before.
+                known.passed(0, 0);
+            }
+        });
         ends.keySet().removeIf(partition -> !routed.test(partition.partition()));
         offsets(ends.keySet(), OffsetSpec.latest(), timeout)
                 .forEach((partition, end) ->
@@ -297,6 +304,12 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     public void close() {
         if (thread != null) {
             thread.interrupt();
+            try {
+                // It may be in the middle of a heartbeat, whose producer closes next.
+                thread.join();
+            } catch (InterruptedException hurry) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 }
