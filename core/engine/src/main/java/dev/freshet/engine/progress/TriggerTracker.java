@@ -6,7 +6,6 @@ import dev.freshet.engine.time.ReleaseRule;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.planner.Trigger;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -18,16 +17,18 @@ import java.util.stream.IntStream;
 final class TriggerTracker {
     /**
      * @param table it has fired for every event within this
+     * @param arrived what the watermark comes from. Its times of routing go with the watermark: with earlier ones, other sources would seem to have been quiet since
      * @param watermark it produces no more events before this time, late ones aside
      * @param overdue the time of its earliest timer, or the greatest long
      */
-    private record Fired(ProgressTable table, long watermark, long overdue) {}
+    private record Fired(ProgressTable table, ProgressTable arrived, long watermark, long overdue) {}
 
     private final Trigger trigger;
     private final int partitions;
     private final OffsetQueue<ProgressTable> answering;
     private final OffsetQueue<Fired> scoring;
-    private volatile Fired finished = new Fired(ProgressTable.EMPTY, Progress.NEVER, Long.MAX_VALUE);
+    private volatile Fired finished =
+            new Fired(ProgressTable.EMPTY, ProgressTable.EMPTY, Progress.NEVER, Long.MAX_VALUE);
 
     TriggerTracker(Trigger trigger, int partitions) {
         this.trigger = trigger;
@@ -47,9 +48,8 @@ final class TriggerTracker {
                 .orElseThrow();
         scoring.add(
                 new Fired(
-                        answered != null
-                                ? answered
-                                : withoutOffsets(arrived.value().table()),
+                        Objects.requireNonNullElse(answered, ProgressTable.EMPTY),
+                        arrived.value().table(),
                         Math.min(arrived.value().of(trigger).time(), earliest),
                         trigger.isTimed() ? earliest : Long.MAX_VALUE),
                 sum.sentTo(Hop.SCORE));
@@ -58,14 +58,6 @@ final class TriggerTracker {
 
     private Report.Answered answeredBy(ReportSum sum, int partition) {
         return sum.keptBy(partition).byTrigger().get(trigger.index());
-    }
-
-    /** For a new instance that has yet to see a frontier answered: it vouches for no event, but says when they were routed. */
-    private static ProgressTable withoutOffsets(ProgressTable table) {
-        Map<SourcePartition, Progress> routed = new HashMap<>(table.partitions());
-        routed.replaceAll((partition, all) ->
-                new Progress(all.topicId(), 0, Progress.NEVER, all.routedAt(), Progress.NEVER, Long.MAX_VALUE));
-        return new ProgressTable(routed);
     }
 
     /** The events whose results are all committed, but for those whose time is still to come. It is for any thread. */
@@ -92,7 +84,7 @@ final class TriggerTracker {
                     sent.topicId(),
                     sent.nextOffset(),
                     fired.watermark(),
-                    sent.routedAt(),
+                    fired.arrived().of(partition).routedAt(),
                     caughtUpAt,
                     sent.firstTime()));
             mirrors.put(mirror, after);

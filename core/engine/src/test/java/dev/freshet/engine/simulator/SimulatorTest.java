@@ -9,6 +9,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the {@link Simulator}. {@code -Dfreshet.seeds=N} runs the seeds below N, and {@code -Dfreshet.seed=S} replays one and
@@ -41,6 +42,13 @@ class SimulatorTest {
             }
         }
         simulator.world.tally.forEach((what, times) -> TALLY.merge(what, times, Integer::sum));
+    }
+
+    /** In these, a joined source's horizon once passed a payment that was still being enriched. */
+    @ParameterizedTest
+    @ValueSource(longs = {84, 881})
+    void seedsThatHaveFoundAFault(long seed) {
+        theEngineEqualsTheOracle(seed);
     }
 
     @Test
