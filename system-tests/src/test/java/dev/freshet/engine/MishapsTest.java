@@ -146,6 +146,13 @@ class MishapsTest {
             runtime.local()
                     .await(
                             () -> {
+                                runtime.appender()
+                                        .append(List.of(
+                                                cards.record(cards.deployment.inbox(PLAN.source("payments")), 0)));
+                                SOON.until(() -> Thread.getAllStackTraces().keySet().stream()
+                                        .anyMatch(thread -> thread.getName()
+                                                        .startsWith(cards.deployment.name() + "-streams-StreamThread")
+                                                && thread.getState() == Thread.State.BLOCKED));
                                 broker.deleteTopic(cards.topic);
                                 broker.createTopic(cards.topic, 1);
                                 cards.pay(2, 4, 8);

@@ -6,6 +6,7 @@ import dev.freshet.kafka.topic.Deployment;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -61,12 +62,26 @@ class WakingConsumer extends FairConsumer {
     }
 
     private boolean addPosition(TopicPartition input, Map<TopicPartition, OffsetAndMetadata> positions) {
+        OptionalLong position = knownPosition(input);
+        position.ifPresent(offset -> positions.put(input, new OffsetAndMetadata(offset)));
+        return position.isPresent();
+    }
+
+    /**
+     * Streams asks this of every partition that an idle task has ever read, to see whether it has moved. Kafka's own answer would
+     * kill the thread if the topic has been deleted since, and hold it up if the partition has no leader.
+     */
+    @Override
+    public long position(TopicPartition partition) {
+        return knownPosition(partition).orElse(0);
+    }
+
+    private OptionalLong knownPosition(TopicPartition partition) {
         try {
-            positions.put(input, new OffsetAndMetadata(position(input, Duration.ZERO)));
-            return true;
+            return OptionalLong.of(position(partition, Duration.ZERO));
         } catch (TimeoutException | InvalidOffsetException | IllegalStateException unknown) {
-            // Its last owner's transaction is still open, or it has just been taken away. A later poll settles either.
-            return false;
+            // It has been taken away, or a later poll settles it.
+            return OptionalLong.empty();
         }
     }
 }
