@@ -18,8 +18,8 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * A contestant that is sent live transactions by a default producer, each of a new customer. An event is readable when a read
- * counts it, and scored when a consumer of committed records has its score.
+ * A contestant that is sent live transactions by a default producer, each of a new customer. An event is readable when
+ * a read counts it, and scored when a consumer of committed records has its score.
  */
 final class LiveTraffic implements AutoCloseable {
     static final String RIVAL = "a stateless topology with the same hops";
@@ -45,7 +45,10 @@ final class LiveTraffic implements AutoCloseable {
     private volatile boolean running = true;
     private long nextId;
 
-    /** @param spread whether each event goes to the next partition, as keys would have it; without keys, a producer sticks to one for a while */
+    /**
+     * @param spread whether each event goes to the next partition, as keys would have it; without keys, a producer
+     * sticks to one for a while
+     */
     LiveTraffic(Broker broker, boolean ours, boolean spread) throws Exception {
         this.broker = broker;
         this.spread = spread;
@@ -121,8 +124,7 @@ final class LiveTraffic implements AutoCloseable {
                         readable.arrived(ids.get(i));
                     }
                 }
-                // Every 5 ms, or a fortieth of the delay, so that the reads do not come to take the machine from a
-                // server that lags.
+                // Every 5 ms, or a fortieth of the delay, so that the reads leave the machine to a server that lags.
                 LockSupport.parkNanos(Math.max(5_000_000, ids.size() * 1_000_000_000L / PROBES / 40));
             }
         }

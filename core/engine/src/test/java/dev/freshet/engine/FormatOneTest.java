@@ -18,8 +18,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * The first release wrote these files, and they never change. Each is a run of {@link Market} that was stopped part of the way:
- * its stores, with lookups and timers waiting, its results so far, and the envelopes in flight before each stage.
+ * The first release wrote these files, and they never change. Each is a run of {@link Market} that was stopped part of
+ * the way: its stores, with lookups and timers waiting, its results so far, and the envelopes in flight before each
+ * stage.
  */
 class FormatOneTest {
     record Input(String topic, int offset, List<byte[]> inFlight) {}

@@ -34,8 +34,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The simulator's tasks on one instance, for a test that scripts each step and sets the clock. Each source has one topic of
- * its own name.
+ * The simulator's tasks on one instance, for a test that scripts each step and sets the clock. Each source has one
+ * topic of its own name.
  */
 final class Simulation implements SourceTopics {
     public final List<JsonNode> scores = new ArrayList<>();
@@ -114,7 +114,10 @@ final class Simulation implements SourceTopics {
         }
     }
 
-    /** Commits a task, with all the progress that it can know before, and that it brings about. False if it had nothing to. */
+    /**
+     * Commits a task, with all the progress that it can know before, and that it brings about. False if it had nothing
+     * to.
+     */
     boolean commit(Task task) {
         if (task.isRoute()) {
             progress.heartbeat(partition -> partition == task.partition).run();

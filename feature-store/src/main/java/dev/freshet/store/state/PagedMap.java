@@ -46,7 +46,9 @@ public final class PagedMap {
         this(store, prefix, cacheBytes, spareOf(0));
     }
 
-    /** One that also borrows from some spare heap while it is large. Its owner must {@link #release} that at its end. */
+    /**
+     * One that also borrows from some spare heap while it is large. Its owner must {@link #release} that at its end.
+     */
     public PagedMap(OrderedStore store, byte[] prefix, long cacheBytes, Semaphore spare) {
         this(store, prefix, 128, (int) Math.max(16, cacheBytes / (2 * PAGE_BYTES)), spare);
     }

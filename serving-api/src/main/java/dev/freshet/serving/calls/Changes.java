@@ -147,7 +147,7 @@ public final class Changes implements AutoCloseable {
         String subject = "version " + runtime.registration().deployment().version();
         if (!cluster.servesEveryKey()) {
             throw RequestException.tryAgain(
-                    subject + " has not caught up yet, or lacks a partition; try again once it is ready");
+                    subject + " has not caught up yet, or lacks a partition; try again once every partition is served");
         }
         for (ScorerPlan scorer : plan.scorers()) {
             if (rollout.lacksModel(scorer)) {

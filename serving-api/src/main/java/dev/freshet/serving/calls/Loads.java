@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** What {@code freshet load} needs for a backfill besides appending: checks for overlap with the users' topics and for point-in-time correctness, and a place for the rows that it refuses. */
+/**
+ * What {@code freshet load} needs for a backfill besides appending: checks for overlap with the users' topics and for
+ * point-in-time correctness, and a place for the rows that it refuses.
+ */
 public final class Loads {
     /** For clocks that differ, and events that are sent a little ahead. */
     private static final Duration SLACK = Duration.ofHours(1);
@@ -62,7 +65,9 @@ public final class Loads {
         letters.forEach(runtime.engine().counters()::countLetter);
     }
 
-    /** The sources with {@code knownAt} that are read for the scores and the published features of a source's events. */
+    /**
+     * The sources with {@code knownAt} that are read for the scores and the published features of a source's events.
+     */
     public List<String> knownLaterFor(String name) {
         SourcePlan source = plan.topicSource(name);
         return plan.triggers().stream()

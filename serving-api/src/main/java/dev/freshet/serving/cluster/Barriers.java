@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
-/** Waits until every partition of a stage, on whichever instance, has come to some point. The progress log tells when, and then the owners are asked, since they let readers see a commit a moment later. */
+/**
+ * Waits until every partition of a stage, on whichever instance, has come to some point. The progress log tells when,
+ * and then the owners are asked, since they let readers see a commit a moment later.
+ */
 public final class Barriers {
     private final LocalStages local;
     private final Engine engine;

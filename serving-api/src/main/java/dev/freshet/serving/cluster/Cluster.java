@@ -75,7 +75,10 @@ public final class Cluster implements AutoCloseable {
         return runtime;
     }
 
-    /** Whether this instance should be sent calls. It first is once every partition has all that the topics held when it started. */
+    /**
+     * Whether this instance should be sent calls. It first is once every partition has all that the topics held when it
+     * started.
+     */
     public boolean isReady() {
         return readiness.isReady() && !draining;
     }

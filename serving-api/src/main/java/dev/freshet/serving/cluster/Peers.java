@@ -84,7 +84,10 @@ public final class Peers implements AutoCloseable {
                 .flatMap(call -> call.get().stream());
     }
 
-    /** A {@link #call} on a caller's behalf. It fails at once if half of all calls wait for that instance, so that a slow one leaves threads for the others. */
+    /**
+     * A {@link #call} on a caller's behalf. It fails at once if half of all calls wait for that instance, so that a
+     * slow one leaves threads for the others.
+     */
     <T> Supplier<Optional<T>> callIfRoom(
             String address, Duration timeout, Function<PeerGrpc.PeerFutureStub, ListenableFuture<T>> method) {
         Semaphore room = inFlight.computeIfAbsent(address, any -> new Semaphore(mostInFlight));

@@ -15,9 +15,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tracks whether a load balancer should send this instance calls. At first that takes an owner of every partition that has caught
- * up. Later a lost partition changes nothing: every instance lacks it alike, and its keys are UNAVAILABLE wherever they are asked for.
- * It checks on its own thread, since a peer that hangs delays a check.
+ * Tracks whether a load balancer should send this instance calls. At first that takes an owner of every partition that
+ * has caught up. Later a lost partition changes nothing: every instance lacks it alike, and its keys are UNAVAILABLE
+ * wherever they are asked for. It checks on its own thread, since a peer that hangs delays a check.
  */
 final class Readiness implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Readiness.class);

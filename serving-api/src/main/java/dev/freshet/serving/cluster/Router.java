@@ -31,7 +31,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends each read of a key to its partition's owner, or else to a standby. A round makes one call to each instance, all in parallel.
+ * Sends each read of a key to its partition's owner, or else to a standby. A round makes one call to each instance, all
+ * in parallel.
  */
 public final class Router {
 
@@ -92,7 +93,8 @@ public final class Router {
     }
 
     /**
-     * Reads by a deadline in {@link System#nanoTime}. A key that no replica can serve is absent; with a token, the whole call is refused instead.
+     * Reads by a deadline in {@link System#nanoTime}. A key that no replica can serve is absent; with a token, the
+     * whole call is refused instead.
      */
     public List<KeyResponse> fetch(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> here = consistency.after().isEmpty() ? readHere(requests, consistency, true) : null;

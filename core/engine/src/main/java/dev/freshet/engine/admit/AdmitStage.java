@@ -35,8 +35,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The second stage, which deduplicates. Route partitions events by their id, so all copies of an event meet here, whatever
- * entity keys they claim. That makes this the one place that decides whether an event counts, is scored and is late.
+ * The second stage, which deduplicates. Route partitions events by their id, so all copies of an event meet here,
+ * whatever entity keys they claim. That makes this the one place that decides whether an event counts, is scored and is
+ * late.
  */
 public final class AdmitStage extends Stage implements FeedbackMessage.Receiver {
 
@@ -202,7 +203,10 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         dispatcher.dispatch(routed);
     }
 
-    /** Remembers an event, and tells whether it is new. If one of its id and time came before, that stands, and other content is reported. */
+    /**
+     * Remembers an event, and tells whether it is new. If one of its id and time came before, that stands, and other
+     * content is reported.
+     */
     private boolean deduplicate(RoutedEvent routed) {
         Deduplicator deduplicator = requireNonNull(deduplicators.get(routed.source()));
         Deduplicator.Verdict verdict = deduplicator.add(routed.time(), routed.tie(), routed.cells());

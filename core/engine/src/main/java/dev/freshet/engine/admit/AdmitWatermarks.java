@@ -12,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One admit partition's watermarks and horizons. They follow the newest {@link Frontier} that holds for it, and are stored, so
- * that they never go back on an instance that knows less.
+ * One admit partition's watermarks and horizons. They follow the newest {@link Frontier} that holds for it, and are
+ * stored, so that they never go back on an instance that knows less.
  */
 final class AdmitWatermarks {
     private final Plan plan;

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * How far one admit partition has been sent each source partition, so that it drops what route reads a second time. Each has
- * a record of its own, so a commit writes only those that it had envelopes from.
+ * How far one admit partition has been sent each source partition, so that it drops what route reads a second time.
+ * Each has a record of its own, so a commit writes only those that it had envelopes from.
  */
 final class SourceOffsets {
     /** @param topicId tells a topic from an earlier one of the same name, whose offsets mean nothing for it */

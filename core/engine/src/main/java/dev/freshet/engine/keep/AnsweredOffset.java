@@ -6,9 +6,9 @@ import dev.freshet.store.value.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The offset of a keep partition's input below which a trigger's lookups have all been answered, which is what tells a token's
- * holder that its events are scored. Lookups leave in another order than they came. So it marks an offset and how many lookups were
- * waiting then, and reports that offset once those have all left.
+ * The offset of a keep partition's input below which a trigger's lookups have all been answered, which is what tells a
+ * token's holder that its events are scored. Lookups leave in another order than they came. So it marks an offset and
+ * how many lookups were waiting then, and reports that offset once those have all left.
  */
 final class AnsweredOffset {
     private long nextSequence;

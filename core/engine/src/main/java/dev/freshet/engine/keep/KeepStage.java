@@ -28,9 +28,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The third stage, which owns the timelines of some keys. It adds a row at once, so that reads are fresh. A lookup waits in
- * {@link WaitingLookups} until the {@link ReleaseRule} says that every earlier event has arrived. Then {@link LookupReader} reads
- * its features for the score stage.
+ * The third stage, which owns the timelines of some keys. It adds a row at once, so that reads are fresh. A lookup
+ * waits in {@link WaitingLookups} until the {@link ReleaseRule} says that every earlier event has arrived. Then {@link
+ * LookupReader} reads its features for the score stage.
  */
 public final class KeepStage extends Stage {
     private static final long NOT_REVISED = 0;
@@ -88,8 +88,8 @@ public final class KeepStage extends Stage {
     }
 
     /**
-     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned, so a
-     * reader on another thread must ask after it has read.
+     * The earliest instant for which this partition has all of a source's events. It moves before anything is pruned,
+     * so a reader on another thread must ask after it has read.
      */
     public long horizonOf(int source) {
         return Math.max(horizons.get(source), visible(committed).of(source).horizon());
@@ -186,7 +186,9 @@ public final class KeepStage extends Stage {
         triggers.forEach(state -> state.save(out));
     }
 
-    /** How far pruning may go. It stays behind the lookups that wait, and behind those that restart after a revision. */
+    /**
+     * How far pruning may go. It stays behind the lookups that wait, and behind those that restart after a revision.
+     */
     private List<Long> horizonsAt(Frontier arrived) {
         if (revisedAt != NOT_REVISED
                 && context.now() - revisedAt <= context.timing().revisionHold().toMillis()) {

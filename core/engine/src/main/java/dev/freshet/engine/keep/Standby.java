@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A keep partition's store that follows its changelog, as a standby or while it is restored.
  *
- * <p>It must not answer from a half-restored store. To tell, each commit writes the stage's own record last, with the wall time
- * in it, and an idle partition writes it again now and then. Kafka does not compact the newest part of the changelog, so a store
- * whose record is younger than {@link #LONGEST_STANDBY_LAG} has every write before that record.
+ * <p>It must not answer from a half-restored store. To tell, each commit writes the stage's own record last, with the
+ * wall time in it, and an idle partition writes it again now and then. Kafka does not compact the newest part of the
+ * changelog, so a store whose record is younger than {@link #LONGEST_STANDBY_LAG} has every write before that record.
  */
 public final class Standby implements Replica {
     private final RecordReader committed;

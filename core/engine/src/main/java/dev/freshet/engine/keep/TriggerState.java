@@ -14,7 +14,9 @@ import dev.freshet.store.value.ByteWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What one keep partition holds for one trigger: its waiting lookups or its timers, and how far it has answered them. */
+/**
+ * What one keep partition holds for one trigger: its waiting lookups or its timers, and how far it has answered them.
+ */
 final class TriggerState {
     /** The bytes that the reads of one transaction may be charged for. A few costly ones would otherwise outlast it. */
     private static final long SCANNED_AT_ONCE = 16 << 20;
@@ -50,7 +52,10 @@ final class TriggerState {
         timers = new Timers(store, timelines, trigger, answered, cacheBytes, saved == null ? null : saved.in());
     }
 
-    /** The lookup, marked late if results for its time may be out. Admit may have seen less of the progress log than this has. */
+    /**
+     * The lookup, marked late if results for its time may be out. Admit may have seen less of the progress log than
+     * this has.
+     */
     LookupRequest checked(LookupRequest request) {
         return !trigger.isTimed() && request.firing().time() < watermark ? request.asLate() : request;
     }

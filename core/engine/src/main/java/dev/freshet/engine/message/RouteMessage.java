@@ -118,7 +118,10 @@ public sealed interface RouteMessage extends Message {
         }
     }
 
-    /** How far the partition had been read before a reset or a new topic. Admit knows only of the records that came to it. */
+    /**
+     * How far the partition had been read before a reset or a new topic. Admit knows only of the records that came to
+     * it.
+     */
     record Resumed(long topicId, long nextOffset) implements RouteMessage {
         @Override
         public void writeTo(ByteWriter out) {

@@ -29,7 +29,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads from the keep partitions that this instance runs or has a standby of. It never calls another instance, so calls cannot loop.
+ * Reads from the keep partitions that this instance runs or has a standby of. It never calls another instance, so calls
+ * cannot loop.
  */
 public final class LocalReplicas {
     /** A response reserves heap in steps of this many bytes, so a small one never does. */
@@ -91,7 +92,8 @@ public final class LocalReplicas {
     }
 
     /**
-     * Reads in order. It first waits up to {@code wait} for the running partitions to show the events of the consistency's token.
+     * Reads in order. It first waits up to {@code wait} for the running partitions to show the events of the
+     * consistency's token.
      */
     public List<KeyResponse> read(List<KeyRequest> requests, ReadConsistency consistency, Duration wait) {
         if (!consistency.after().isEmpty()) {
@@ -110,7 +112,10 @@ public final class LocalReplicas {
         }
     }
 
-    /** Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is absent. */
+    /**
+     * Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is
+     * absent.
+     */
     public List<KeyResponse> readAtOnce(List<KeyRequest> requests, ReadConsistency consistency) {
         Runnable giveUp = () -> {
             throw new NotAtOnceException();

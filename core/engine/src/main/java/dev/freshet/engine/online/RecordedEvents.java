@@ -75,7 +75,10 @@ final class RecordedEvents {
         this.context = context;
     }
 
-    /** The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and {@code beforeWaiting} may refuse to wait for one. */
+    /**
+     * The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and {@code
+     * beforeWaiting} may refuse to wait for one.
+     */
     @Nullable
     Object[] read(
             Replica replica,

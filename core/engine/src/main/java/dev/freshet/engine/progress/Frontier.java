@@ -10,8 +10,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far every source partition had come at one place in the progress log, with the watermarks that follow. A stage may rely
- * on it once it has taken every envelope that these events caused. An instance's stages share each one, on any thread.
+ * How far every source partition had come at one place in the progress log, with the watermarks that follow. A stage
+ * may rely on it once it has taken every envelope that these events caused. An instance's stages share each one, on any
+ * thread.
  */
 public final class Frontier {
     private final long number;

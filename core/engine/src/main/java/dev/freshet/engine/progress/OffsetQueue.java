@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values that hold for a stage's partition once it has read its input up to some offset. Later ones need later offsets. One
- * thread changes it, and any may ask for a partition's value.
+ * Values that hold for a stage's partition once it has read its input up to some offset. Later ones need later offsets.
+ * One thread changes it, and any may ask for a partition's value.
  */
 final class OffsetQueue<T> {
     /** The partitions that keep up use these, however far behind another is. */

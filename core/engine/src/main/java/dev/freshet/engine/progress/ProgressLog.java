@@ -9,8 +9,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One instance's reading of the progress log, for one thread. The log's start is deleted as it grows. So a checkpoint sums
- * it up now and then, and a reader that starts later than offset 0 trusts nothing until it has found one.
+ * One instance's reading of the progress log, for one thread. The log's start is deleted as it grows. So a checkpoint
+ * sums it up now and then, and a reader that starts later than offset 0 trusts nothing until it has found one.
  */
 public final class ProgressLog {
     private final ProgressTracker tracker;

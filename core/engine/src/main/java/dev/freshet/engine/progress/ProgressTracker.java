@@ -21,10 +21,10 @@ import java.util.function.Supplier;
 /**
  * Tells an instance's stages what may still come, from the progress log alone.
  *
- * <p>Whenever source partitions have moved, it makes a {@link Frontier}, and notes how far admit's input had been written by
- * then. The frontier holds for an admit partition that has read that far. Once all have reported that they did, it notes how far
- * keep's input has been written, and so on to score. A partition that was sent nothing has nothing to read, so it is passed
- * without a word, and the cost of progress follows the events and not the partitions.
+ * <p>Whenever source partitions have moved, it makes a {@link Frontier}, and notes how far admit's input had been
+ * written by then. The frontier holds for an admit partition that has read that far. Once all have reported that they
+ * did, it notes how far keep's input has been written, and so on to score. A partition that was sent nothing has
+ * nothing to read, so it is passed without a word, and the cost of progress follows the events and not the partitions.
  *
  * <p>The log's reader moves it on, and any thread may ask it.
  */
@@ -83,7 +83,9 @@ public final class ProgressTracker {
         return admitted;
     }
 
-    /** The newest frontier whose rows every keep partition has stored. Its owner lets readers see them a moment later. */
+    /**
+     * The newest frontier whose rows every keep partition has stored. Its owner lets readers see them a moment later.
+     */
     public Frontier stored() {
         return stored;
     }
@@ -97,8 +99,8 @@ public final class ProgressTracker {
     }
 
     /**
-     * Says when some source partitions were last caught up, where that is news. It rests on committed offsets alone, so it stays
-     * true however late it is appended, and needs no transaction or fence.
+     * Says when some source partitions were last caught up, where that is news. It rests on committed offsets alone, so
+     * it stays true however late it is appended, and needs no transaction or fence.
      *
      * @param chosen by their numbers
      */

@@ -6,8 +6,8 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * One fact in the progress log. A task reports in the transaction of the work that it reports on, and a task that has done
- * nothing reports nothing. Offsets are exclusive: each is the one after the last record that is meant.
+ * One fact in the progress log. A task reports in the transaction of the work that it reports on, and a task that has
+ * done nothing reports nothing. Offsets are exclusive: each is the one after the last record that is meant.
  */
 public sealed interface Report {
     /** A source partition has been routed this far. */

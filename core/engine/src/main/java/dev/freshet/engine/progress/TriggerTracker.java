@@ -11,13 +11,15 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
- * Follows frontiers through one trigger: until keep has answered their lookups, and then until score has taken the answers.
- * That tells a token's holder that its events are scored, and gives the progress of the source that the trigger makes.
+ * Follows frontiers through one trigger: until keep has answered their lookups, and then until score has taken the
+ * answers. That tells a token's holder that its events are scored, and gives the progress of the source that the
+ * trigger makes.
  */
 final class TriggerTracker {
     /**
      * @param table it has fired for every event within this
-     * @param arrived what the watermark comes from. Its times of routing go with the watermark: with earlier ones, other sources would seem to have been quiet since
+     * @param arrived what the watermark comes from. Its times of routing go with the watermark: with earlier ones,
+     *     other sources would seem to have been quiet since
      * @param watermark it produces no more events before this time, late ones aside
      * @param overdue the time of its earliest timer, or the greatest long
      */

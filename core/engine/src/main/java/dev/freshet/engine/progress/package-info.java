@@ -1,4 +1,7 @@
-/** How a stage learns what may still come: the entries of the progress log, and the frontiers that follow from them. Internal. */
+/**
+ * How a stage learns what may still come: the entries of the progress log, and the frontiers that follow from them.
+ * Internal.
+ */
 @Internal
 @NullMarked
 package dev.freshet.engine.progress;

@@ -32,8 +32,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first stage. It decodes and checks the records of some source partitions, sends each event to the admit partition of
- * its id, and reports each partition's {@link Progress}. It stores nothing, so users may add partitions.
+ * The first stage. It decodes and checks the records of some source partitions, sends each event to the admit partition
+ * of its id, and reports each partition's {@link Progress}. It stores nothing, so users may add partitions.
  */
 public final class RouteStage {
     private final StageContext context;
@@ -77,8 +77,8 @@ public final class RouteStage {
     }
 
     /**
-     * Whether it needs a commit though it may have had no record: to report a new offset, or so that the runtime commits one past
-     * aborted records and the markers of transactions.
+     * Whether it needs a commit though it may have had no record: to report a new offset, or so that the runtime
+     * commits one past aborted records and the markers of transactions.
      */
     public boolean isDue() {
         findInputs();
@@ -117,7 +117,9 @@ public final class RouteStage {
         long eventTime = Progress.NEVER;
         long routedAt = Progress.NEVER;
 
-        /** What this instance had read of it in the progress log, with this task's own reports. It may be out of date. */
+        /**
+         * What this instance had read of it in the progress log, with this task's own reports. It may be out of date.
+         */
         Progress known;
 
         long reportedOffset;

@@ -45,7 +45,10 @@ public abstract class Stage {
         nextOffset = saved == null ? 0 : saved.nextOffset();
     }
 
-    /** An envelope without messages. A new progress log starts with one for each partition, behind all that was in flight. */
+    /**
+     * An envelope without messages. A new progress log starts with one for each partition, behind all that was in
+     * flight.
+     */
     public static byte[] emptyEnvelope() {
         return new byte[] {Format.LATEST};
     }

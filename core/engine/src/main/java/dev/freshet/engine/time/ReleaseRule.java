@@ -4,8 +4,8 @@ import dev.freshet.planner.SourcePlan;
 import java.util.List;
 
 /**
- * Says when a lookup may be answered, which is why a score waits: an earlier event may still be on its way in any partition
- * of a source that it reads. Each of those partitions must meet one of two conditions.
+ * Says when a lookup may be answered, which is why a score waits: an earlier event may still be on its way in any
+ * partition of a source that it reads. Each of those partitions must meet one of two conditions.
  *
  * <ul>
  *   <li>Its watermark, which is its greatest event time less the source's grace, is past the lookup's time.

@@ -69,7 +69,10 @@ public interface SourceTopics {
     /** The topic's id as last seen, or as it is right now if {@code fresh}. */
     long idOf(String topic, boolean fresh);
 
-    /** The committed offset. It passes the markers of transactions, as no record does, but never a gap that is still to be reported. */
+    /**
+     * The committed offset. It passes the markers of transactions, as no record does, but never a gap that is still to
+     * be reported.
+     */
     default long readBelow(SourcePartition partition) {
         return 0;
     }

@@ -6,12 +6,13 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * The watermark of some sources: a lookup for any earlier event time could have been released, so an earlier event is late.
- * It is the least watermark among their partitions that have a backlog, or just past their greatest event time if none has.
+ * The watermark of some sources: a lookup for any earlier event time could have been released, so an earlier event is
+ * late. It is the least watermark among their partitions that have a backlog, or just past their greatest event time if
+ * none has.
  *
- * <p>A partition counts as having no backlog only a quiet period after an event was routed, and by then newer events have
- * come. So this notes the greatest event time many times in each period, as <i>marks</i>, and moves up to each mark when
- * the {@link ReleaseRule} would release a lookup that was routed with it.
+ * <p>A partition counts as having no backlog only a quiet period after an event was routed, and by then newer events
+ * have come. So this notes the greatest event time many times in each period, as <i>marks</i>, and moves up to each
+ * mark when the {@link ReleaseRule} would release a lookup that was routed with it.
  */
 public final class Watermark {
     private static final int MARKS_PER_WAIT = 50;

@@ -24,7 +24,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * One process, from its start to its crash. It has a clock of its own, and knows of the topics' ends, the progress log and the control log only what it last read.
+ * One process, from its start to its crash. It has a clock of its own, and knows of the topics' ends, the progress log
+ * and the control log only what it last read.
  */
 final class Instance implements SourceTopics, ControlView {
     final Engine engine;

@@ -9,6 +9,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The simulator with every topic and stage as wide as in production. Each run is checked against the oracle. */
 @Tag("long")
 class ManyPartitionsTest {
+    private record Bytes(long progress, long envelopes) {}
+
     @ParameterizedTest
     @ValueSource(ints = {16, 128, 1024})
     void itStaysExactThroughFaults(int partitions) {
@@ -19,22 +21,27 @@ class ManyPartitionsTest {
         }
     }
 
-    /** These runs have no faults. Each restarted task reports once, so the number of kills would decide the comparison. */
+    /**
+     * These runs have no faults. Each restarted task reports once, so the number of kills would decide the comparison.
+     */
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void progressGrowsNoFasterThanThePartitions(long seed) {
-        long at128 = bytes(seed, 128);
-        assertThat(at128).isLessThan(8 * bytes(seed, 16));
-        assertThat(bytes(seed, 1024)).isLessThan(8 * at128);
+        Bytes fewer = bytes(seed, 16);
+        for (int partitions : new int[] {128, 1024}) {
+            Bytes more = bytes(seed, partitions);
+            assertThat(more.progress()).isLessThan(8 * fewer.progress());
+            assertThat(more.envelopes()).isLessThan(8 * fewer.envelopes());
+            fewer = more;
+        }
     }
 
-    private static long bytes(long seed, int partitions) {
+    private static Bytes bytes(long seed, int partitions) {
         Simulator simulator = new Simulator(seed, partitions);
         simulator.runOneEpisode(false);
         Broker broker = simulator.world.broker;
-        long progress = broker.progressOf("1").bytes;
-        System.out.println("Seed " + seed + " at " + partitions + " partitions: " + progress + " bytes of progress, "
-                + broker.envelopeBytes + " of envelopes");
-        return progress + broker.envelopeBytes;
+        Bytes bytes = new Bytes(broker.progressOf("1").bytes, broker.envelopeBytes);
+        System.out.println("Seed " + seed + " at " + partitions + " partitions: " + bytes);
+        return bytes;
     }
 }

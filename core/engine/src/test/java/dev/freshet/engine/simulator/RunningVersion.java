@@ -94,7 +94,9 @@ final class RunningVersion {
                         .anyMatch(instance -> instance.engine.local().hasScored(token));
     }
 
-    /** Whether every partition has been caught up once. Until then an instance is not ready, and reads say UNAVAILABLE. */
+    /**
+     * Whether every partition has been caught up once. Until then an instance is not ready, and reads say UNAVAILABLE.
+     */
     boolean isReady() {
         return IntStream.range(0, partitions)
                 .allMatch(partition -> Collections.min(keeperOf(partition)

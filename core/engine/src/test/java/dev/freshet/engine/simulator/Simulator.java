@@ -11,8 +11,8 @@ import java.util.function.LongPredicate;
 
 /**
  * One deterministic run of the real engine. A seed decides all of it: the pipeline, the partitions and instances, the
- * events, the order in which tasks run, and the faults. The run is some episodes, and after each one the scores, reads and
- * dead letters are compared with the {@link Oracle}.
+ * events, the order in which tasks run, and the faults. The run is some episodes, and after each one the scores, reads
+ * and dead letters are compared with the {@link Oracle}.
  *
  * <p>It tests Freshet's logic given Kafka's guarantees. It does not test Kafka, RocksDB or threads.
  */
@@ -101,7 +101,9 @@ final class Simulator {
         settle(Set.of());
     }
 
-    /** Builds a second version under live traffic, if there is none, and hands over to the one that does not publish. */
+    /**
+     * Builds a second version under live traffic, if there is none, and hands over to the one that does not publish.
+     */
     private void cutOver() {
         if (versions.size() == 1) {
             scheduler.add(new RunningVersion(world, "2", pipeline.withOtherFeatures(world), partitions()));

@@ -12,8 +12,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Runs the {@link Simulator}. {@code -Dfreshet.seeds=N} runs the seeds below N, and {@code -Dfreshet.seed=S} replays one and
- * prints all that happened in it.
+ * Runs the {@link Simulator}. {@code -Dfreshet.seeds=N} runs the seeds below N, and {@code -Dfreshet.seed=S} replays
+ * one and prints all that happened in it.
  */
 class SimulatorTest {
     private static final Long ONLY = Long.getLong("freshet.seed");

@@ -24,8 +24,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * One partition of one stage, run as Kafka Streams runs it with exactly-once: its input offsets, its store and its output
- * commit together or not at all. It outlives the instances that it runs on.
+ * One partition of one stage, run as Kafka Streams runs it with exactly-once: its input offsets, its store and its
+ * output commit together or not at all. It outlives the instances that it runs on.
  */
 public final class Task implements StageOutput {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -59,7 +59,10 @@ public final class Task implements StageOutput {
         this.broker = broker;
     }
 
-    /** All of a version's tasks, those of route first, and the first entry of its progress log. Each source has one topic of its own name. */
+    /**
+     * All of a version's tasks, those of route first, and the first entry of its progress log. Each source has one
+     * topic of its own name.
+     */
     public static List<Task> allOf(String version, Plan plan, int sourcePartitions, int partitions, Broker broker) {
         List<Task> tasks = new ArrayList<>();
         IntStream.range(0, sourcePartitions)

@@ -180,8 +180,8 @@ public final class Registration implements AutoCloseable {
     }
 
     /**
-     * The topics given with {@code --topic}, and those that the version reads already. A new version inherits the topics
-     * of each source that it is given none for.
+     * The topics given with {@code --topic}, and those that the version reads already. A new version inherits the
+     * topics of each source that it is given none for.
      */
     private Map<String, List<String>> topicsOf(Deployment given, Set<String> existing) {
         Collection<ControlRecord.Subscribed> own = versionOf(given).topics().values();

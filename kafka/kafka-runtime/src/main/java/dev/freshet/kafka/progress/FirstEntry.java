@@ -20,8 +20,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 
 /**
- * Begins a progress log. Envelopes of format 1 may be in flight, of which no entry tells. So it writes an empty envelope behind
- * them in every partition, and reports those as sent: no frontier holds until they have been read.
+ * Begins a progress log. Envelopes of format 1 may be in flight, of which no entry tells. So it writes an empty
+ * envelope behind them in every partition, and reports those as sent: no frontier holds until they have been read.
  */
 record FirstEntry(Admin admin, Deployment deployment, int partitions, KafkaProducer<byte[], byte[]> producer) {
     /** Of instances that start together several may write one, which does no harm. */

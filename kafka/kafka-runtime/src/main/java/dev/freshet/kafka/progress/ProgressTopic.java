@@ -79,7 +79,10 @@ public final class ProgressTopic implements AutoCloseable {
         consumer.assign(List.of(partition));
     }
 
-    /** Begins the log if it is empty, reads what it has, and goes on reading. {@code fatal} is called if that fails for good. */
+    /**
+     * Begins the log if it is empty, reads what it has, and goes on reading. {@code fatal} is called if that fails for
+     * good.
+     */
     public void start(Consumer<Throwable> fatal) {
         new FirstEntry(admin, deployment, engine.context().partitions(), producer).writeUnless(() -> end() > 0);
         long end = end();
@@ -103,7 +106,10 @@ public final class ProgressTopic implements AutoCloseable {
         return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
     }
 
-    /** Says which of the source partitions that are routed here have been caught up. The next makes up for one that is lost. */
+    /**
+     * Says which of the source partitions that are routed here have been caught up. The next makes up for one that is
+     * lost.
+     */
     public void heartbeat() {
         List<Report> reports = engine.progress().heartbeat(engine.local()::routes);
         if (!reports.isEmpty()) {

@@ -9,8 +9,8 @@ import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The stages of one stream thread, which share its transaction. Streams flushes their tasks in turn, and waits for the brokers
- * after each. So all write as soon as the first is asked, and one wait serves them all.
+ * The stages of one stream thread, which share its transaction. Streams flushes their tasks in turn, and waits for the
+ * brokers after each. So all write as soon as the first is asked, and one wait serves them all.
  */
 public final class CommitGroup {
     private final Consumer<List<Report>> outside;
@@ -24,8 +24,8 @@ public final class CommitGroup {
     }
 
     /**
-     * Throws an {@link UnflushedWorkException} if a stage that reads one of these partitions still holds work. Other stages may:
-     * Streams leaves a corrupted task out of a commit, and then reads its input again.
+     * Throws an {@link UnflushedWorkException} if a stage that reads one of these partitions still holds work. Other
+     * stages may: Streams leaves a corrupted task out of a commit, and then reads its input again.
      */
     public void requireFlushed(Set<TopicPartition> committing) {
         stages.stream().filter(stage -> stage.readsAnyOf(committing)).forEach(StoreAccess::requireFlushed);

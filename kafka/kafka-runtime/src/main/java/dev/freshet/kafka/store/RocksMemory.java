@@ -55,9 +55,8 @@ public final class RocksMemory implements AutoCloseable {
             table.setCacheIndexAndFilterBlocksWithHighPriority(true);
             options.setTableFormatConfig(table);
             options.setWriteBufferManager(memory.writeBuffers);
-            // Even an empty write buffer takes its filter and a block. At their usual sizes, those of a hundred stores
-            // would fill
-            // the budget, and every write would bring a flush.
+            // Even an empty write buffer takes its filter and a block. At their usual sizes, those of a hundred
+            // stores would fill the budget, and every write would bring a flush.
             long size = Math.min(options.writeBufferSize(), memory.share);
             options.setArenaBlockSize(Math.max(4096, size / 64));
             // Most reads miss the write buffers, and a search of one costs as much as that of a file.

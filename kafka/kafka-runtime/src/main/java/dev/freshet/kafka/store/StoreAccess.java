@@ -94,10 +94,11 @@ public final class StoreAccess implements OrderedStore {
     }
 
     /**
-     * Asks for a commit whenever the stage has work without input. A punctuation on a schedule would make every task commit
-     * all the time.
+     * Asks for a commit whenever the stage has work without input. A punctuation on a schedule would make every task
+     * commit all the time.
      *
-     * @param only its one input, if the work needs that offset in the commit. The offset is what fences a task that has moved
+     * @param only its one input, if the work needs that offset in the commit. The offset is what fences a task that has
+     *     moved
      * @param onWake runs before such a commit
      */
     public void wakeWhen(BooleanSupplier isDue, @Nullable TopicPartition only, Runnable onWake) {

@@ -14,8 +14,9 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 
 /**
- * Gives the source partitions of a backlog a poll each in turn. Kafka's own consumer hands out all that it has fetched of one before
- * the next, so with many partitions weeks of event time lie between them: every lookup would wait in a store, and every row come out of order.
+ * Gives the source partitions of a backlog a poll each in turn. Kafka's own consumer hands out all that it has fetched
+ * of one before the next, so with many partitions weeks of event time lie between them: every lookup would wait in a
+ * store, and every row come out of order.
  */
 class FairConsumer extends KafkaConsumer<byte[], byte[]> {
     private final Predicate<String> isSource;

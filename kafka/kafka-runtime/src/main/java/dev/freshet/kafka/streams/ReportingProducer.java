@@ -20,8 +20,9 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends each of a stream thread's transactions with one entry in the progress log: what its stages report, and the offsets that
- * their envelopes were given. The entry is written last, since an open transaction holds up the log's readers.
+ * Ends each of a stream thread's transactions with one entry in the progress log: what its stages report, and the
+ * offsets that their envelopes were given. The entry is written last, since an open transaction holds up the log's
+ * readers.
  */
 class ReportingProducer extends KafkaProducer<byte[], byte[]> {
     private final TaskSetup setup;

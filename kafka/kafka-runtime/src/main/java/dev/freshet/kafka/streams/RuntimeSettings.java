@@ -84,8 +84,7 @@ public record RuntimeSettings(
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), 256 * 1024);
         settings.put(StreamsConfig.topicPrefix("max.message.bytes"), String.valueOf(StageOutput.LARGEST_RECORD));
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), StageOutput.LARGEST_RECORD);
-        // A commit opens a batch for each partition of about eight topics, and they must fit in the producer's 32 MiB
-        // together.
+        // A commit opens a batch for each partition of about eight topics, and all must fit in the producer's 32 MiB.
         settings.put(
                 StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG),
                 Math.max(16 << 10, Math.min(128 << 10, (4 << 20) / partitions)));

@@ -17,7 +17,11 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.streams.StreamsConfig;
 
-/** A stream thread's consumer is the one place where that thread passes by without input, so it wakes the stages that have work, and asks for commits. Streams' own interval is the longer one, for a backlog: a commit costs the same for few events as for many. */
+/**
+ * A stream thread's consumer is the one place where that thread passes by without input, so it wakes the stages that
+ * have work, and asks for commits. Streams' own interval is the longer one, for a backlog: a commit costs the same for
+ * few events as for many.
+ */
 class WakingConsumer extends FairConsumer {
     private final TaskSetup setup;
     private final long commitNanos;
@@ -68,8 +72,8 @@ class WakingConsumer extends FairConsumer {
     }
 
     /**
-     * Streams asks this of every partition that an idle task has ever read, to see whether it has moved. Kafka's own answer would
-     * kill the thread if the topic has been deleted since, and hold it up if the partition has no leader.
+     * Streams asks this of every partition that an idle task has ever read, to see whether it has moved. Kafka's own
+     * answer would kill the thread if the topic has been deleted since, and hold it up if the partition has no leader.
      */
     @Override
     public long position(TopicPartition partition) {

@@ -75,8 +75,9 @@ public final class TopicCheck {
                 throw new StartupException(
                         "the topic '" + topic.name() + "' has " + partitions
                                 + " partitions, but the deployment's keys and ids are spread over " + topic.partitions()
-                                + "; before a first start, delete it or give --partitions " + partitions
-                                + "; after one, start a new deployment with another --name, and add partitions only to your own topics");
+                                + "; if it is new, make it again with that number, or before a first start give --partitions "
+                                + partitions
+                                + "; otherwise start a new deployment with another --name, and add partitions only to your own topics");
             }
             Map<String, String> unmet = new TreeMap<>(topic.required());
             unmet.entrySet().removeIf(wanted -> !fallsShort(topic, wanted.getKey(), wanted.getValue()));

@@ -38,7 +38,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Polls the end offsets of the source partitions that this instance routes, so that a watermark can move while a partition is idle.
+ * Polls the end offsets of the source partitions that this instance routes, so that a watermark can move while a
+ * partition is idle.
  *
  * <p>A reader is caught up when its next offset, its committed offset or the log's start has reached the end. The next
  * offset alone would not do: it never passes a transaction's marker, and is unknown after a restart. The end includes
@@ -263,8 +264,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
         topics.values().stream().filter(topic -> !topic.gone()).forEach(topic -> ends.putAll(topic.ends()));
         ends.forEach((partition, known) -> {
             if (!routed.test(partition.partition())) {
-                // Its owner may go back after a truncation, and a route that comes here must not start from an offset
-                // of before.
+                // Its owner may go back after a truncation, which would leave this offset too high.
                 known.passed(0, 0);
             }
         });
