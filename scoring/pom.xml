@@ -22,9 +22,6 @@
     <dependency>
       <groupId>com.microsoft.onnxruntime</groupId>
       <artifactId>onnxruntime</artifactId>
-      <!-- From 1.29 on, it reports to its maker from Linux and macOS unless ORT_DISABLE_TELEMETRY=1 is in the
-           environment, and 1.29 crashes in that code under a long command line. -->
-      <version>1.28.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.benchmarks.freshness.FreshnessBenchmark;
 import dev.freshet.benchmarks.freshness.PartitionsBenchmark;
 import dev.freshet.benchmarks.ingest.IngestBenchmark;
+import dev.freshet.benchmarks.serving.DecideBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
 import dev.freshet.benchmarks.serving.ScoreBenchmark;
@@ -26,6 +27,9 @@ public final class Benchmarks {
 
     public static void main(String[] arguments) throws Exception {
         Map<String, Callable<List<Ratio>>> groups = new LinkedHashMap<>();
+        groups.put("decide", DecideBenchmark::run);
+        groups.put("prompt", FreshnessBenchmark::ofPromptDecisions);
+        groups.put("flink", IngestBenchmark::againstFlinkFunction);
         groups.put("store", HotKeyBenchmark::run);
         groups.put("ingest", IngestBenchmark::againstRivals);
         groups.put("read", ReadBenchmark::run);

@@ -2,7 +2,6 @@ package dev.freshet.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.freshet.benchmarks.ingest.FlinkRival;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -60,12 +59,13 @@ public final class Child implements AutoCloseable {
         return new Child(builder);
     }
 
-    /** A program that {@code benchmarks/run} has installed. */
-    public static Child installed(String program, Object... arguments) throws IOException {
-        return new Child(new ProcessBuilder(
-                Stream.concat(Stream.of(Path.of("target/rivals/bin", program).toAbsolutePath()), Stream.of(arguments))
-                        .map(String::valueOf)
-                        .toList()));
+    /** A program that {@code benchmarks/run} has installed in one of its environments. */
+    public static Child installed(String environment, String program, Object... arguments) throws IOException {
+        return new Child(new ProcessBuilder(Stream.concat(
+                        Stream.of(Path.of("target", environment, "bin", program).toAbsolutePath()),
+                        Stream.of(arguments))
+                .map(String::valueOf)
+                .toList()));
     }
 
     /** A rival's main class. */
@@ -76,7 +76,7 @@ public final class Child implements AutoCloseable {
         command.addAll(List.of(
                 "--add-opens=java.base/java.util=ALL-UNNAMED",
                 "-cp",
-                (main == FlinkRival.class ? FLINKS_ROCKSDB + File.pathSeparator : "")
+                (main.getSimpleName().startsWith("Flink") ? FLINKS_ROCKSDB + File.pathSeparator : "")
                         + System.getProperty("java.class.path"),
                 main.getName()));
         command.addAll(arguments);

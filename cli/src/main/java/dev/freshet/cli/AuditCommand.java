@@ -10,6 +10,7 @@ import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.offline.audit.Audit;
 import dev.freshet.offline.audit.Findings;
 import dev.freshet.offline.audit.LoggedScores;
+import dev.freshet.offline.audit.PromptFindings;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.offline.replay.TopicEvents;
 import dev.freshet.planner.Plan;
@@ -44,7 +45,7 @@ final class AuditCommand implements Callable<Integer> {
 
     @Option(
             names = "--json",
-            description = "Print a JSON line for each scorer's scores, and one for its recorded calls.")
+            description = "Print a JSON line for each scorer's scores, its recorded calls, and any prompt decisions.")
     boolean json;
 
     @Mixin
@@ -71,6 +72,9 @@ final class AuditCommand implements Callable<Integer> {
                 Audit audit = audit(plan, scorer, existing);
                 print(output, scorer, "scores", audit.inStream());
                 print(output, scorer, "recorded calls", audit.ofCalls());
+                if (!audit.ofPrompts().isEmpty()) {
+                    print(output, scorer, audit.ofPrompts());
+                }
                 differing += audit.inStream().differing() + audit.ofCalls().differing();
             }
         }
@@ -99,6 +103,26 @@ final class AuditCommand implements Callable<Integer> {
             audit.run(replay, logged, ProgressBar::new);
             return audit;
         }
+    }
+
+    private void print(Output output, ScorerPlan scorer, PromptFindings found) throws IOException {
+        if (json) {
+            output.line(JSON.writeValueAsString(JSON.createObjectNode()
+                    .put("scorer", scorer.name())
+                    .put("results", "prompt decisions")
+                    .put("checked", found.checked())
+                    .put("differing", found.differing())
+                    .put("other_decision", found.otherDecision())
+                    .put("left_to_stream", found.leftToStream())
+                    .put("repeats", found.repeats())
+                    .put("unscored", found.unscored())));
+            return;
+        }
+        output.line(scorer.name() + ": " + found.differing() + " of " + found.checked()
+                + " prompt decisions differ from the stream's score in a feature, and " + found.otherDecision()
+                + " in the decision");
+        output.line("  " + found.leftToStream() + " more were left to the stream, " + found.unscored()
+                + " have no score, and " + found.repeats() + " are repeats");
     }
 
     private void print(Output output, ScorerPlan scorer, String kind, Findings found) throws IOException {

@@ -5,6 +5,7 @@ import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.topic.KafkaSettings;
 import dev.freshet.serving.Instance;
 import dev.freshet.serving.settings.InstanceSettings;
+import dev.freshet.serving.settings.ServingTiming;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -112,6 +113,12 @@ final class ServeCommand implements Callable<Integer> {
             description = "At the first start on a topic of yours, score the events that it holds already.")
     boolean scoreBacklog;
 
+    @Option(
+            names = "--prompt",
+            paramLabel = "SCORER",
+            description = "Decide each event of your topics as soon as it is read. Give it to every instance.")
+    List<String> prompt = new ArrayList<>();
+
     @Override
     public Integer call() throws IOException {
         require(
@@ -135,12 +142,14 @@ final class ServeCommand implements Callable<Integer> {
         InstanceSettings settings = new InstanceSettings(
                 pipeline.find(),
                 modelFiles,
+                prompt,
                 host,
                 httpPort,
                 grpcPort,
                 advertised,
                 registry.toSettings(),
-                guard.toProtection());
+                guard.toProtection(),
+                ServingTiming.DEFAULT);
         try (DataFolder folder = new DataFolder(dataFolder);
                 Instance instance = new Instance(settings, () -> engineSettings(folder, kafka))) {
             Logs.say("Listening: HTTP at " + (settings.protection().tls() == null ? "http://" : "https://") + host + ":"

@@ -5,6 +5,7 @@ import dev.freshet.engine.decision.Models;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.streams.StreamsRuntime;
+import dev.freshet.kafka.topic.DecisionWriter;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.Plan;
 import dev.freshet.scoring.ModelFiles;
@@ -13,6 +14,7 @@ import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.Changes;
 import dev.freshet.serving.calls.DeadLetterReplay;
 import dev.freshet.serving.calls.DeadLetters;
+import dev.freshet.serving.calls.PromptDecisions;
 import dev.freshet.serving.calls.Recorder;
 import dev.freshet.serving.calls.Rollout;
 import dev.freshet.serving.cluster.Cluster;
@@ -60,8 +62,14 @@ public final class Instance implements AutoCloseable {
             Map<String, ModelFiles.Onnx> files = new HashMap<>();
             Models models = ModelFiles.load(plan, settings.models(), files::put);
             closers.push(models::close);
+            PromptDecisions prompt = new PromptDecisions(plan, settings.prompt(), settings.timing());
+            closers.push(prompt::close);
             Formats formats = new WireFormats(plan, settings.registry());
             RuntimeSettings runtimeSettings = kafka.get();
+            deployment = runtimeSettings.deployment();
+            // The last commit of the runtime waits for it.
+            DecisionWriter decisions = new DecisionWriter(deployment);
+            closers.push(decisions::close);
             Admission admission = new Admission();
             // The other instances are told the port, so it is taken first.
             grpc = new GrpcApi(
@@ -71,20 +79,18 @@ public final class Instance implements AutoCloseable {
             Optional.ofNullable(settings.protection().tls()).ifPresent(tls -> tls.checkNames(address));
             Rollout rollout = new Rollout(models, settings.timing());
             closers.push(rollout::close);
-            runtime = StreamsRuntime.start(
-                    plan,
-                    models,
-                    formats,
-                    runtimeSettings,
-                    address,
-                    registration -> rollout.start(registration, files));
+            runtime = StreamsRuntime.start(plan, models, formats, prompt, runtimeSettings, address, registration -> {
+                prompt.requireTopics(plan, registration.deployment());
+                rollout.start(registration, files);
+            });
             closers.push(runtime::close);
             closers.push(rollout::close);
-            deployment = runtimeSettings.deployment();
+
             Cluster cluster = new Cluster(runtime, address, settings.protection(), settings.timing());
             closers.push(cluster::close);
             CallMeters meters = new CallMeters();
-            Recorder recorder = new Recorder(runtime, deployment, cluster.router(), settings.timing());
+            prompt.start(runtime, deployment, cluster, decisions, meters);
+            Recorder recorder = new Recorder(runtime, deployment, cluster, decisions);
             closers.push(recorder::close);
             calls = new Calls(runtime, deployment, cluster, recorder, meters, admission);
             monitor = new Monitor(runtime, calls, meters, admission);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.examples.handbook.Handbook;
 import dev.freshet.planner.Plan;
 import java.io.BufferedReader;
@@ -18,16 +19,20 @@ import java.sql.ResultSet;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -110,6 +115,72 @@ class HandbookTest {
                         .contains("the earliest instant that works is 2018-05-24T");
             }
         }
+    }
+
+    @Test
+    void aprilDecidedPromptlyThroughAKill() throws Exception {
+        List<String> april = List.of("04");
+        try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
+                Admin admin = Admin.create(Map.of("bootstrap.servers", broker.brokers()))) {
+            admin.createTopics(List.of(new NewTopic("payments", 4, (short) 1)))
+                    .all()
+                    .get();
+            String book = " --name book --bootstrap-servers " + broker.brokers();
+            String serve = SERVE + " --prompt handbook --topic transactions=payments" + book;
+            long sent;
+            try (Freshet server = Freshet.serve(folder, serve, MODEL)) {
+                sent = produce(broker.brokers(), april);
+                await().atMost(Freshet.TIMEOUT).until(() -> endOf(admin, "book-decisions-handbook") > sent / 4);
+                server.kill();
+            }
+            assertThat(endOf(admin, "book-decisions-handbook"))
+                    .as("decisions before the kill")
+                    .isLessThan(sent);
+            try (Freshet server = Freshet.serve(folder, serve, MODEL)) {
+                try (Freshet follower = Freshet.start(folder, "scores handbook --follow --server", server.url())) {
+                    await().atMost(Duration.ofMinutes(8))
+                            .pollInterval(Duration.ofSeconds(2))
+                            .until(() -> linesIn(follower.stdoutFile()) >= sent);
+                }
+                check(folder, server, april);
+                Path decisions = Freshet.run(folder, "decisions handbook --server", server.url())
+                        .succeeded()
+                        .stdoutFile();
+                BitSet decided = new BitSet();
+                try (Stream<String> lines = Files.lines(decisions)) {
+                    lines.map(line -> Server.parse(line.getBytes(UTF_8)))
+                            .filter(decision -> decision.hasNonNull("decision"))
+                            .forEach(decision -> decided.set(decision.get("id").asInt()));
+                }
+                assertThat(decided.nextClearBit(0))
+                        .as("the first id without a decision")
+                        .isEqualTo(sent);
+            }
+            Freshet.run(folder, "training-set handbook --pipeline handbook --out april.csv" + book)
+                    .succeeded();
+            check(folder.resolve("april.csv"), april);
+            List<JsonNode> audit = Freshet.run(folder, "audit --json --pipeline handbook" + book)
+                    .succeeded()
+                    .jsonLines();
+            System.out.println(audit.get(2));
+            assertThat(audit.get(2).get("checked").asLong())
+                    .isGreaterThan(sent / 4)
+                    .isEqualTo(sent - audit.get(2).get("left_to_stream").asLong());
+        }
+    }
+
+    private static long endOf(Admin admin, String topic) throws Exception {
+        return admin
+                .listOffsets(IntStream.range(0, 4)
+                        .boxed()
+                        .collect(Collectors.toMap(
+                                number -> new TopicPartition(topic, number), number -> OffsetSpec.latest())))
+                .all()
+                .get()
+                .values()
+                .stream()
+                .mapToLong(end -> end.offset())
+                .sum();
     }
 
     private void trainingSetsEqual(Path scores, List<String> months, long rows) throws Exception {

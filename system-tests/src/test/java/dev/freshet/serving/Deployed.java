@@ -15,6 +15,7 @@ import dev.freshet.kafka.topic.TopicPolicy;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.serving.guard.Protection;
 import dev.freshet.serving.settings.InstanceSettings;
+import dev.freshet.serving.settings.ServingTiming;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,6 +49,8 @@ final class Deployed implements AutoCloseable {
     private final Path folder;
     Protection protection = Protection.LOOPBACK;
 
+    List<String> prompt = List.of();
+
     /** Those of the next version to start. */
     int partitions = PARTITIONS;
 
@@ -78,7 +81,8 @@ final class Deployed implements AutoCloseable {
             TopicPolicy policy,
             RegistrySettings registry) {
         Instance instance = new Instance(
-                new InstanceSettings(pipeline, models, "127.0.0.1", 0, 0, null, registry, protection),
+                new InstanceSettings(
+                        pipeline, models, prompt, "127.0.0.1", 0, 0, null, registry, protection, ServingTiming.DEFAULT),
                 () -> new RuntimeSettings(
                         deployment(version),
                         folder.resolve(name + "-" + started.size()),

@@ -188,6 +188,16 @@ class ModelsTest {
                         .singleElement()
                         .satisfies(this::check)
                         .matches(score -> score.has("shadow"));
+                // A recorded call does not wait for the shadow, which scores its event in the stream.
+                JsonNode recorded = Deployed.post(
+                                other, "/v1/score/strict", "{\"record\": true, \"event\":" + event(1) + "}")
+                        .json();
+                one.calls().awaitScored(recorded.get("token").asText(), Deployed.TIMEOUT);
+                assertThat(recorded.has("shadow")).isFalse();
+                assertThat(deployed.records("-scores-strict"))
+                        .hasSize(2)
+                        .allSatisfy(this::check)
+                        .allMatch(score -> score.has("shadow"));
                 Deployed.post(one, "/v1/models/strict/promote", "");
                 assertThat(Deployed.post(one, "/v1/models/strict/live", "not a model")
                                 .detail())

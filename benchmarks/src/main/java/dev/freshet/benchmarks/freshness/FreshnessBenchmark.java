@@ -46,9 +46,26 @@ public final class FreshnessBenchmark {
         return ratios;
     }
 
+    /** Both figures are of the same events. */
+    public static List<Ratio> ofPromptDecisions() throws Exception {
+        try (Broker broker = new Broker();
+                LiveTraffic traffic = new LiveTraffic(broker, LiveTraffic.Side.OURS_WITH_PROMPT, true)) {
+            traffic.send(BUSY, WARM_UP_SECONDS);
+            Delays delays = traffic.send(1000, 60);
+            return List.of(Ratio.atMost(
+                    0.05,
+                    "A topic's event to its prompt decision at 1,000 events/s",
+                    "its score in the stream",
+                    "p99 ms",
+                    delays.decided(),
+                    delays.scored()));
+        }
+    }
+
     private static List<Delays> measure(boolean ours) throws Exception {
         try (Broker broker = new Broker();
-                LiveTraffic traffic = new LiveTraffic(broker, ours, false)) {
+                LiveTraffic traffic =
+                        new LiveTraffic(broker, ours ? LiveTraffic.Side.OURS : LiveTraffic.Side.THEIRS, false)) {
             traffic.send(BUSY, WARM_UP_SECONDS);
             return List.of(traffic.send(BUSY, 30), traffic.send(QUIET, 60));
         }

@@ -33,10 +33,19 @@ final class LiveTraffic implements AutoCloseable {
     private static final int PROBES = 50;
 
     /** The 99th percentiles, in milliseconds. */
-    record Delays(double readable, double scored) {}
+    record Delays(double readable, double scored, double decided) {}
+
+    /** Who is sent the traffic. */
+    enum Side {
+        THEIRS,
+        OURS,
+        OURS_WITH_PROMPT
+    }
 
     private final Arrivals readable = new Arrivals();
     private final Arrivals scored = new Arrivals();
+    private final Arrivals decided = new Arrivals();
+    private final boolean prompt;
     private final Broker broker;
     private final boolean spread;
     private final Child process;
@@ -49,16 +58,24 @@ final class LiveTraffic implements AutoCloseable {
      * @param spread whether each event goes to the next partition, as keys would have it; without keys, a producer
      * sticks to one for a while
      */
-    LiveTraffic(Broker broker, boolean ours, boolean spread) throws Exception {
+    LiveTraffic(Broker broker, Side side, boolean spread) throws Exception {
+        prompt = side == Side.OURS_WITH_PROMPT;
         this.broker = broker;
         this.spread = spread;
         broker.create(Broker.inputOf(NAME));
         Stream<Runnable> watchers;
-        if (ours) {
+        if (side != Side.THEIRS) {
+            String model = "--model=handbook=" + Transaction.XGBOOST;
             Served server = Served.start(
-                    broker, NAME, "handbook", "transactions", List.of("--model=handbook=" + Transaction.XGBOOST));
+                    broker,
+                    NAME,
+                    "handbook",
+                    "transactions",
+                    prompt ? List.of(model, "--prompt=handbook") : List.of(model));
             process = server.process();
-            watchers = Stream.of(() -> poll(server), () -> follow(NAME + "-scores-handbook", scored));
+            watchers = Stream.of(
+                    prompt ? () -> follow(NAME + "-decisions-handbook", decided) : () -> poll(server),
+                    () -> follow(NAME + "-scores-handbook", scored));
         } else {
             broker.create(RIVALS_READS);
             broker.create(NAME + "-scored");
@@ -83,7 +100,9 @@ final class LiveTraffic implements AutoCloseable {
         Pace.keep(perSecond * 1.013, number -> number < perSecond * seconds, (number, due) -> {
             long id = nextId++;
             scored.expect(id, due);
-            if (number % Math.max(1, perSecond / PROBES) == 0) {
+            if (prompt) {
+                decided.expect(id, due);
+            } else if (number % Math.max(1, perSecond / PROBES) == 0) {
                 readable.expect(id, due);
             }
             var unused = producer.send(new ProducerRecord<>(
@@ -92,7 +111,7 @@ final class LiveTraffic implements AutoCloseable {
                     null,
                     new Transaction(id, System.currentTimeMillis(), id, id % 10_000, 20, 0).toJson()));
         });
-        return new Delays(readable.p99(), scored.p99());
+        return new Delays(readable.p99(), scored.p99(), decided.p99());
     }
 
     /** A transaction and a score both start with the id. */

@@ -38,7 +38,7 @@ public final class PartitionsBenchmark {
         Costs theirs = measure(false, WIDE);
         double narrowBytes;
         try (Broker broker = new Broker();
-                LiveTraffic traffic = new LiveTraffic(broker, true, true)) {
+                LiveTraffic traffic = new LiveTraffic(broker, LiveTraffic.Side.OURS, true)) {
             traffic.send(BUSY, SECONDS);
             narrowBytes = eventBytes(broker, traffic);
         }
@@ -72,7 +72,8 @@ public final class PartitionsBenchmark {
 
     private static Costs measure(boolean ours, int partitions) throws Exception {
         try (Broker broker = new Broker(partitions);
-                LiveTraffic traffic = new LiveTraffic(broker, ours, true)) {
+                LiveTraffic traffic =
+                        new LiveTraffic(broker, ours ? LiveTraffic.Side.OURS : LiveTraffic.Side.THEIRS, true)) {
             traffic.send(BUSY, WARM_UP_SECONDS);
             double readable = traffic.send(BUSY, SECONDS).readable();
             double eventBytes = eventBytes(broker, traffic);

@@ -26,8 +26,7 @@ public final class FlinkRival implements MapFunction<Row, Integer> {
 
     public static void main(String[] arguments) throws Exception {
         tally = new Tally(arguments);
-        StreamExecutionEnvironment job =
-                StreamExecutionEnvironment.createLocalEnvironment(2, Configuration.fromMap(settings()));
+        StreamExecutionEnvironment job = environmentFor(tally, tally.variant);
         StreamTableEnvironment tables = StreamTableEnvironment.create(job);
         tables.executeSql(
                 "CREATE TABLE t0 (transaction_id BIGINT, tx_datetime BIGINT, customer_id BIGINT, terminal_id BIGINT, tx_amount DOUBLE, tx_fraud DOUBLE,"
@@ -50,6 +49,10 @@ public final class FlinkRival implements MapFunction<Row, Integer> {
         tables.toDataStream(tables.sqlQuery("SELECT transaction_id, " + features + " FROM t" + views))
                 .map(new FlinkRival())
                 .sinkTo(new DiscardingSink<>());
+        run(job, tally);
+    }
+
+    static void run(StreamExecutionEnvironment job, Tally tally) throws Exception {
         CompletableFuture<?> end = job.executeAsync()
                 .getJobExecutionResult()
                 .whenComplete((result, failure) -> System.out.println(Messages.rootCause(failure)));
@@ -66,16 +69,29 @@ public final class FlinkRival implements MapFunction<Row, Integer> {
                 + " 23:59:59.999' DAY TO SECOND(3) PRECEDING AND CURRENT ROW)");
     }
 
-    private static Map<String, String> settings() {
-        return Map.of(
-                "state.backend.type", tally.variant,
-                "execution.checkpointing.interval", "30s",
-                "execution.checkpointing.incremental", "true",
-                "execution.checkpointing.dir", Path.of(tally.folder).toUri().toString(),
-                "taskmanager.memory.managed.size", "2g",
-                "pipeline.object-reuse", "true",
-                "restart-strategy.type", "none",
-                "rest.bind-address", "127.0.0.1");
+    static StreamExecutionEnvironment environmentFor(Tally tally, String backend) {
+        Map<String, String> settings = Map.of(
+                "state.backend.type",
+                backend,
+                "state.backend.rocksdb.timer-service.factory",
+                "HEAP",
+                "state.backend.rocksdb.use-bloom-filter",
+                "true",
+                "execution.checkpointing.interval",
+                "30s",
+                "execution.checkpointing.incremental",
+                "true",
+                "execution.checkpointing.dir",
+                Path.of(tally.folder).toUri().toString(),
+                "taskmanager.memory.managed.size",
+                "2g",
+                "pipeline.object-reuse",
+                "true",
+                "restart-strategy.type",
+                "none",
+                "rest.bind-address",
+                "127.0.0.1");
+        return StreamExecutionEnvironment.createLocalEnvironment(2, Configuration.fromMap(settings));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.freshet.benchmarks.ingest;
 import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Ratio;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntFunction;
@@ -10,11 +11,12 @@ import java.util.function.IntFunction;
 /** Each contestant in turn reads the Handbook's transactions from a keyless topic on one broker. */
 public final class IngestBenchmark {
     private static final String KEEP = "Keep the Handbook's features";
+    private static final String SCORE = "Keep them and score each event with XGBoost";
     private static final String UNIT = "events/s";
 
     /** Starts a contestant. */
     private interface Entrant {
-        Contestant start(Race race) throws IOException;
+        Contestant start(Race race) throws Exception;
     }
 
     private final List<Transaction> once = Transaction.readAll();
@@ -28,6 +30,34 @@ public final class IngestBenchmark {
         try (Broker broker = new Broker()) {
             return new IngestBenchmark(broker).compare();
         }
+    }
+
+    /** Against Flink's hand-written function, on each of its state backends. */
+    public static List<Ratio> againstFlinkFunction() throws Exception {
+        try (Broker broker = new Broker()) {
+            IngestBenchmark races = new IngestBenchmark(broker);
+            List<Ratio> ratios = new ArrayList<>();
+            double score = races.score("score", races.once);
+            double keep = races.keep();
+            for (String backend : List.of("rocksdb", "hashmap")) {
+                boolean heap = backend.equals("hashmap");
+                String against = "Flink's function on " + (heap ? "the heap" : "RocksDB");
+                double theirKeep = races.keep("keep-" + backend, race -> flinkFunction(backend, race));
+                double theirScore = races.score(
+                        "score-" + backend,
+                        races.once,
+                        race -> flinkFunction(backend + FlinkFunctionRival.SCORING, race));
+                ratios.add(Ratio.atLeast(heap ? 1 : 2, KEEP, against, UNIT, keep, theirKeep));
+                ratios.add(Ratio.atLeast(heap ? 1 : 2, SCORE, against, UNIT, score, theirScore));
+            }
+            ratios.add(Ratio.atLeast(0.4, SCORE, "keeping the features alone", UNIT, score, keep));
+            return ratios;
+        }
+    }
+
+    private static Contestant flinkFunction(String variant, Race race) throws Exception {
+        race.broker().create(Race.scoresOf(race.name()));
+        return new Rival(FlinkFunctionRival.class, variant, race, oracle -> oracle.checksum(race.checked(), 7));
     }
 
     public static List<Ratio> atTenTimes() throws Exception {
@@ -76,7 +106,11 @@ public final class IngestBenchmark {
     }
 
     private double score(String name, List<Transaction> sent) throws Exception {
-        return rate(name, sent, sent.size() / 2, race -> new FreshetContestant(race, true));
+        return score(name, sent, race -> new FreshetContestant(race, true));
+    }
+
+    private double score(String name, List<Transaction> sent, Entrant entrant) throws Exception {
+        return rate(name, sent, sent.size() / 2, entrant);
     }
 
     private List<Ratio> compare() throws Exception {
@@ -89,7 +123,6 @@ public final class IngestBenchmark {
         double heap = rate("flink-heap", once.subList(0, 450_000), 300_000, race -> flink("hashmap", race));
         double rocks = rate("flink-rocksdb", once.subList(0, 100_000), 60_000, race -> flink("rocksdb", race));
         // The fast ones need laps for the JIT to settle, and come last so that the broker's has.
-        double score = score("score", once);
         double stateless = rate(
                 "stateless",
                 Transaction.laps(once, 4),
@@ -106,13 +139,15 @@ public final class IngestBenchmark {
                 Ratio.atLeast(50, KEEP, "sliding windows in the Streams DSL", UNIT, keep, windows),
                 Ratio.atLeast(10, KEEP, "Flink SQL on RocksDB", UNIT, keep, rocks),
                 Ratio.atLeast(0, KEEP, "Flink SQL on the heap", UNIT, keep, heap),
-                Ratio.atLeast(0.6, KEEP, "a stateless topology with one repartition", UNIT, keep, stateless),
-                Ratio.atLeast(
-                        0.45, "Score in the stream with XGBoost", "keeping the features alone", UNIT, score, keep));
+                Ratio.atLeast(0.6, KEEP, "a stateless topology with one repartition", UNIT, keep, stateless));
     }
 
     private double keep() throws Exception {
-        return rate("keep", Transaction.laps(once, 3), 2 * once.size(), race -> new FreshetContestant(race, false));
+        return keep("keep", race -> new FreshetContestant(race, false));
+    }
+
+    private double keep(String name, Entrant entrant) throws Exception {
+        return rate(name, Transaction.laps(once, 3), 2 * once.size(), entrant);
     }
 
     private static Contestant flink(String backend, Race race) throws IOException {

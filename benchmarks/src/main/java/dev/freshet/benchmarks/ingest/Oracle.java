@@ -45,6 +45,12 @@ public final class Oracle {
         return features;
     }
 
+    /** Whether its customer has no other transaction within so many milliseconds. */
+    public boolean isAlone(Transaction at, long apart) {
+        return requireNonNull(byCustomer.get(at.customer())).stream()
+                .allMatch(other -> other.id() == at.id() || Math.abs(other.time() - at.time()) > apart);
+    }
+
     /** The sum of all those features over some transactions, with every tie counted, as the rivals' windows do. */
     double checksum(List<Transaction> checked, int delayDays) {
         return checked.stream()

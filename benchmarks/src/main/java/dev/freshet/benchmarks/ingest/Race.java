@@ -11,8 +11,12 @@ import java.util.List;
  */
 record Race(Broker broker, String name, List<Transaction> sent) {
 
-    /**
-     * The transactions whose answers are checked. They end before the last, whose windows a rival may not have closed.
+    /** The topic that the rival of this name writes its scores to. */
+    static String scoresOf(String name) {
+        return name + "-scores";
+    }
+
+    /** The transactions whose answers are checked. They end before the last, whose windows a rival may not have closed.
      */
     List<Transaction> checked() {
         return sent.subList(sent.size() - 3000, sent.size() - 1000);

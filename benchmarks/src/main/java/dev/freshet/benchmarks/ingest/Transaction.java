@@ -23,8 +23,8 @@ public record Transaction(long id, long time, long customer, long terminal, doub
     /** 100 trees on the Handbook's 15 features. */
     public static final Path XGBOOST = DATA.resolve("models/xgboost.onnx");
 
-    static final long DAY = Duration.ofDays(1).toMillis();
-    static final List<Integer> WINDOW_DAYS = List.of(1, 7, 30);
+    public static final long DAY = Duration.ofDays(1).toMillis();
+    public static final List<Integer> WINDOW_DAYS = List.of(1, 7, 30);
 
     public static List<Transaction> readAll() throws IOException {
         List<Transaction> all = new ArrayList<>();
@@ -48,7 +48,7 @@ public record Transaction(long id, long time, long customer, long terminal, doub
     }
 
     /** The transactions again and again, each lap from where the last ends. */
-    static List<Transaction> laps(List<Transaction> once, int laps) {
+    public static List<Transaction> laps(List<Transaction> once, int laps) {
         long span = ((once.get(once.size() - 1).time - once.get(0).time) / DAY + 1) * DAY;
         return generated(once.size() * laps, id -> {
             Transaction like = once.get(id % once.size());

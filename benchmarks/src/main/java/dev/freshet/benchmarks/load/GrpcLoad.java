@@ -22,11 +22,12 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiPredicate;
 import java.util.function.DoubleSupplier;
+import java.util.function.IntFunction;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** Calls one gRPC method with ready-made requests in turn, and checks every 64th answer. */
+/** Calls one gRPC method with requests in turn, and checks every 64th answer. */
 public final class GrpcLoad<A> implements AutoCloseable {
     private static final int CHANNELS = 2;
     private static final int IN_FLIGHT = 128;
@@ -57,7 +58,8 @@ public final class GrpcLoad<A> implements AutoCloseable {
     private final List<ManagedChannel> channels = new ArrayList<>();
     private final MethodDescriptor<?, A> method;
     private final MethodDescriptor<byte[], byte[]> raw;
-    private final List<byte[]> requests;
+    private final int count;
+    private final IntFunction<byte[]> requests;
     private final BiPredicate<Integer, A> isRight;
     private final AtomicLong sent = new AtomicLong();
     private final LongAdder answered = new LongAdder();
@@ -66,9 +68,25 @@ public final class GrpcLoad<A> implements AutoCloseable {
     /** A generator whose {@code isRight} is given the index of a request, and its answer. */
     public <R extends MessageLite> GrpcLoad(
             String address, MethodDescriptor<R, A> method, List<R> requests, BiPredicate<Integer, A> isRight) {
+        this(
+                address,
+                method,
+                requests.size(),
+                requests.stream().map(R::toByteArray).toList()::get,
+                isRight);
+    }
+
+    /** One that makes each of so many requests when it is sent. */
+    public GrpcLoad(
+            String address,
+            MethodDescriptor<?, A> method,
+            int count,
+            IntFunction<byte[]> requests,
+            BiPredicate<Integer, A> isRight) {
         this.method = method;
+        this.count = count;
         raw = method.toBuilder(new Raw(), new Raw()).build();
-        this.requests = requests.stream().map(R::toByteArray).toList();
+        this.requests = requests;
         this.isRight = isRight;
         while (channels.size() < CHANNELS) {
             channels.add(Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
@@ -84,6 +102,13 @@ public final class GrpcLoad<A> implements AutoCloseable {
         Pace.keep(WARM_UP_RATE, number -> number < WARM_UP_RATE * warmUpSeconds, (number, due) -> call(() -> {}));
         // Full load takes other paths, and the JIT is slower still to compile them.
         return atFullLoad(() -> Rounds.medianRate(answered, 2 * warmUpSeconds, ROUNDS, ROUND_SECONDS));
+    }
+
+    /** Keeps up full load for some seconds, and returns how many calls that made. */
+    public long callsIn(int seconds) {
+        long before = sent.get();
+        var unused = atFullLoad(() -> Rounds.rate(answered, seconds));
+        return sent.get() - before;
     }
 
     /** The calls a second in one short spell of full load. */
@@ -113,13 +138,18 @@ public final class GrpcLoad<A> implements AutoCloseable {
     }
 
     private double round(double perSecond) {
+        return (double) latencies(perSecond, ROUND_SECONDS).getValueAtPercentile(99) / 1e6;
+    }
+
+    /** The nanoseconds of each call at a fixed rate, from when it was due. */
+    public Histogram latencies(double perSecond, int seconds) {
         Histogram nanos = new ConcurrentHistogram(3);
         Pace.keep(
                 perSecond,
-                number -> number < perSecond * ROUND_SECONDS,
+                number -> number < perSecond * seconds,
                 (number, due) -> call(() -> nanos.recordValue(System.nanoTime() - due)));
         finish();
-        return (double) nanos.getValueAtPercentile(99) / 1e6;
+        return nanos;
     }
 
     private void callWhile(AtomicBoolean running) {
@@ -130,7 +160,7 @@ public final class GrpcLoad<A> implements AutoCloseable {
 
     private void call(Runnable then) {
         long number = sent.getAndIncrement();
-        int index = (int) (number % requests.size());
+        int index = (int) (number % count);
         ClientCall<byte[], byte[]> call =
                 channels.get((int) (number % CHANNELS)).newCall(raw, CallOptions.DEFAULT);
         call.start(
@@ -155,7 +185,7 @@ public final class GrpcLoad<A> implements AutoCloseable {
                 },
                 new Metadata());
         call.request(1);
-        call.sendMessage(requests.get(index));
+        call.sendMessage(requests.apply(index));
         call.halfClose();
     }
 

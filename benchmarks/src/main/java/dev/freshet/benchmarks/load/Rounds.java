@@ -26,7 +26,7 @@ final class Rounds {
         return rate(counter, 1);
     }
 
-    private static double rate(LongAdder counter, int seconds) {
+    static double rate(LongAdder counter, int seconds) {
         long before = counter.sum();
         long start = System.nanoTime();
         Uninterruptibles.sleepUninterruptibly(seconds, TimeUnit.SECONDS);

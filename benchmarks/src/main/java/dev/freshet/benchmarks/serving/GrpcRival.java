@@ -47,6 +47,10 @@ public final class GrpcRival extends FreshetGrpc.FreshetImplBase {
                     responseOf(pack(Stream.of(arguments).map(Double::valueOf).toList()));
             rival = new GrpcRival((request, caller) -> caller.accept(constant));
         }
+        serve(rival);
+    }
+
+    static void serve(FreshetGrpc.FreshetImplBase rival) throws IOException, InterruptedException {
         Server server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                 .directExecutor()
                 .addService(rival)

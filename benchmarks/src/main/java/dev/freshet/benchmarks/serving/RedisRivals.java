@@ -23,6 +23,7 @@ record RedisRivals(double grpc, double feastOneRow, double feastHundredRows) {
         int redisPort = Child.freePort();
         try (Scratch scratch = new Scratch();
                 Child redis = Child.installed(
+                        "rivals",
                         "redis-server",
                         "--bind",
                         "127.0.0.1",
@@ -45,7 +46,8 @@ record RedisRivals(double grpc, double feastOneRow, double feastHundredRows) {
                                                             .collect(Collectors.joining(","))))
                             .toList());
             int port = Child.freePort();
-            try (Child feast = Child.installed("python", "benchmarks/serve_feast.py", values, redisPort, port)) {
+            try (Child feast =
+                    Child.installed("rivals", "python", "benchmarks/serve_feast.py", values, redisPort, port)) {
                 feast.await("(startup complete)");
                 return new RedisRivals(grpc, feastRate(history, port, 1), feastRate(history, port, 100));
             }

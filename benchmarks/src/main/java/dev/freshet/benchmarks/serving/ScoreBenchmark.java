@@ -106,7 +106,7 @@ public final class ScoreBenchmark {
         }
     }
 
-    private static Fields fieldsOf(Transaction at) {
+    static Fields fieldsOf(Transaction at) {
         return Protobufs.integers(Map.of(
                         "transaction_id",
                         at.id(),
@@ -115,12 +115,14 @@ public final class ScoreBenchmark {
                         "customer_id",
                         at.customer(),
                         "terminal_id",
-                        at.terminal()))
+                        at.terminal(),
+                        "tx_fraud",
+                        (long) at.fraud()))
                 .putFields("tx_amount", Protobufs.number(at.amount()))
                 .build();
     }
 
-    private static boolean agree(Map<String, Double> expected, List<String> names, List<Value> values) {
+    static boolean agree(Map<String, Double> expected, List<String> names, List<Value> values) {
         List<Double> numbers = Protobufs.numbers(values);
         return expected.entrySet().stream()
                 .allMatch(feature -> Oracle.agree(feature.getValue(), numbers.get(names.indexOf(feature.getKey()))));

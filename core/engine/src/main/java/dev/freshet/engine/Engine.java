@@ -7,6 +7,7 @@ import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.keep.KeepStage;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.progress.ProgressTracker;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.score.ScoreStage;
 import dev.freshet.engine.stage.Stage;
@@ -70,8 +71,8 @@ public record Engine(
                 new LocalStages(context, control, progress, standbysAnswer));
     }
 
-    public Started<RouteStage> startRoute(int partition, StageOutput output) {
-        RouteStage stage = new RouteStage(context, control, formats, progress, partition, output);
+    public Started<RouteStage> startRoute(int partition, PromptScoring prompt, StageOutput output) {
+        RouteStage stage = new RouteStage(context, control, formats, progress, prompt, partition, output);
         return new Started<>(stage, local.add(partition, stage));
     }
 

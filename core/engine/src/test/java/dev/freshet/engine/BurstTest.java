@@ -2,9 +2,11 @@ package dev.freshet.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.api.Windows;
 import dev.freshet.decoding.Event;
+import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.engine.simulator.Task;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.ScorerPlan;
@@ -13,6 +15,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +87,51 @@ class BurstTest {
     }
 
     @Test
+    void aNewOwnerSaysThatItCannotTellWhetherALaterEventWasRecorded() {
+        cluster.settle();
+        long start = cluster.now;
+        score(1, start, true);
+        cluster.settle();
+        cluster.restartWith(new Shop());
+        cluster.settle();
+
+        assertThat(read(2, start - 1, true).stale()).isTrue();
+        assertThat(read(3, start, true).stale()).isFalse();
+        cluster.now += 30_000;
+        cluster.settle();
+        assertThat(read(4, start - 1, true).stale()).isFalse();
+    }
+
+    /** The overlay has room for about 400 of these events, and the clock never lets any grow old. */
+    @Test
+    void whatIsCommittedMakesRoom() {
+        cluster.settle();
+        for (long id = 1; id <= 5000; id++) {
+            assertThat(score(id, cluster.now, true))
+                    .containsEntry("count_1h", id)
+                    .containsEntry("at_merchant_1d", id);
+            if (id % 250 == 0) {
+                cluster.drain(task -> true);
+            }
+        }
+    }
+
+    @Test
+    void whatIsNotCommittedIsNeverDroppedForRoom() {
+        cluster.settle();
+        AtomicLong id = new AtomicLong();
+        assertThatThrownBy(() -> {
+                    while (id.incrementAndGet() < 5000) {
+                        assertThat(score(id.get(), cluster.now, true)).containsEntry("count_1h", id.get());
+                    }
+                })
+                .hasMessageContaining("too many recorded events are waiting for the pipeline");
+
+        cluster.drain(task -> true);
+        assertThat(score(id.incrementAndGet(), cluster.now, true)).containsEntry("count_1h", id.get());
+    }
+
+    @Test
     void anotherScorerOfTheKeyCountsARecordedEventToo() {
         Simulation two = new Simulation(
                 define -> {
@@ -109,16 +157,19 @@ class BurstTest {
         }
     }
 
-    private Map<String, Object> score(long id, long time, boolean record) {
+    private FeatureRow read(long id, long time, boolean record) {
         String json = new ShopHistory.Fact("payments", id, time, 1, "m", 10L).json();
         if (record) {
             cluster.send("payments", 0, json);
         }
         ScorerPlan scorer = cluster.plan.scorer("shop");
         Event event = scorer.source().decoder().decode(json.getBytes(UTF_8), cluster.now);
-        Object[] values = cluster.reader
-                .read(scorer, event, record ? cluster.token() : Token.NOTHING)
-                .values();
+        return cluster.reader.read(scorer, event, record ? cluster.token() : Token.NOTHING);
+    }
+
+    private Map<String, Object> score(long id, long time, boolean record) {
+        ScorerPlan scorer = cluster.plan.scorer("shop");
+        Object[] values = read(id, time, record).values();
         Map<String, Object> named = new HashMap<>();
         IntStream.range(0, values.length)
                 .forEach(i -> named.put(scorer.selection().names().get(i), values[i]));

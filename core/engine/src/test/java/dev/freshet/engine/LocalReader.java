@@ -2,6 +2,7 @@ package dev.freshet.engine;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.online.FeatureRow;
+import dev.freshet.engine.online.IncomingEvent;
 import dev.freshet.engine.online.LocalReplicas;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.online.OnlineReader;
@@ -36,7 +37,10 @@ final class LocalReader {
 
     FeatureRow read(ScorerPlan scorer, Event event, Token recorded) {
         return online.read(
-                scorer, event, recorded, requests -> replicas.read(requests, ReadConsistency.USUAL, Duration.ZERO));
+                        scorer,
+                        List.of(new IncomingEvent(event, recorded)),
+                        requests -> replicas.read(requests, ReadConsistency.USUAL, Duration.ZERO))
+                .get(0);
     }
 
     boolean isScored(Token token) {

@@ -8,23 +8,35 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A private copy of a timeline with more rows in it. The store beneath is only read. */
-final class Draft implements RecordStore {
+/** A private copy of a timeline with more rows in it, for one thread. The store beneath is only read. */
+public final class Draft implements RecordStore {
     private final RecordReader beneath;
+    private final Layout layout;
+    private final byte[] headKey;
     private final Map<ByteBuffer, byte[]> written = new HashMap<>();
+    private final TimelineWriter writer;
 
     /** Stored chunks count up from zero, so these cannot clash with them. */
-    private long nextChunk = -1;
+    private long nextChunk;
 
-    private Draft(RecordReader beneath) {
+    /** A copy of the timeline under a head's key. It may lie over another. */
+    public Draft(RecordReader beneath, Layout layout, byte[] headKey) {
         this.beneath = beneath;
+        this.layout = layout;
+        this.headKey = headKey;
+        nextChunk = beneath instanceof Draft other ? other.nextChunk : -1;
+        writer = new TimelineWriter(this, () -> nextChunk--);
     }
 
     static RecordReader with(RecordReader store, Layout layout, byte[] headKey, List<Row> rows) {
-        Draft draft = new Draft(store);
-        TimelineWriter writer = new TimelineWriter(draft, () -> draft.nextChunk--);
-        rows.forEach(row -> writer.add(layout, headKey, row));
+        Draft draft = new Draft(store, layout, headKey);
+        rows.forEach(draft::add);
         return draft;
+    }
+
+    /** Adds a row, unless the timeline has it. */
+    public void add(Row row) {
+        writer.add(layout, headKey, row);
     }
 
     @Override
@@ -41,5 +53,6 @@ final class Draft implements RecordStore {
     @Override
     public void delete(byte[] key) {
         // Only replaced chunks are deleted, and nothing in the draft points at them any more.
+        written.remove(ByteBuffer.wrap(key));
     }
 }

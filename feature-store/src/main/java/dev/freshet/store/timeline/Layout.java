@@ -64,7 +64,7 @@ public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resol
         return aggregates.stream().anyMatch(aggregate -> aggregate.kind().isOfSessions());
     }
 
-    boolean hasBuckets() {
+    public boolean hasBuckets() {
         return resolution > 0;
     }
 

@@ -99,7 +99,7 @@ public final class ByteReader {
     }
 
     /** A count, and that many items. */
-    <T extends @Nullable Object> List<T> readList(Supplier<T> item) {
+    public <T extends @Nullable Object> List<T> readList(Supplier<T> item) {
         List<T> items = new ArrayList<>();
         for (int left = readCount(); left > 0; left--) {
             items.add(item.get());

@@ -10,6 +10,7 @@ import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.progress.ProgressLog;
 import dev.freshet.engine.progress.ProgressTracker;
 import dev.freshet.engine.progress.Report;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.engine.time.SourcePartition;
@@ -79,7 +80,8 @@ final class Drivers implements SourceTopics, AutoCloseable {
         log = new ProgressLog(progress, Integer.MAX_VALUE);
         log.startAt(0);
         pipeline = start(
-                FeatureTopology.build(new TaskSetup(engine, deployment, null, () -> stages), true), deployment.name());
+                FeatureTopology.build(new TaskSetup(engine, PromptScoring.NONE, deployment, null, () -> stages), true),
+                deployment.name());
         topicsRead.put(pipeline, sources.keySet());
         for (String source : plan.feeds().keySet()) {
             Topology topology = Feeds.topologyOf(plan, source, deployment);

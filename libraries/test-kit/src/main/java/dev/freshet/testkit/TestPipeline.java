@@ -13,7 +13,6 @@ import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.online.ReadPlan;
-import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.KafkaSettings;
@@ -175,11 +174,7 @@ public final class TestPipeline implements AutoCloseable {
         ScorerPlan scoring = plan.scorer(scorer);
         models.require(scoring);
         scoring.requireCalls();
-        return parse(online.score(
-                        scoring,
-                        scoring.source().declared().decoder().decode(toJson(event), now),
-                        Token.NOTHING,
-                        fetcher)
+        return parse(online.score(scoring, scoring.source().declared().decoder().decode(toJson(event), now), fetcher)
                 .score()
                 .toJson(out -> {}));
     }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Json;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.ServiceSpec;
+import dev.freshet.engine.decision.Outcome;
 import dev.freshet.files.EventSorter;
 import dev.freshet.files.ProgressListener;
 import dev.freshet.offline.replay.PointInTimeQuery;
@@ -18,6 +19,7 @@ import dev.freshet.store.value.Numbers;
 import dev.freshet.store.value.Values;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -48,6 +50,7 @@ public final class Audit {
     private final boolean readsKnownAt;
     private final Findings inStream;
     private final Findings ofCalls;
+    private final PromptFindings ofPrompts = new PromptFindings();
 
     /**
      * One for a scorer's service.
@@ -82,6 +85,10 @@ public final class Audit {
         return ofCalls;
     }
 
+    public PromptFindings ofPrompts() {
+        return ofPrompts;
+    }
+
     public void run(Replay replay, LoggedScores scores, ProgressListener progress) {
         try (EventSorter recomputed = new EventSorter()) {
             replay.describe(
@@ -96,12 +103,14 @@ public final class Audit {
             Iterator<EventSorter.Item> events = recomputed.iterator();
             EventSorter.Item event = null;
             try (ProgressListener.Meter meter = progress.begin("Auditing", scores.size(), "results")) {
-                for (LoggedScores.Logged logged : scores) {
-                    while ((event == null || compare(event, logged) < 0) && events.hasNext()) {
+                for (List<LoggedScores.Logged> ofEvent : scores.byEvent()) {
+                    while ((event == null || compare(event, ofEvent.get(0)) < 0) && events.hasNext()) {
                         event = events.next();
                     }
-                    check(logged, event != null && compare(event, logged) == 0 ? decode(event.content()) : null);
-                    meter.advance(1);
+                    check(
+                            ofEvent,
+                            event != null && compare(event, ofEvent.get(0)) == 0 ? decode(event.content()) : null);
+                    meter.advance(ofEvent.size());
                 }
             }
         }
@@ -130,6 +139,21 @@ public final class Audit {
         @Nullable Object[] values = Values.decode(content, features.size() + 2);
         return new Recomputed(
                 values, Boolean.TRUE.equals(values[features.size()]), (String) values[features.size() + 1]);
+    }
+
+    /** A prompt decision waits for nothing and is expected to differ at times, so it is only set beside the score. */
+    private void check(List<LoggedScores.Logged> ofEvent, @Nullable Recomputed now) {
+        List<JsonNode> prompts = new ArrayList<>();
+        JsonNode inTheStream = null;
+        for (LoggedScores.Logged logged : ofEvent) {
+            if (logged.score().has(Outcome.PROMPT)) {
+                prompts.add(logged.score());
+            } else {
+                inTheStream = logged.call() ? inTheStream : logged.score();
+                check(logged, now);
+            }
+        }
+        ofPrompts.add(prompts, inTheStream);
     }
 
     private void check(LoggedScores.Logged logged, @Nullable Recomputed now) {
@@ -185,7 +209,7 @@ public final class Audit {
 
     private static boolean same(JsonNode logged, @Nullable Object value) {
         if (value instanceof Double number) {
-            return logged.isNumber() && isClose(logged.asDouble(), number, RELATIVE);
+            return logged.isNumber() && isClose(logged.asDouble(), number);
         } else if (value instanceof Number number) {
             return logged.isNumber() && logged.decimalValue().compareTo(Numbers.decimal(number)) == 0;
         } else if (value instanceof float[] vector) {
@@ -208,7 +232,7 @@ public final class Audit {
                 : !logged.isNull() && logged.asText().equals(value.toString());
     }
 
-    private static boolean isClose(double one, double other, double relative) {
-        return Math.abs(one - other) <= relative * Math.max(Math.abs(one), Math.abs(other));
+    static boolean isClose(double one, double other) {
+        return Math.abs(one - other) <= RELATIVE * Math.max(Math.abs(one), Math.abs(other));
     }
 }

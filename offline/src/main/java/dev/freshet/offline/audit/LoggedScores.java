@@ -1,5 +1,7 @@
 package dev.freshet.offline.audit;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -16,7 +18,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A scorer's logged results, in the order of their events' times and then of their ids as text. */
@@ -27,7 +32,7 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
     /**
      * One result.
      *
-     * @param call whether it is the answer to a recorded Score call
+     * @param call whether it is from the decisions topic
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Logged(long time, byte[] id, boolean call, JsonNode score) {}
@@ -86,8 +91,33 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
         };
     }
 
-    /**
-     * A logged value as one of a feature's type, or null if it has none, or was logged when the feature had another
+    /** The same, with the results of each event together. */
+    Iterable<List<Logged>> byEvent() {
+        return () -> new Iterator<>() {
+            private final Iterator<Logged> all = iterator();
+            private @Nullable Logged upcoming = all.hasNext() ? all.next() : null;
+
+            @Override
+            public boolean hasNext() {
+                return upcoming != null;
+            }
+
+            @Override
+            public List<Logged> next() {
+                Logged first = requireNonNull(upcoming);
+                List<Logged> ofEvent = new ArrayList<>();
+                while (upcoming != null
+                        && upcoming.time() == first.time()
+                        && Arrays.equals(upcoming.id(), first.id())) {
+                    ofEvent.add(upcoming);
+                    upcoming = all.hasNext() ? all.next() : null;
+                }
+                return ofEvent;
+            }
+        };
+    }
+
+    /** A logged value as one of a feature's type, or null if it has none, or was logged when the feature had another
      * type.
      */
     public static @Nullable Object valueOf(JsonNode logged, Expression feature) {

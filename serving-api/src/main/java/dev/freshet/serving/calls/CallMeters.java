@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -66,6 +67,25 @@ public final class CallMeters {
             refusals(call, refused.kind()).increment();
             throw refused;
         }
+    }
+
+    /** The same for work that ends later. A failure to start it is that of the result too. */
+    public <T> CompletableFuture<T> timeUntilDone(Call call, Supplier<CompletableFuture<T>> start) {
+        long startedAt = System.nanoTime();
+        CompletableFuture<T> result;
+        try {
+            result = start.get();
+        } catch (RuntimeException failure) {
+            result = CompletableFuture.failedFuture(failure);
+        }
+        var unused = result.whenComplete((response, failure) -> {
+            if (failure == null) {
+                requireNonNull(timers.get(call)).record(System.nanoTime() - startedAt, TimeUnit.NANOSECONDS);
+            } else if (failure instanceof RequestException refused) {
+                refusals(call, refused.kind()).increment();
+            }
+        });
+        return result;
     }
 
     private Counter refusals(Call call, RequestException.Kind kind) {

@@ -1,6 +1,5 @@
 package dev.freshet.serving.calls;
 
-import dev.freshet.decoding.Event;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.admit.Horizon;
@@ -12,7 +11,6 @@ import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.online.ReadPlan;
-import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Appender;
@@ -28,6 +26,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -177,33 +176,32 @@ public final class Calls {
         }
     }
 
-    /** Scores an event from what is known now. If it is recorded, a retry gets the same decision. */
-    public Scored score(String name, byte[] json, boolean record, ReadOptions options) {
-        return meters.time(CallMeters.Call.SCORE, () -> scoreNow(name, json, record, options));
+    /** Scores an event from what is known now, and keeps nothing. */
+    public Scored score(String name, byte[] json, ReadOptions options) {
+        return meters.time(CallMeters.Call.SCORE, () -> {
+            ScorerPlan scorer = forCalls(name);
+            OnlineReader.Fetcher fetcher = fetcherFor(options);
+            OnlineScorer.Scored scored = online.score(
+                    scorer, scorer.source().declared().decoder().decode(json, System.currentTimeMillis()), fetcher);
+            return new Scored(scored.score(), scored.features(), null);
+        });
     }
 
-    private Scored scoreNow(String name, byte[] json, boolean record, ReadOptions options) {
+    /** Records an event and decides it, so that a retry gets the same decision. It neither waits nor throws. */
+    public CompletableFuture<Scored> scoreAndRecord(String name, byte[] json, ReadOptions options) {
+        return meters.timeUntilDone(CallMeters.Call.SCORE, () -> {
+            RecordedCall call = new RecordedCall(
+                    forCalls(name), json, options.consistency(reader), options.timeout(cluster.timing()));
+            recorder.start(call);
+            return call.answer;
+        });
+    }
+
+    private ScorerPlan forCalls(String name) {
         ScorerPlan scorer = plan.scorer(name);
         models.require(scorer);
         scorer.requireCalls();
-        OnlineReader.Fetcher fetcher = fetcherFor(options);
-        long now = System.currentTimeMillis();
-        Event event = scorer.source().declared().decoder().decode(json, now);
-        if (record) {
-            if (options.after() != null) {
-                // The event may conflict with one of the token's, so those must be deduplicated first.
-                awaitAdmitted(options.after(), options.timeout(cluster.timing()));
-            }
-            Recorder.requireIdentity(scorer.source().declared(), event, json, now);
-            return recorder.score(
-                    scorer,
-                    event,
-                    json,
-                    options.timeout(cluster.timing()),
-                    token -> online.score(scorer, event, token, fetcher));
-        }
-        OnlineScorer.Scored scored = online.score(scorer, event, Token.NOTHING, fetcher);
-        return new Scored(scored.score(), scored.features(), null);
+        return scorer;
     }
 
     /** The best of some candidates, given what they all share. */

@@ -1,5 +1,7 @@
 package dev.freshet.serving.calls;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Event;
@@ -8,6 +10,7 @@ import dev.freshet.definition.Warnings;
 import dev.freshet.engine.decision.Candidate;
 import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
+import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.store.value.Format;
 import dev.freshet.store.value.Values;
 import java.io.IOException;
@@ -28,8 +31,12 @@ final class DecisionRecords {
 
     private DecisionRecords() {}
 
-    static ProducerRecord<byte[], byte[]> of(String topic, byte[] key, byte[] checksum, Calls.Scored decision) {
-        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key, decision.toJson());
+    static byte[] keyOf(Event event) {
+        return String.valueOf(event.id()).getBytes(UTF_8);
+    }
+
+    static ProducerRecord<byte[], byte[]> of(String topic, RecordedCall call, Calls.Scored decision) {
+        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, keyOf(call.event), decision.toJson());
         record.headers()
                 .add(
                         HEADER,
@@ -37,13 +44,22 @@ final class DecisionRecords {
                                 .writeSized(
                                         Values.encode(decision.score().event().features()))
                                 .toBytes())
-                .add(CHECKSUM, checksum);
+                .add(CHECKSUM, call.identity.checksum());
         return record;
     }
 
-    /** Whether a record of an event's id is of its time too. */
+    /** No call is answered from these, so they need no headers. */
+    static ProducerRecord<byte[], byte[]> ofPrompt(String topic, Event event, OnlineScorer.Scored decision) {
+        return new ProducerRecord<>(topic, keyOf(event), decision.score().toJson(out -> {
+            decision.features().writeFreshness(out);
+            out.writeBooleanField(Outcome.PROMPT, true);
+        }));
+    }
+
+    /** Whether a record of an event's id is the answer to a call, for its time too. */
     static boolean isFor(Event event, byte[] value) {
-        return parse(value).path("event_time").asText().equals(Times.format(event.time()));
+        JsonNode json = parse(value);
+        return !json.has(Outcome.PROMPT) && json.path("event_time").asText().equals(Times.format(event.time()));
     }
 
     /** Whether a record is about an event with other content. */

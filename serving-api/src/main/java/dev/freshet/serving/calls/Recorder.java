@@ -1,179 +1,210 @@
 package dev.freshet.serving.calls;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.decoding.Event;
 import dev.freshet.engine.admit.RecordedCalls;
-import dev.freshet.engine.event.EventTags;
-import dev.freshet.engine.event.Partitions;
+import dev.freshet.engine.online.IncomingEvent;
+import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
+import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.time.Token;
-import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Appender;
-import dev.freshet.kafka.topic.DecisionLog;
+import dev.freshet.kafka.topic.DecisionWriter;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.ScorerPlan;
-import dev.freshet.planner.SourcePlan;
-import dev.freshet.serving.cluster.Router;
-import dev.freshet.serving.settings.ServingTiming;
-import dev.freshet.store.timeline.Ties;
+import dev.freshet.serving.cluster.Cluster;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Serves recorded Score calls, so that a retry gets the same decision. A call appends its event, scores it, and appends the decision. The event's admit partition remembers when the call was made, which tells a retry where to look in the decisions topic.
+ * Serves recorded Score calls in batches. A batch asks admit what came before, appends its events, reads their features,
+ * runs the model, and appends its decisions, each once for all its calls. Only a call that must wait by itself, such as a
+ * retry that looks for its first answer, has a thread of its own.
  */
 public final class Recorder implements AutoCloseable {
+    /** A batch spends most of its time waiting for Kafka, so more run at once than there are cores. */
+    private static final int USUAL_BATCHES = Runtime.getRuntime().availableProcessors() + 1;
+
+    private static final int MOST_BATCHES = USUAL_BATCHES + 64;
+
+    /** Calls that can share a read. A caller's deadline decides how long a slow owner is waited for. */
+    private record Kind(ScorerPlan scorer, ReadConsistency consistency, int roughLimit) {
+        static Kind of(RecordedCall call) {
+            return new Kind(call.scorer, call.consistency, Long.numberOfLeadingZeros(call.limit.toNanos()));
+        }
+    }
 
     private final Deployment deployment;
     private final Appender appender;
-    private final Router router;
-    private final ServingTiming timing;
-    private final int partitions;
-    private final DecisionLog log;
+    private final DecisionWriter writer;
+    private final Cluster cluster;
+    private final OnlineScorer online;
+    private final FirstAnswers firstAnswers;
+    private final ExecutorService threads = Executors.newCachedThreadPool(work -> new Thread(work, "freshet-recorder"));
+    private final Batcher<RecordedCall> batcher =
+            new Batcher<>(threads, USUAL_BATCHES, MOST_BATCHES, calls -> failing(calls, () -> serve(calls)));
 
-    public Recorder(StreamsRuntime runtime, Deployment deployment, Router router, ServingTiming timing) {
-        this.timing = timing;
+    public Recorder(StreamsRuntime runtime, Deployment deployment, Cluster cluster, DecisionWriter writer) {
         this.deployment = deployment;
-        this.router = router;
+        this.cluster = cluster;
+        this.writer = writer;
         appender = runtime.appender();
-        partitions = runtime.context().partitions();
-        log = new DecisionLog(deployment);
+        online = new OnlineScorer(
+                new OnlineReader(runtime.context(), cluster.replicas()),
+                runtime.engine().models());
+        firstAnswers = new FirstAnswers(deployment, cluster.timing());
     }
 
-    /** Refuses an event that lacks an id or a time of its own, since a retry of it could not be deduplicated. */
-    static void requireIdentity(SourcePlan source, Event event, byte[] json, long decodedAt) {
-        if (event.id() == null) {
-            throw RequestException.badInput("recording needs an id, so that a retry counts once, but the source '"
-                    + source.name() + "' has none");
-        }
-        // An event without a time is given the time of decoding. Only if it has just that time must it be decoded again
-        // to tell.
-        if (event.time() == decodedAt
-                && source.decoder().decode(json, decodedAt + 1, decodedAt).time() != decodedAt) {
-            throw RequestException.badInput(
-                    "recording needs the event's own 'event_time', so that a retry counts once");
-        }
-    }
-
-    /** The decision for an event: that of an earlier call, or else what {@code scoring} makes of the append's token. */
-    Calls.Scored score(
-            ScorerPlan scorer, Event event, byte[] json, Duration limit, Function<Token, OnlineScorer.Scored> scoring) {
-        long deadline = System.nanoTime() + limit.toNanos();
-        long now = System.currentTimeMillis();
-        SourcePlan source = scorer.source().declared();
-
-        EventTags tags = EventTags.ofCall(scorer, now);
-        RecordedCalls.Call call = RecordedCalls.Call.of(
-                source.name(), event.time(), Ties.ofId(requireNonNull(event.id())), event.cells(), tags);
-        RecordedCalls.Earlier earlier = router.register(Partitions.of(event, partitions), call, limit);
-        if (earlier.verdict() == RecordedCalls.Verdict.CONFLICTS) {
-            throw conflict(event);
-        }
-        Search search = new Search(deployment.decisions(scorer), event, call.checksum());
-        Calls.Scored first = earlier.verdict() == RecordedCalls.Verdict.UNKNOWN
-                ? search.withoutHint(now)
-                : search.awaiting(earlier.calledAt(), deadline);
-        if (first != null) {
-            return first;
-        }
-        Token token = appender.append(List.of(appender.recordOf(source, json, tags, now)));
-        OnlineScorer.Scored read;
+    /** Starts a call without waiting. Its answer is that of an earlier call for the event, or else a new decision. */
+    void start(RecordedCall call) {
+        Token after = call.consistency.after();
         try {
-            read = scoring.apply(token);
-        } catch (RequestException refused) {
-            throw refused.at("the event is recorded, but has no answer");
+            if (after.isEmpty()) {
+                batcher.add(call);
+                return;
+            }
+            alone(call, () -> {
+                // The event may conflict with one of the token's, so those must be deduplicated first.
+                if (!cluster.barriers().awaitAdmitted(after, call.limit)) {
+                    throw RequestException.tryAgain("the token's events are not visible yet; try again");
+                }
+                serve(List.of(call));
+            });
+        } catch (RejectedExecutionException stopped) {
+            throw RequestException.tryAgain("this instance is stopping; try again");
         }
-        Calls.Scored scored = new Calls.Scored(read.score(), read.features(), token.encode());
-        appender.append(List.of(DecisionRecords.of(search.topic, search.key, call.checksum(), scored)));
-        if (earlier.calledAt().isEmpty()
-                && System.currentTimeMillis() - now < timing.firstCall().toMillis() / 2) {
-            return scored;
+    }
+
+    private void serve(List<RecordedCall> calls) {
+        Duration limit = calls.stream()
+                .map(call -> call.limit)
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+        Iterator<RecordedCalls.Earlier> told = cluster.router()
+                .register(calls.stream().map(call -> call.identity).toList(), limit)
+                .iterator();
+        List<RecordedCall> first = new ArrayList<>(calls.size());
+        for (RecordedCall call : calls) {
+            RecordedCalls.Earlier earlier = told.next();
+            call.earlier = earlier.calledAt();
+            if (earlier.isNothing()) {
+                first.add(call);
+            } else if (earlier.verdict() == RecordedCalls.Verdict.CONFLICTS) {
+                call.answer.completeExceptionally(call.conflict());
+            } else {
+                alone(
+                        call,
+                        () -> Optional.ofNullable(
+                                        earlier.verdict() == RecordedCalls.Verdict.UNKNOWN
+                                                ? firstAnswers.withoutHint(call)
+                                                : firstAnswers.awaiting(call))
+                                .ifPresentOrElse(call.answer::complete, () -> decide(List.of(call))));
+            }
         }
-        // A concurrent retry may have stopped waiting and made its own decision. The first in the topic is the one that
-        // counts.
-        return Objects.requireNonNullElse(
-                search.after(
-                        Stream.concat(earlier.calledAt().stream(), Stream.of(now))
+        failing(first, () -> decide(first));
+    }
+
+    private void decide(List<RecordedCall> calls) {
+        Map<RecordedCall, Token> recorded = acknowledged(
+                calls, call -> appender.recordOf(call.source(), call.event, call.json, call.tags, call.calledAt));
+        Map<Kind, List<RecordedCall>> kinds = new LinkedHashMap<>();
+        recorded.keySet()
+                .forEach(call -> kinds.computeIfAbsent(Kind.of(call), any -> new ArrayList<>())
+                        .add(call));
+        Map<RecordedCall, Calls.Scored> decided = new LinkedHashMap<>();
+        kinds.forEach((kind, alike) -> score(kind, alike, recorded, decided));
+        acknowledged(
+                        List.copyOf(decided.keySet()),
+                        call -> DecisionRecords.of(
+                                deployment.decisions(call.scorer), call, requireNonNull(decided.get(call))))
+                .keySet()
+                .forEach(call -> answer(call, requireNonNull(decided.get(call))));
+    }
+
+    private void score(
+            Kind kind,
+            List<RecordedCall> calls,
+            Map<RecordedCall, Token> recorded,
+            Map<RecordedCall, Calls.Scored> decided) {
+        // A call that has run out of time, as behind a slow broker, must not take the others' away.
+        long deadline = calls.stream().mapToLong(call -> call.deadline).max().orElseThrow();
+        Iterator<Supplier<OnlineScorer.Scored>> scores = online.decide(
+                        kind.scorer(),
+                        calls.stream()
+                                .map(call -> new IncomingEvent(call.event, requireNonNull(recorded.get(call))))
                                 .toList(),
-                        System.nanoTime() + limit.toNanos()),
-                scored);
-    }
-
-    private static RequestException conflict(Event event) {
-        return new RequestException(
-                RequestException.Kind.CONFLICT,
-                "an earlier event has the id " + Messages.quote(String.valueOf(event.id()))
-                        + " and the same time but other content, and stands; this one is not scored");
-    }
-
-    /** Looks for the first decision about one event. Each method returns null if there is none. */
-    private final class Search {
-        final String topic;
-        final byte[] key;
-        private final Event event;
-        private final byte[] checksum;
-
-        Search(String topic, Event event, byte[] checksum) {
-            this.topic = topic;
-            this.event = event;
-            this.checksum = checksum;
-            key = String.valueOf(event.id()).getBytes(UTF_8);
-        }
-
-        /** The decision of the calls made at these wall times. It waits a while, since the last may be under way. */
-        Calls.@Nullable Scored awaiting(List<Long> calledAt, long deadline) {
-            while (!calledAt.isEmpty()) {
-                boolean overdue = Math.abs(System.currentTimeMillis() - calledAt.get(calledAt.size() - 1))
-                        > timing.firstCall().toMillis();
-                Calls.Scored found = after(calledAt, deadline);
-                if (found != null || overdue) {
-                    return found;
-                }
-                LockSupport.parkNanos(timing.decisionPoll().toNanos());
-            }
-            return null;
-        }
-
-        /** For when no partition can tell of earlier calls. Every call must search then, so the search is short, and starts no earlier than the event's time. */
-        Calls.@Nullable Scored withoutHint(long now) {
+                        requests -> cluster.router().fetch(requests, kind.consistency(), deadline))
+                .iterator();
+        for (RecordedCall call : calls) {
             try {
-                return after(
-                        List.of(Math.min(now, Math.max(event.time(), now - DecisionLog.CALL_MILLIS))),
-                        System.nanoTime() + timing.blindSearch().toNanos());
+                OnlineScorer.Scored read = scores.next().get();
+                decided.put(
+                        call,
+                        new Calls.Scored(
+                                read.score(),
+                                read.features(),
+                                requireNonNull(recorded.get(call)).encode()));
             } catch (RequestException refused) {
-                if (refused.kind() == RequestException.Kind.CONFLICT) {
-                    throw refused;
-                }
-                return null;
+                call.answer.completeExceptionally(refused.at("the event is recorded, but has no answer"));
             }
         }
+    }
 
-        Calls.@Nullable Scored after(List<Long> calledAt, long deadline) {
-            for (long time : calledAt) {
-                ConsumerRecord<byte[], byte[]> found =
-                        log.find(topic, key, value -> DecisionRecords.isFor(event, value), time, deadline);
-                if (found != null && DecisionRecords.conflicts(found, checksum)) {
-                    throw conflict(event);
-                } else if (found != null) {
-                    return DecisionRecords.read(event, found);
-                }
+    /** Writes a record for each call, and returns where Kafka has them. A call whose record it lacks has failed. */
+    private Map<RecordedCall, Token> acknowledged(
+            List<RecordedCall> calls, Function<RecordedCall, ProducerRecord<byte[], byte[]>> record) {
+        Iterator<Supplier<Token>> written =
+                writer.write(calls.stream().map(record).toList()).iterator();
+        Map<RecordedCall, Token> tokens = new LinkedHashMap<>();
+        for (RecordedCall call : calls) {
+            try {
+                tokens.put(call, written.next().get());
+            } catch (RequestException unacknowledged) {
+                call.answer.completeExceptionally(unacknowledged);
             }
-            return null;
+        }
+        return tokens;
+    }
+
+    private void answer(RecordedCall call, Calls.Scored own) {
+        if (firstAnswers.mayHaveRival(call)) {
+            alone(call, () -> call.answer.complete(Objects.requireNonNullElse(firstAnswers.winnerFor(call), own)));
+        } else {
+            call.answer.complete(own);
+        }
+    }
+
+    private void alone(RecordedCall call, Runnable work) {
+        threads.execute(() -> failing(List.of(call), work));
+    }
+
+    /** Does work for some calls. If it throws, those that have no answer yet get that. */
+    private static void failing(List<RecordedCall> calls, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException | Error failure) {
+            calls.forEach(call -> call.answer.completeExceptionally(failure));
         }
     }
 
     @Override
     public void close() {
-        log.close();
+        threads.shutdownNow();
+        firstAnswers.close();
     }
 }

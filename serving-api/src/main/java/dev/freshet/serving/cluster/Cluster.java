@@ -18,6 +18,9 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,6 +38,7 @@ public final class Cluster implements AutoCloseable {
     private final ServingTiming timing;
     private final GetRoutingResponse keys;
     private final Readiness readiness;
+    private final ScheduledExecutorService ticks = Executors.newSingleThreadScheduledExecutor();
     private volatile boolean draining;
 
     /** The view from the instance of this advertised address. */
@@ -43,8 +47,14 @@ public final class Cluster implements AutoCloseable {
         this.runtime = runtime;
         this.self = self;
         partitions = runtime.context().partitions();
-        replicas = new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse);
+
         peers = new Peers(self, runtime.membership(), runtime.incarnation(), protection, timing);
+        Pauses pauses = new Pauses(
+                runtime.context()::now, () -> runtime.membership().members().size() > 1, timing);
+        var unused = ticks.scheduleWithFixedDelay(
+                runtime.supervised(pauses::tick), 0, timing.poll().toMillis(), TimeUnit.MILLISECONDS);
+        replicas =
+                new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse, pauses::passedOverUntil);
         barriers = new Barriers(runtime.engine(), peers, timing);
         router = new Router(self, runtime.engine(), replicas, peers, timing, protection.mostCalls());
         keys = RoutingKeys.of(runtime.context().plan());
@@ -206,6 +216,7 @@ public final class Cluster implements AutoCloseable {
 
     @Override
     public void close() {
+        ticks.shutdownNow();
         readiness.close();
         peers.close();
     }

@@ -12,9 +12,8 @@ import java.util.Optional;
 final class PeerMessages {
     private PeerMessages() {}
 
-    static PeerProto.RecordedCall toMessage(int partition, RecordedCalls.Call call) {
+    static PeerProto.RecordedCall toMessage(RecordedCalls.Call call) {
         return PeerProto.RecordedCall.newBuilder()
-                .setPartition(partition)
                 .setSource(call.source())
                 .setTime(call.time())
                 .setTie(ByteString.copyFrom(call.tie()))

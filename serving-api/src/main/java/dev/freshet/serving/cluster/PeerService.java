@@ -3,6 +3,7 @@ package dev.freshet.serving.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.engine.admit.RecordedCalls;
+import dev.freshet.engine.online.KeyRequest;
 import dev.freshet.engine.online.KeyResponse;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.time.Token;
@@ -71,12 +72,9 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     @Override
     public void fetch(PeerProto.FetchRequest request, StreamObserver<PeerProto.FetchResponse> caller) {
         serve(caller, cluster -> {
-            Plan plan = cluster.runtime().context().plan();
             List<KeyResponse> responses = cluster.replicas()
                     .read(
-                            request.getKeysList().stream()
-                                    .map(key -> FetchMessages.fromMessage(plan, key))
-                                    .toList(),
+                            keysOf(cluster, request),
                             new ReadConsistency(Token.decode(request.getAfter()), request.getMaxLagMs()),
                             Duration.ofMillis(request.getWaitMs()));
             return PeerProto.FetchResponse.newBuilder()
@@ -86,12 +84,31 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     }
 
     @Override
-    public void registerCall(PeerProto.RecordedCall call, StreamObserver<PeerProto.EarlierCalls> caller) {
-        serve(
-                caller,
-                cluster -> PeerMessages.toMessage(Objects.requireNonNullElse(
-                        cluster.runtime().local().register(call.getPartition(), PeerMessages.fromMessage(call)),
+    public void registerCalls(PeerProto.RecordedCalls calls, StreamObserver<PeerProto.Registered> caller) {
+        serve(caller, cluster -> {
+            PeerProto.Registered.Builder registered = PeerProto.Registered.newBuilder();
+            for (PeerProto.RecordedCall call : calls.getCallsList()) {
+                registered.addEarlier(PeerMessages.toMessage(Objects.requireNonNullElse(
+                        cluster.runtime().local().register(PeerMessages.fromMessage(call)),
                         RecordedCalls.Earlier.UNKNOWN)));
+            }
+            return registered.build();
+        });
+    }
+
+    @Override
+    public void remember(PeerProto.FetchRequest request, StreamObserver<PeerProto.Empty> caller) {
+        serve(caller, cluster -> {
+            cluster.replicas().remember(keysOf(cluster, request));
+            return Peers.EMPTY;
+        });
+    }
+
+    private static List<KeyRequest> keysOf(Cluster cluster, PeerProto.FetchRequest request) {
+        Plan plan = cluster.runtime().context().plan();
+        return request.getKeysList().stream()
+                .map(key -> FetchMessages.fromMessage(plan, key))
+                .toList();
     }
 
     @Override

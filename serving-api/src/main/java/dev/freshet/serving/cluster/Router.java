@@ -23,10 +23,12 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,22 +67,46 @@ public final class Router {
         this.peers = peers;
     }
 
-    /** Tells an admit partition's owner of a recorded call, and says what came before. */
-    public RecordedCalls.Earlier register(int partition, RecordedCalls.Call call, Duration limit) {
+    /** Tells the owners of their admit partitions of some recorded calls, and says what came before each. */
+    public List<RecordedCalls.Earlier> register(List<RecordedCalls.Call> calls, Duration limit) {
+        List<RecordedCalls.Earlier> earlier = new ArrayList<>(calls.size());
+        Map<String, List<Integer>> shares = new HashMap<>();
+        for (RecordedCalls.Call call : calls) {
+            RecordedCalls.Earlier here = local.register(call);
+            if (here == null) {
+                admitterOf(call.partition(local.partitions()))
+                        .ifPresent(owner -> shares.computeIfAbsent(owner, any -> new ArrayList<>())
+                                .add(earlier.size()));
+            }
+            earlier.add(Objects.requireNonNullElse(here, RecordedCalls.Earlier.UNKNOWN));
+        }
         Duration timeout = Collections.min(List.of(timing.peerTimeout(), limit.dividedBy(3)));
-        return Optional.ofNullable(local.register(partition, call))
-                .or(() -> peers.members().stream()
-                        .filter(member -> member.admitting().contains(partition))
-                        .map(Membership.Member::address)
-                        .filter(owner -> !peers.isSuspect(owner))
-                        .findAny()
-                        .flatMap(owner -> peers.callIfRoom(
-                                        owner,
-                                        timeout,
-                                        peer -> peer.registerCall(PeerMessages.toMessage(partition, call)))
-                                .get())
-                        .map(PeerMessages::fromMessage))
-                .orElse(RecordedCalls.Earlier.UNKNOWN);
+        Map<List<Integer>, Supplier<Optional<PeerProto.Registered>>> asked = new HashMap<>();
+        shares.forEach((owner, indexes) -> asked.put(
+                indexes,
+                peers.callIfRoom(
+                        owner,
+                        timeout,
+                        peer -> peer.registerCalls(PeerProto.RecordedCalls.newBuilder()
+                                .addAllCalls(indexes.stream()
+                                        .map(calls::get)
+                                        .map(PeerMessages::toMessage)
+                                        .toList())
+                                .build()))));
+        asked.forEach((indexes, response) -> response.get().ifPresent(told -> {
+            for (int i = 0; i < indexes.size(); i++) {
+                earlier.set(indexes.get(i), PeerMessages.fromMessage(told.getEarlier(i)));
+            }
+        }));
+        return earlier;
+    }
+
+    private Optional<String> admitterOf(int partition) {
+        return peers.members().stream()
+                .filter(member -> member.admitting().contains(partition))
+                .map(Membership.Member::address)
+                .filter(owner -> !peers.isSuspect(owner))
+                .findAny();
     }
 
     /** Reads without waiting, if this instance owns every key and none is costly to read. */
@@ -135,7 +161,34 @@ public final class Router {
             LockSupport.parkNanos(timing.readRetry().toNanos());
             tryReplicasInTurn(requests, responses, consistency, deadline);
         }
+        tellOwners(requests, responses);
         return responses;
+    }
+
+    /**
+     * An owner counts every acknowledged event. So one that a standby has answered for, or nobody, is first shown to all
+     * instances: the owner may have been slow or too busy, or have taken over a moment ago. One that is passed over for
+     * hanging knows that from its {@link Pauses}.
+     */
+    private void tellOwners(List<KeyRequest> requests, List<KeyResponse> responses) {
+        List<KeyRequest> untold = IntStream.range(0, requests.size())
+                .filter(i -> requests.get(i).isRecorded()
+                        && !(responses.get(i) instanceof KeyResponse.Found found && !found.stale()))
+                .mapToObj(requests::get)
+                .toList();
+        if (untold.isEmpty()) {
+            return;
+        }
+        PeerProto.FetchRequest message = FetchMessages.toMessage(untold, ReadConsistency.USUAL, Duration.ZERO);
+        List<Supplier<Optional<PeerProto.Empty>>> awaited = new ArrayList<>();
+        for (Membership.Member member : peers.members()) {
+            var told = peers.call(member.address(), timing.peerTimeout(), peer -> peer.remember(message));
+            if (!peers.isSuspect(member.address())) {
+                awaited.add(told);
+            }
+        }
+        replicas.remember(untold);
+        awaited.forEach(Supplier::get);
     }
 
     private @Nullable List<KeyResponse> readHere(

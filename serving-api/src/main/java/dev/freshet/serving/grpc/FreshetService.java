@@ -1,6 +1,5 @@
 package dev.freshet.serving.grpc;
 
-import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.error.Messages;
@@ -27,10 +26,7 @@ import io.grpc.Deadline;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -84,17 +80,23 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
 
     @Override
     public void score(ScoreRequest request, StreamObserver<ScoreResponse> caller) {
-        boolean waits = request.getRecord() || !request.getAfter().isEmpty();
+        if (request.getRecord()) {
+            workers.startWithoutThread(
+                    caller,
+                    () -> calls.get()
+                            .scoreAndRecord(
+                                    request.getScorer(),
+                                    Translation.toJson(request.getEvent()),
+                                    optionsOf(request, true))
+                            .thenApply(Translation::toMessage));
+            return;
+        }
+        boolean waits = !request.getAfter().isEmpty();
         boolean quick = !waits && scoringNanos.getOrDefault(request.getScorer(), QUICK_NANOS) < QUICK_NANOS;
         respond(quick, caller, mayWait -> {
             long start = System.nanoTime();
             Calls.Scored scored = calls.get()
-                    .score(
-                            request.getScorer(),
-                            Translation.toJson(request.getEvent()),
-                            request.getRecord(),
-                            optionsOf(
-                                    request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait));
+                    .score(request.getScorer(), Translation.toJson(request.getEvent()), optionsOf(request, mayWait));
             if (!waits) {
                 // One call's share is capped, so that a pause of the JVM is not taken for a slow model.
                 scoringNanos.merge(
@@ -102,26 +104,12 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                         Math.min(System.nanoTime() - start, 4 * QUICK_NANOS),
                         (usual, last) -> usual + (last - usual) / 16);
             }
-            Outcome.Score score = scored.score();
-            ScoreResponse.Builder response = ScoreResponse.newBuilder();
-            Optional.ofNullable(score.score()).ifPresent(response::setScore);
-            Optional.ofNullable(score.shadow()).map(Translation::toMessage).ifPresent(response::setShadow);
-            return response.setId(Translation.toValue(score.event().id()))
-                    .setEventTime(Translation.toTimestamp(
-                            Instant.ofEpochMilli(score.event().time())))
-                    .setFallback(score.fallback())
-                    .addAllReasons(score.reasons())
-                    .setStale(scored.features().stale())
-                    .setDecision(Objects.requireNonNullElse(score.decision(), ""))
-                    .setModel(score.model())
-                    .setLate(score.event().late())
-                    .setLagMs(scored.features().lagMillis())
-                    .addAllNames(score.names())
-                    .addAllValues(Translation.toValues(score.event().features()))
-                    .putAllStatuses(Translation.statuses(score.names(), scored.features()))
-                    .setToken(Objects.requireNonNullElse(scored.token(), ""))
-                    .build();
+            return Translation.toMessage(scored);
         });
+    }
+
+    private static ReadOptions optionsOf(ScoreRequest request, boolean mayWait) {
+        return optionsOf(request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait);
     }
 
     @Override
@@ -207,11 +195,11 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         return true;
     }
 
-    static Status statusOf(RuntimeException failure) {
+    static Status statusOf(Throwable failure) {
         return codeOf(failure).withDescription(Messages.rootCause(failure));
     }
 
-    private static Status codeOf(RuntimeException failure) {
+    private static Status codeOf(Throwable failure) {
         if (failure instanceof RequestException refused) {
             return switch (refused.kind()) {
                 case BAD_INPUT -> Status.INVALID_ARGUMENT;

@@ -8,6 +8,7 @@ import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
+import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.cluster.ClusterStatus;
 import dev.freshet.v1.Fields;
 import dev.freshet.v1.GetStatusResponse;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -177,5 +179,26 @@ final class Translation {
         Optional.ofNullable(shadow.decision()).ifPresent(message::setDecision);
         Optional.ofNullable(shadow.error()).ifPresent(message::setError);
         return message.build();
+    }
+
+    static ScoreResponse toMessage(Calls.Scored scored) {
+        Outcome.Score score = scored.score();
+        ScoreResponse.Builder response = ScoreResponse.newBuilder();
+        Optional.ofNullable(score.score()).ifPresent(response::setScore);
+        Optional.ofNullable(score.shadow()).map(Translation::toMessage).ifPresent(response::setShadow);
+        return response.setId(toValue(score.event().id()))
+                .setEventTime(toTimestamp(Instant.ofEpochMilli(score.event().time())))
+                .setFallback(score.fallback())
+                .addAllReasons(score.reasons())
+                .setStale(scored.features().stale())
+                .setDecision(Objects.requireNonNullElse(score.decision(), ""))
+                .setModel(score.model())
+                .setLate(score.event().late())
+                .setLagMs(scored.features().lagMillis())
+                .addAllNames(score.names())
+                .addAllValues(toValues(score.event().features()))
+                .putAllStatuses(statuses(score.names(), scored.features()))
+                .setToken(Objects.requireNonNullElse(scored.token(), ""))
+                .build();
     }
 }

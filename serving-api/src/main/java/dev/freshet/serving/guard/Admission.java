@@ -58,9 +58,9 @@ public final class Admission {
         }
     }
 
-    /** A call's work, given its share. */
+    /** A call's work. */
     public interface Work<E extends Exception> {
-        void run(Share share) throws E;
+        void run() throws E;
     }
 
     private final AtomicLong taken = new AtomicLong();
@@ -71,11 +71,11 @@ public final class Admission {
         return new Share(ROOM / 4 * 3);
     }
 
-    /** Does a call's work on this thread, with a share that {@link #growResponse} adds to until the response is sent. */
-    public <E extends Exception> void during(Work<E> work) throws E {
-        try (Share share = forRequest()) {
+    /** Does a call's work on this thread, with a share that {@link #growResponse} adds to meanwhile. */
+    public static <E extends Exception> void during(Share share, Work<E> work) throws E {
+        try {
             OF_THREAD.set(share);
-            work.run(share);
+            work.run();
         } finally {
             OF_THREAD.set(null);
         }

@@ -74,10 +74,18 @@ record DataRoutes(Calls calls) {
 
     private void score(Context http, Routes routes) {
         Body body = new Body(http, "event", "record", "after", "max_lag_ms");
-        routes.require(http, body.flag("record") ? Right.WRITE : Right.NONE);
-        Calls.Scored scored =
-                calls.score(http.pathParam("scorer"), body.object("event"), body.flag("record"), optionsOf(body));
-        send(http, scored.toJson());
+        if (body.flag("record")) {
+            routes.require(http, Right.WRITE);
+            routes.answerLater(
+                    http,
+                    calls.scoreAndRecord(http.pathParam("scorer"), body.object("event"), optionsOf(body)),
+                    scored -> send(http, scored.toJson()));
+        } else {
+            send(
+                    http,
+                    calls.score(http.pathParam("scorer"), body.object("event"), optionsOf(body))
+                            .toJson());
+        }
     }
 
     private void rank(Context http) {

@@ -74,11 +74,12 @@ public final class HttpApi implements AutoCloseable {
             config.events.handlerAdded(route -> routes.add(route.getHttpMethod().name() + " " + route.getPath()));
             config.routes.exception(Exception.class, Problems::respond);
             config.routes.exception(HttpResponseException.class, Problems::respond);
-            config.jetty.threadPool = new QueuedThreadPool(protection.mostCalls()
+            QueuedThreadPool threads = new QueuedThreadPool(protection.mostCalls()
                     + SPARE_THREADS
                     + Runtime.getRuntime().availableProcessors());
+            config.jetty.threadPool = threads;
             config.jetty.addConnector((jetty, plain) -> connectorFor(jetty, plain, settings));
-            Routes guarded = new Routes(config.routes, protection, admission, settings.host());
+            Routes guarded = new Routes(config.routes, protection, admission, settings.host(), threads);
             addStatusRoutes(guarded, calls, monitor);
             new DataRoutes(calls).addTo(guarded);
             new FeastRoutes(new FeastCalls(calls)).addTo(guarded);

@@ -10,7 +10,11 @@ import dev.freshet.serving.guard.Right;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** The one way to add a route, so that none lacks its guard. */
@@ -19,6 +23,8 @@ final class Routes {
     static final int MOST_PROBES = 16;
 
     private static final String SHARE = "freshet.share";
+    private static final String LATER = "freshet.later";
+    private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
     private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1])(:\\d+)?");
 
     private record Slots(Semaphore free, String limit) {
@@ -31,11 +37,13 @@ final class Routes {
     private final Protection protection;
     private final Admission admission;
     private final String host;
+    private final Executor threads;
     private final Slots calls;
     private final Slots streams = new Slots(MOST_STREAMS, "streams of topics");
     private final Slots probes = new Slots(MOST_PROBES, "calls for its status");
 
-    Routes(RoutesConfig routes, Protection protection, Admission admission, String host) {
+    Routes(RoutesConfig routes, Protection protection, Admission admission, String host, Executor threads) {
+        this.threads = threads;
         this.routes = routes;
         this.protection = protection;
         this.admission = admission;
@@ -70,6 +78,13 @@ final class Routes {
         protection.tokens().require(right, http.header("Authorization"));
     }
 
+    /** Answers a call when its result has come. Until then it is in flight, but holds no thread. */
+    <T> void answerLater(Context http, CompletableFuture<T> result, Consumer<T> answer) {
+        http.attribute(LATER, result);
+        // A slow reader must not hold up the thread that made the result.
+        http.future(() -> result.thenAcceptAsync(answer, threads));
+    }
+
     /** The heap that a call's body may take. */
     static Admission.Share shareOf(Context http) {
         return requireNonNull(http.attribute(SHARE));
@@ -84,13 +99,16 @@ final class Routes {
                     if (!slots.free().tryAcquire()) {
                         throw admission.refusal("has its limit of " + slots.limit() + " in flight");
                     }
+                    Admission.Share share = admission.forRequest();
                     try {
-                        admission.during(share -> {
-                            http.attribute(SHARE, share);
-                            handler.handle(http);
-                        });
+                        http.attribute(SHARE, share);
+                        Admission.during(share, () -> handler.handle(http));
                     } finally {
-                        slots.free().release();
+                        CompletableFuture<?> later = http.attribute(LATER);
+                        var unused = Objects.requireNonNullElse(later, DONE).whenComplete((result, failure) -> {
+                            share.close();
+                            slots.free().release();
+                        });
                     }
                 };
     }

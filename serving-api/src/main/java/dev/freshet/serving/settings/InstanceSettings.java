@@ -7,6 +7,7 @@ import dev.freshet.serving.guard.Protection;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * How to run one instance.
  *
  * @param models by scorer, files that take the place of the models in the definitions
+ * @param prompt the scorers that decide the events of the user's topics as soon as they are read
  * @param host the address that both APIs listen on
  * @param httpPort 0 for a free one, as for gRPC
  * @param advertised where other instances and clients reach gRPC, as HOST or HOST:PORT; null for where it listens
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record InstanceSettings(
         Pipeline pipeline,
         Map<String, Path> models,
+        List<String> prompt,
         String host,
         int httpPort,
         int grpcPort,
@@ -29,7 +32,7 @@ public record InstanceSettings(
         @Nullable RegistrySettings registry,
         Protection protection,
         ServingTiming timing) {
-    /** Those with the default timing. */
+    /** Those with the default timing, and no prompt scoring. */
     public InstanceSettings(
             Pipeline pipeline,
             Map<String, Path> models,
@@ -39,7 +42,17 @@ public record InstanceSettings(
             @Nullable String advertised,
             @Nullable RegistrySettings registry,
             Protection protection) {
-        this(pipeline, models, host, httpPort, grpcPort, advertised, registry, protection, ServingTiming.DEFAULT);
+        this(
+                pipeline,
+                models,
+                List.of(),
+                host,
+                httpPort,
+                grpcPort,
+                advertised,
+                registry,
+                protection,
+                ServingTiming.DEFAULT);
     }
 
     /** Those for loopback, without a Schema Registry. */

@@ -15,6 +15,7 @@ import java.time.Duration;
  * @param firstCall how long a retried Score call waits for the decision of a first call that may be under way
  * @param decisionPoll between two searches for that decision
  * @param blindSearch the limit of such a search when no partition can say whether there was a first call
+ * @param promptLimit how long route waits for a prompt decision, before it leaves that to the stream
  * @param changeTimeout how long a model change, cut-over, erasure or replay waits to take effect
  * @param loadWait how long one call of {@code freshet load} waits for its events
  * @param registryRetry before a replay tries the Schema Registry again
@@ -35,6 +36,7 @@ public record ServingTiming(
         Duration firstCall,
         Duration decisionPoll,
         Duration blindSearch,
+        Duration promptLimit,
         Duration changeTimeout,
         Duration loadWait,
         Duration registryRetry,
@@ -54,6 +56,7 @@ public record ServingTiming(
             Duration.ofSeconds(2),
             Duration.ofMillis(20),
             Duration.ofMillis(500),
+            Duration.ofSeconds(3),
             Duration.ofSeconds(60),
             Duration.ofSeconds(5),
             Duration.ofSeconds(1),

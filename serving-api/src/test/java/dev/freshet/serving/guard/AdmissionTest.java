@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
@@ -11,9 +12,13 @@ class AdmissionTest {
     void aLargeAnswerHoldsItsRoomUntilItsCallEnds() {
         Admission admission = new Admission();
         long large = Runtime.getRuntime().maxMemory() / 16;
-        Runnable call = () -> admission.during(share -> Admission.growResponse(large));
-
-        admission.during(share -> {
+        Consumer<Runnable> during = work -> {
+            try (Admission.Share share = admission.forRequest()) {
+                Admission.during(share, work::run);
+            }
+        };
+        Runnable call = () -> during.accept(() -> Admission.growResponse(large));
+        during.accept(() -> {
             Admission.growResponse(large);
             assertThatThrownBy(CompletableFuture.runAsync(call)::join).hasMessageContaining("no room");
         });

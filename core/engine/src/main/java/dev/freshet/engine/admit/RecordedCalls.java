@@ -1,11 +1,16 @@
 package dev.freshet.engine.admit;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.decoding.Event;
 import dev.freshet.engine.event.EventTags;
+import dev.freshet.engine.event.Partitions;
 import dev.freshet.engine.time.Timing;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.state.OrderedReader;
 import dev.freshet.store.state.PagedMap;
 import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Ties;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -23,12 +28,22 @@ public final class RecordedCalls {
      * A call that is about to record an event.
      *
      * @param checksum of the event's columns
-     * @param stamp of its {@link EventTags}
+     * @param stamp of its {@link EventTags}, or 0 for an event of a topic, which is only checked for a conflict
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Call(String source, long time, byte[] tie, byte[] checksum, long stamp) {
         public static Call of(String source, long time, byte[] tie, byte[] cells, EventTags tags) {
             return new Call(source, time, tie, Deduplicator.checksumOf(cells), tags.call());
+        }
+
+        /** That of an event that has an id. */
+        public static Call of(SourcePlan source, Event event, EventTags tags) {
+            return of(source.name(), event.time(), Ties.ofId(requireNonNull(event.id())), event.cells(), tags);
+        }
+
+        /** The admit partition that remembers it. */
+        public int partition(int partitions) {
+            return Partitions.of(tie, partitions);
         }
 
         private byte[] eventKey() {
@@ -47,6 +62,11 @@ public final class RecordedCalls {
      */
     public record Earlier(Verdict verdict, List<Long> calledAt) {
         public static final Earlier UNKNOWN = new Earlier(Verdict.UNKNOWN, List.of());
+
+        /** Whether the call is surely the first. */
+        public boolean isNothing() {
+            return verdict == Verdict.AGREES && calledAt.isEmpty();
+        }
     }
 
     /** What is known of the events with a call's id and time. */
@@ -84,12 +104,17 @@ public final class RecordedCalls {
                 break;
             }
         }
-        byte[] checksum = putIfAbsent(committed, call, call.eventKey(), call.checksum());
+        byte[] stored = committed.get(call.eventKey());
+        byte[] checksum = stored != null ? stored : putIfAbsent(call, call.eventKey(), call.checksum());
         if (checksum != null && !Arrays.equals(checksum, call.checksum())) {
             return new Earlier(Verdict.CONFLICTS, List.of());
         }
-        byte[] times = putIfAbsent(
-                committed, call, call.callKey(), Deduplicator.encodeTimes(List.of(EventTags.timeOf(call.stamp()))));
+        // A store has no call without its event.
+        byte[] times = stored == null ? null : committed.get(call.callKey());
+        if (times == null) {
+            times = putIfAbsent(
+                    call, call.callKey(), Deduplicator.encodeTimes(List.of(EventTags.timeOf(call.stamp()))));
+        }
         return times != null
                 ? new Earlier(Verdict.AGREES, Deduplicator.decodeTimes(times))
                 : new Earlier(caughtUpAt < startedAt ? Verdict.UNKNOWN : Verdict.AGREES, List.of());
@@ -103,13 +128,11 @@ public final class RecordedCalls {
         }
     }
 
-    private byte @Nullable [] putIfAbsent(RecordReader committed, Call call, byte[] entry, byte[] value) {
-        byte[] stored = committed.get(entry);
-        if (stored != null) {
-            return stored;
-        }
-        InFlight earlier = inFlight.putIfAbsent(
-                new Key(call.source(), ByteBuffer.wrap(entry)), new InFlight(value, EventTags.timeOf(call.stamp())));
+    private byte @Nullable [] putIfAbsent(Call call, byte[] entry, byte[] value) {
+        Key key = new Key(call.source(), ByteBuffer.wrap(entry));
+        InFlight earlier = call.stamp() == 0
+                ? inFlight.get(key)
+                : inFlight.putIfAbsent(key, new InFlight(value, EventTags.timeOf(call.stamp())));
         return earlier == null ? null : earlier.value();
     }
 }

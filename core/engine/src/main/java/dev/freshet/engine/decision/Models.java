@@ -93,7 +93,12 @@ public final class Models implements AutoCloseable {
         return run(scorer, events, true);
     }
 
-    /** One outcome for each candidate, from the live model alone. */
+    /** One outcome for each event, from the live model alone. */
+    public List<Outcome> scoreLive(ScorerPlan scorer, List<Candidate> events) {
+        return run(scorer, events, false);
+    }
+
+    /** The same for candidates, which rules alone cannot rank. */
     public List<Outcome> rank(ScorerPlan scorer, List<Candidate> candidates) {
         if (!has(scorer) || requireNonNull(of(scorer)).live().equals(RULES)) {
             throw RequestException.badInput(needsModel(scorer));

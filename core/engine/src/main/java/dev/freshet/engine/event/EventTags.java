@@ -9,6 +9,8 @@ import dev.freshet.planner.StoredIds;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
+import java.util.Collection;
+import java.util.List;
 
 /**
  * What an inbox record's header says about its event: who wrote it, and whether to score it.
@@ -16,23 +18,26 @@ import dev.freshet.store.value.Format;
  * @param load the id of the load that wrote it, or 0
  * @param emitsResults whether it is scored and published, and not only counted
  * @param call the stamp of the Score call that recorded it, or 0: a hash of the scorer's name above the wall time
+ * @param undecided the stored ids of the scorers whose prompt decisions have failed, and are left to the score stage
  */
-public record EventTags(long load, boolean emitsResults, long call) {
+public record EventTags(long load, boolean emitsResults, long call, List<Integer> undecided) {
     public static final EventTags NONE = new EventTags(0, true);
 
     private static final String HEADER = "freshet";
     private static final int TIME_BITS = 44;
+    private static final int EMITS_RESULTS = 1;
+    private static final int HAS_UNDECIDED = 2;
 
     /** A stamp is written in the place of a load's id, above all of those. */
     private static final long CALL = 1L << 62;
 
     public EventTags(long load, boolean emitsResults) {
-        this(load, emitsResults, 0);
+        this(load, emitsResults, 0, List.of());
     }
 
     /** Those of an event that a call to a scorer records at a wall time. */
     public static EventTags ofCall(ScorerPlan scorer, long now) {
-        return new EventTags(0, true, CALL | (StoredIds.of(scorer) & 0x3FFFFL) << TIME_BITS | now);
+        return new EventTags(0, true, CALL | (StoredIds.of(scorer) & 0x3FFFFL) << TIME_BITS | now, List.of());
     }
 
     public boolean isRecordedCall() {
@@ -49,7 +54,17 @@ public record EventTags(long load, boolean emitsResults, long call) {
     }
 
     public EventTags withoutResults() {
-        return new EventTags(load, false, call);
+        return new EventTags(load, false, call, undecided);
+    }
+
+    /** These, leaving the decisions of some scorers to the score stage. */
+    public EventTags leaving(Collection<ScorerPlan> scorers) {
+        return new EventTags(
+                load, emitsResults, call, scorers.stream().map(StoredIds::of).toList());
+    }
+
+    public boolean leaves(ScorerPlan scorer) {
+        return !undecided.isEmpty() && undecided.contains(StoredIds.of(scorer));
     }
 
     public Headers toHeaders() {
@@ -72,11 +87,22 @@ public record EventTags(long load, boolean emitsResults, long call) {
     }
 
     public ByteWriter writeTo(ByteWriter out) {
-        return out.writeUnsigned(isRecordedCall() ? call : load).writeBoolean(emitsResults);
+        out.writeUnsigned(isRecordedCall() ? call : load)
+                .writeByte((emitsResults ? EMITS_RESULTS : 0) | (undecided.isEmpty() ? 0 : HAS_UNDECIDED));
+        if (!undecided.isEmpty()) {
+            out.writeUnsigned(undecided.size());
+            undecided.forEach(out::writeInt);
+        }
+        return out;
     }
 
     public static EventTags read(ByteReader in) {
         long writer = in.readUnsigned();
-        return writer >= CALL ? new EventTags(0, in.readBoolean(), writer) : new EventTags(writer, in.readBoolean());
+        int flags = in.readByte();
+        return new EventTags(
+                writer >= CALL ? 0 : writer,
+                (flags & EMITS_RESULTS) != 0,
+                writer >= CALL ? writer : 0,
+                (flags & HAS_UNDECIDED) == 0 ? List.of() : in.readList(in::readInt));
     }
 }

@@ -100,6 +100,11 @@ public final class KeepStage extends Stage {
         return startedAt;
     }
 
+    /** Whether the partition has run before, here or on another instance. */
+    public boolean isInherited() {
+        return saved != null;
+    }
+
     /** The events that committed reads reflect. It moves with the progress log, also while this commits nothing. */
     public Coverage coverage() {
         Committed now = committed;

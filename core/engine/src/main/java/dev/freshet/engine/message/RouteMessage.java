@@ -66,6 +66,10 @@ public sealed interface RouteMessage extends Message {
             EventTags tags,
             byte[] cells)
             implements RouteMessage {
+        public Event with(EventTags other) {
+            return new Event(originalTie, offset, source, routedAt, time, other, cells);
+        }
+
         private static Event read(byte @Nullable [] originalTie, Plan plan, ByteReader in) {
             return new Event(
                     originalTie,

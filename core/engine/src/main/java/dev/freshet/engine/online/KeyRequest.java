@@ -25,6 +25,11 @@ public record KeyRequest(
      */
     public record ScoredEvent(int source, byte[] tie, byte[] cells, Token recorded) {}
 
+    /** Whether it brings an event that later decisions must count. */
+    public boolean isRecorded() {
+        return event != null && !event.recorded().isEmpty();
+    }
+
     List<SourcePlan> sources() {
         return reads.stream().map(read -> read.timeline().source()).toList();
     }

@@ -1,5 +1,7 @@
 package dev.freshet.engine.online;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.time.Progress;
@@ -10,9 +12,11 @@ import dev.freshet.planner.ReadLimits;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.state.StoreClosedException;
 import dev.freshet.store.timeline.ChunkGoneException;
+import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.OverBudgetException;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.ReadBudget;
+import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.TimelineReader;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,6 +29,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,17 +58,24 @@ public final class LocalReplicas {
     private final StageContext context;
     private final LocalStages local;
     private final RecordedEvents recorded;
+    private final LongSupplier passedOverUntil;
 
     public LocalReplicas(StageContext context, LocalStages local) {
-        this(context, local, bytes -> {});
+        this(context, local, bytes -> {}, () -> Progress.NEVER);
     }
 
-    /** {@code room} hears of the bytes by which the calling thread's response grows, and may refuse them. */
-    public LocalReplicas(StageContext context, LocalStages local, LongConsumer room) {
+    /**
+     * Those of an instance that has others beside it.
+     *
+     * @param room hears of the bytes by which the calling thread's response grows, and may refuse them
+     * @param passedOverUntil the wall time until which the others may not have told this one of recorded events
+     */
+    public LocalReplicas(StageContext context, LocalStages local, LongConsumer room, LongSupplier passedOverUntil) {
+        this.passedOverUntil = passedOverUntil;
         this.room = room;
         this.context = context;
         this.local = local;
-        recorded = new RecordedEvents(context);
+        recorded = new RecordedEvents(context, this::replicaOf);
         costly = new CostlyReads(context.timing().costlyReadWait());
     }
 
@@ -112,8 +124,16 @@ public final class LocalReplicas {
         }
     }
 
-    /**
-     * Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is
+    /** Has the partitions that run here count the events of some requests that they may not have been given. */
+    public void remember(List<KeyRequest> requests) {
+        for (KeyRequest request : requests) {
+            if (request.isRecorded() && runs(request.partition())) {
+                recorded.remember(request, requireNonNull(request.event()));
+            }
+        }
+    }
+
+    /** Reads on a network thread, which must not be held up. If the read turns out costly or would wait, every key is
      * absent.
      */
     public List<KeyResponse> readAtOnce(List<KeyRequest> requests, ReadConsistency consistency) {
@@ -133,6 +153,7 @@ public final class LocalReplicas {
         long granted = 0;
         for (KeyRequest request : requests) {
             KeyResponse response = read(request, consistency, allowance);
+
             if (response instanceof KeyResponse.Found found) {
                 size = FeatureRow.grow(size, found.values());
             }
@@ -162,18 +183,44 @@ public final class LocalReplicas {
                 return KeyResponse.ABSENT;
             }
         }
-        // Events that the previous owner recorded were on its heap only. Until the new owner has caught up to its own
-        // start, it may lack them.
-        if (request.event() != null
-                && replica instanceof LocalStages.Owned owned
-                && Arrays.stream(caughtUpAt)
-                        .anyMatch(time -> time < owned.stage().startedAt())) {
-            if (consistency.maxLagMillis() == 0) {
-                return KeyResponse.ABSENT;
-            }
-            stale = true;
+        try {
+            stale |= request.event() != null
+                    && replica instanceof LocalStages.Owned owned
+                    && mayLackRecorded(owned, request, caughtUpAt);
+        } catch (StoreClosedException moved) {
+            return KeyResponse.ABSENT;
+        }
+        if (stale && replica instanceof LocalStages.Owned && consistency.maxLagMillis() == 0) {
+            return KeyResponse.ABSENT;
         }
         return read(replica, request, stale, caughtUpAt, allowance);
+    }
+
+    /** What another instance recorded in an owner's place is on that one's heap only, until the pipeline has it. */
+    private boolean mayLackRecorded(LocalStages.Owned owned, KeyRequest request, long[] caughtUpAt) {
+        long passedOver = passedOverUntil.getAsLong();
+        long startedAt = owned.stage().startedAt();
+        for (long time : caughtUpAt) {
+            if (time < Math.max(startedAt, passedOver)) {
+                return true;
+            }
+        }
+        // Even then, a store does not tell whether an event that is dated later was recorded, and so should count.
+        long elsewhereUntil = owned.stage().isInherited() ? Math.max(startedAt, passedOver) : passedOver;
+        return request.isRecorded()
+                && context.now() - elsewhereUntil
+                        < context.timing().recordedHold().toMillis()
+                && request.reads().stream()
+                        .anyMatch(read -> storesLater(owned, read.timeline().layout(), request));
+    }
+
+    private static boolean storesLater(Replica replica, Layout layout, KeyRequest request) {
+        return !layout.keepsLatest()
+                && !layout.hasBuckets()
+                && TimelineReader.newest(
+                                replica.committed(), layout.headKey(request.key()), Long.MAX_VALUE, 1, Row::time)
+                        .stream()
+                        .anyMatch(time -> time > request.time());
     }
 
     private KeyResponse read(
@@ -223,12 +270,7 @@ public final class LocalReplicas {
                             Position.after(request.time()),
                             allowance.budget()));
         }
-        long now = context.now();
-        recorded.expire(now, (partition, offsets) -> {
-            Replica holder = replicaOf(partition);
-            return holder == null || holder.visible().covers(offsets);
-        });
-        return recorded.read(replica, request, event, now, allowance.budget(), allowance.beforeWaiting());
+        return recorded.read(replica, request, event, allowance.budget(), allowance.beforeWaiting());
     }
 
     private boolean shows(Replica replica, List<SourcePlan> sources, Token token) {

@@ -84,8 +84,8 @@ public final class LocalStages {
     }
 
     /** Tells an admit partition of a recorded call, and says what came before; null if the partition is not here. */
-    public RecordedCalls.@Nullable Earlier register(int partition, RecordedCalls.Call call) {
-        Admitting admit = admitting.get(partition);
+    public RecordedCalls.@Nullable Earlier register(RecordedCalls.Call call) {
+        Admitting admit = admitting.get(call.partition(partitions()));
         try {
             return admit == null ? null : admit.stage().register(admit.committed(), call);
         } catch (StoreClosedException moved) {

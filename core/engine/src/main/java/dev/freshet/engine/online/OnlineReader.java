@@ -117,34 +117,39 @@ public final class OnlineReader {
         return new Pending(readPlan.selection(), inputs, lookup -> lookup.keyOf(given, inputs), time, null);
     }
 
-    /**
-     * The features of an event, which counts in them whether or not it has been stored.
-     *
-     * @param recorded where Kafka has the event, or nothing
-     */
-    public FeatureRow read(ScorerPlan scorer, Event event, Token recorded, Fetcher fetcher) {
-        return read(scorer.source(), scorer.selection(), event, recorded, fetcher);
+    /** The features of some events, each of which counts in its own whether or not it has been stored. */
+    public List<FeatureRow> read(ScorerPlan scorer, List<IncomingEvent> events, Fetcher fetcher) {
+        return read(scorer.source(), scorer.selection(), events, fetcher);
     }
 
-    private FeatureRow read(SourcePlan source, Selection selection, Event event, Token recorded, Fetcher fetcher) {
+    private List<FeatureRow> read(SourcePlan source, Selection selection, List<IncomingEvent> events, Fetcher fetcher) {
         Trigger enricher = source.enricher();
-        FeatureRow enriched =
-                enricher == null ? null : read(enricher.source(), enricher.selection(), event, recorded, fetcher);
+        List<FeatureRow> enriched =
+                enricher == null ? null : read(enricher.source(), enricher.selection(), events, fetcher);
+        List<Pending> rows = new ArrayList<>(events.size());
+        for (int i = 0; i < events.size(); i++) {
+            rows.add(rowFor(source, selection, events.get(i), enriched == null ? null : enriched.get(i)));
+        }
+        return read(rows, fetcher);
+    }
+
+    private static Pending rowFor(
+            SourcePlan source, Selection selection, IncomingEvent arrival, @Nullable FeatureRow enriched) {
+        Event event = arrival.event();
         Warnings.Kind outage = enriched == null ? null : enriched.warnings().outage();
         byte[] columns = enriched == null ? event.cells() : Values.encode(enriched.values());
         Cells cells = new Cells().moveTo(columns, 0);
-        @Nullable Object[] inputs = selection.inputsOf(cells);
         Object id = event.id();
         Pending row = new Pending(
                 selection,
-                inputs,
+                selection.inputsOf(cells),
                 lookup -> lookup.keyOf(cells),
                 event.time(),
                 new KeyRequest.ScoredEvent(
                         source.index(),
                         id == null ? Ties.last() : Ties.ofId(id),
                         columns,
-                        outage == Warnings.Kind.UNAVAILABLE ? Token.NOTHING : recorded));
+                        outage == Warnings.Kind.UNAVAILABLE ? Token.NOTHING : arrival.recorded()));
         if (enriched != null) {
             row.stale = enriched.stale();
             row.lag = enriched.lagMillis();
@@ -153,7 +158,7 @@ public final class OnlineReader {
                 warn(row, selection.featuresWith(any -> true), outage);
             }
         }
-        return read(List.of(row), fetcher).get(0);
+        return row;
     }
 
     /** The features of some rows. The fetcher is called once, and once more for each foreign key in a chain. */

@@ -18,9 +18,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /** Scores an event, or ranks candidates, from what is known now. It is safe for many threads. */
 public record OnlineScorer(OnlineReader reader, Models models) {
@@ -66,26 +68,65 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         }
     }
 
+    /** Scores an event that is not recorded. Nothing else will, so a shadow model does too. */
+    public Scored score(ScorerPlan scorer, Event event, OnlineReader.Fetcher fetcher) {
+        FeatureRow row = reader.read(scorer, List.of(new IncomingEvent(event, Token.NOTHING)), fetcher)
+                .get(0);
+        return scored(
+                scorer,
+                row,
+                models.score(scorer, List.of(candidateOf(event, row))).get(0));
+    }
+
     /**
-     * Scores an event.
+     * Decides recorded events with one fetch and one run of the live model. A shadow scores them in the stream.
      *
-     * @param recorded where Kafka has the event, or nothing
+     * @return for each, what gives its score or throws its refusal
      */
-    public Scored score(ScorerPlan scorer, Event event, Token recorded, OnlineReader.Fetcher fetcher) {
-        FeatureRow row = reader.read(scorer, event, recorded, fetcher);
-        String cannot = "scorer '" + scorer.name() + "' cannot score the event: ";
+    public List<Supplier<Scored>> decide(ScorerPlan scorer, List<IncomingEvent> events, OnlineReader.Fetcher fetcher) {
+        List<FeatureRow> rows;
+        try {
+            rows = reader.read(scorer, events, fetcher);
+        } catch (RequestException refused) {
+            // One event must not spoil the others. The overlay takes none twice.
+            return events.size() == 1
+                    ? List.of(() -> {
+                        throw refused;
+                    })
+                    : events.stream()
+                            .map(event ->
+                                    decide(scorer, List.of(event), fetcher).get(0))
+                            .toList();
+        }
+        List<Candidate> candidates = new ArrayList<>(rows.size());
+        for (int i = 0; i < rows.size(); i++) {
+            candidates.add(candidateOf(events.get(i).event(), rows.get(i)));
+        }
+        Iterator<Outcome> outcomes = models.scoreLive(scorer, candidates).iterator();
+        List<Supplier<Scored>> decisions = new ArrayList<>(rows.size());
+        for (FeatureRow row : rows) {
+            Outcome outcome = outcomes.next();
+            decisions.add(() -> scored(scorer, row, outcome));
+        }
+        return decisions;
+    }
+
+    private static Candidate candidateOf(Event event, FeatureRow row) {
+        return new Candidate(event.id(), event.time(), false, false, row.values(), row.warnings());
+    }
+
+    private static Scored scored(ScorerPlan scorer, FeatureRow row, Outcome outcome) {
         if (scorer.spec().fallback() == null && row.warnings().outage() == Warnings.Kind.UNAVAILABLE) {
             throw RequestException.tryAgain(
-                    cannot + "no replica could give all its features, and it has no fallback; try again");
-        }
-        Outcome outcome = models.score(
-                        scorer,
-                        List.of(new Candidate(event.id(), event.time(), false, false, row.values(), row.warnings())))
-                .get(0);
-        if (outcome instanceof Outcome.Unscored unscored) {
-            throw RequestException.badInput(cannot + unscored.reason());
+                    cannot(scorer) + "no replica could give all its features, and it has no fallback; try again");
+        } else if (outcome instanceof Outcome.Unscored unscored) {
+            throw RequestException.badInput(cannot(scorer) + unscored.reason());
         }
         return new Scored((Outcome.Score) outcome, row);
+    }
+
+    private static String cannot(ScorerPlan scorer) {
+        return "scorer '" + scorer.name() + "' cannot score the event: ";
     }
 
     /**

@@ -1,16 +1,15 @@
 package dev.freshet.engine.online;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.engine.keep.Replica;
+import dev.freshet.engine.online.RecentRows.Recorded;
 import dev.freshet.engine.stage.StageContext;
-import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.MappedEvents;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
+import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.timeline.ReadBudget;
@@ -23,125 +22,117 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BiPredicate;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events that Score calls have recorded lately for the keys of this instance, so that the next call counts them
- * without waiting for the pipeline. It is on the heap alone: Kafka has the events.
+ * The overlay: the events that have been decided lately for the keys of this instance, so that the next decision counts
+ * them without waiting for the pipeline. It is on the heap alone: Kafka has the events.
+ *
+ * <p>A row must stay until its store has it. After that it only tells a call that is dated earlier to count it, so it
+ * stays for the {@linkplain Timing#recordedHold hold} only while there is room to spare.
  */
 final class RecordedEvents {
-
     private static final int LOCKS = 4096;
-    private static final int MOST_ROWS = 500_000;
-    /** Every call for a key scans the rows that its store lacks, so their number is bounded. */
-    private static final int MOST_UNSTORED = 5000;
 
-    private static final Comparator<Row> ORDER =
-            Comparator.comparingLong(Row::time).thenComparing(Row::tie, Arrays::compareUnsigned);
-
-    private record Key(int timeline, ByteBuffer entity) {}
-
-    private record Recorded(Key key, int partition, Row row, Map<SourcePartition, Long> offsets, long at) {}
-
-    /** One timeline's rows: all of them in order, and those that its store may lack. */
-    private static final class Recent {
-        final NavigableSet<Row> rows = new TreeSet<>(ORDER);
-        final List<Recorded> unstored = new ArrayList<>();
-
-        void forget(ProgressTable stored) {
-            unstored.removeIf(recorded -> stored.covers(recorded.offsets()));
-        }
-    }
+    /** About what a row takes besides its bytes, if it is its key's only one. */
+    private static final int BYTES_PER_ROW = 480;
 
     private final StageContext context;
-    private final Map<Key, Recent> recent = new ConcurrentHashMap<>();
+    private final IntFunction<@Nullable Replica> replicas;
+    private final long room;
+    private final Map<RecentRows.Key, RecentRows> recent = new ConcurrentHashMap<>();
     private final Deque<Recorded> byAge = new ArrayDeque<>();
     private final Lock[] locks =
             Stream.generate(ReentrantLock::new).limit(LOCKS).toArray(Lock[]::new);
+    private long bytes;
 
-    RecordedEvents(StageContext context) {
+    RecordedEvents(StageContext context, IntFunction<@Nullable Replica> replicas) {
         this.context = context;
+        this.replicas = replicas;
+        room = context.limits().recordedBytes();
     }
 
     /**
-     * The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and {@code
-     * beforeWaiting} may refuse to wait for one.
+     * The values for a scored event, which is added first if it was recorded. Calls for one key take turns, and
+     * {@code beforeWaiting} may refuse to wait for one.
      */
     @Nullable
     Object[] read(
             Replica replica,
             KeyRequest request,
             KeyRequest.ScoredEvent event,
-            long now,
             ReadBudget budget,
             Runnable beforeWaiting) {
-        SourcePlan scored = context.plan().sources().get(event.source());
-        Lock turn = lockOf(ByteBuffer.wrap(request.key()));
-        if (!turn.tryLock()) {
-            beforeWaiting.run();
-            turn.lock();
-        }
+        Lock turn = takeTurn(request, beforeWaiting);
         try {
-            if (!event.recorded().isEmpty()) {
-                // Another scorer may read other timelines of this key.
-                for (TimelinePlan timeline : context.plan().timelines()) {
-                    for (Row row : rowsOf(timeline, scored, request, event)) {
-                        add(
-                                new Recorded(
-                                        new Key(timeline.index(), ByteBuffer.wrap(request.key())),
-                                        request.partition(),
-                                        row,
-                                        context.topics().offsetsIn(List.of(timeline.source()), event.recorded()),
-                                        now),
-                                replica.visible());
-                    }
-                }
-            }
-            return Lookup.join(request.reads(), read -> {
-                TimelinePlan timeline = read.timeline();
-                Position at = MappedEvents.positionIn(timeline.source(), scored, request.time(), event.tie());
-                Key key = new Key(timeline.index(), ByteBuffer.wrap(request.key()));
-                List<Row> extraRows = rowsOf(timeline, scored, request, event);
-                Recent known = recent.get(key);
-                if (known == null) {
-                    return TimelineReader.read(replica.committed(), read.query(), request.key(), extraRows, at, budget);
-                }
-                known.forget(replica.visible());
-                // Deduplication keeps the first row with an id, so recorded rows go before the scored event.
-                extraRows.addAll(0, known.unstored.stream().map(Recorded::row).toList());
-                boolean table = timeline.layout().keepsLatest();
-                return readBurst(
-                        replica,
-                        read.query(),
-                        request,
-                        extraRows,
-                        table ? Set.of() : known.rows.tailSet(new Row(request.time(), Ties.last(), new byte[0]), false),
-                        table ? at : new Position(request.time(), Ties.afterParts(Ties.last()), at.own()),
-                        budget);
-            });
+            add(request, event);
+            return Lookup.join(request.reads(), read -> read(replica, read, request, event, budget));
         } finally {
             turn.unlock();
         }
     }
 
+    /** Adds a recorded event whose request this instance cannot answer. */
+    void remember(KeyRequest request, KeyRequest.ScoredEvent event) {
+        Lock turn = takeTurn(request, () -> {});
+        try {
+            add(request, event);
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    private Lock takeTurn(KeyRequest request, Runnable beforeWaiting) {
+        expire();
+        Lock turn = lockOf(ByteBuffer.wrap(request.key()));
+        if (!turn.tryLock()) {
+            beforeWaiting.run();
+            turn.lock();
+        }
+        return turn;
+    }
+
+    private @Nullable Object[] read(
+            Replica replica, Lookup.Read read, KeyRequest request, KeyRequest.ScoredEvent event, ReadBudget budget) {
+        TimelinePlan timeline = read.timeline();
+        Position own = MappedEvents.positionIn(timeline.source(), sourceOf(event), request.time(), event.tie());
+        RecentRows known = recent.get(keyOf(timeline, request));
+        if (known == null) {
+            return TimelineReader.read(
+                    replica.committed(), read.query(), request.key(), rowsOf(timeline, request, event), own, budget);
+        }
+        boolean table = timeline.layout().keepsLatest();
+        Position at = table ? own : new Position(request.time(), Ties.afterParts(Ties.last()), own.own());
+        Set<Row> later = table ? Set.of() : known.after(request.time());
+        return known.read(replica, timeline.layout(), (records, unstored) -> {
+            // Deduplication keeps the first row with an id, so recorded rows go before the scored event.
+            List<Row> rows = new ArrayList<>(unstored);
+            if (event.recorded().isEmpty()) {
+                rows.addAll(rowsOf(timeline, request, event));
+            }
+            return later.isEmpty()
+                    ? TimelineReader.read(records, read.query(), request.key(), rows, at, budget)
+                    : readBurst(records, read.query(), request.key(), rows, later, at, budget);
+        });
+    }
+
     /** The rows that an event adds to one timeline of the requested key. */
-    private static List<Row> rowsOf(
-            TimelinePlan timeline, SourcePlan scored, KeyRequest request, KeyRequest.ScoredEvent event) {
-        List<Row> rows = new ArrayList<>();
+    private List<Row> rowsOf(TimelinePlan timeline, KeyRequest request, KeyRequest.ScoredEvent event) {
+        List<Row> rows = new ArrayList<>(1);
         for (MappedEvents.Part part : MappedEvents.partsIn(
-                timeline.source(), scored, request.time(), new MappedEvents.Part(event.tie(), event.cells()))) {
+                timeline.source(),
+                sourceOf(event),
+                request.time(),
+                new MappedEvents.Part(event.tie(), event.cells()))) {
             Cells cells = new Cells().moveTo(part.cells(), 0);
             if (Arrays.equals(timeline.keyOf(cells), request.key())) {
                 rows.add(new Row(request.time(), part.tie(), timeline.cellsOf(cells)));
@@ -152,24 +143,21 @@ final class RecordedEvents {
 
     /** A recorded event dated after the scored one counts in each window that would hold both, as a tie. */
     private static @Nullable Object[] readBurst(
-            Replica replica,
+            RecordReader records,
             Query query,
-            KeyRequest request,
+            byte[] key,
             List<Row> extraRows,
             Set<Row> later,
             Position at,
             ReadBudget budget) {
-        if (later.isEmpty()) {
-            return TimelineReader.read(replica.committed(), query, request.key(), extraRows, at, budget);
-        }
         return query.windows().stream()
                 .flatMap(window -> {
                     List<Row> rows = new ArrayList<>(extraRows);
                     // No real tie starts with this byte.
                     later.stream()
-                            .takeWhile(row -> window.windowSpec().holds(request.time(), row.time()))
+                            .takeWhile(row -> window.windowSpec().holds(at.time(), row.time()))
                             .forEach(row -> rows.add(new Row(
-                                    request.time(),
+                                    at.time(),
                                     new ByteWriter(32)
                                             .writeByte(0xFE)
                                             .writeOrderedLong(row.time())
@@ -177,61 +165,88 @@ final class RecordedEvents {
                                             .toBytes(),
                                     row.cells())));
                     return Arrays.stream(TimelineReader.read(
-                            replica.committed(),
-                            new Query(query.layout(), List.of(window), List.of()),
-                            request.key(),
-                            rows,
-                            at,
-                            budget));
+                            records, new Query(query.layout(), List.of(window), List.of()), key, rows, at, budget));
                 })
                 .toArray();
     }
 
-    private void add(Recorded recorded, ProgressTable stored) {
-        Recent before = recent.get(recorded.key());
-        if (before != null && before.unstored.size() >= MOST_UNSTORED) {
-            before.forget(stored);
+    private void add(KeyRequest request, KeyRequest.ScoredEvent event) {
+        if (event.recorded().isEmpty()) {
+            return;
         }
+        // Another scorer may read other timelines of this key.
+        for (TimelinePlan timeline : context.plan().timelines()) {
+            for (Row row : rowsOf(timeline, request, event)) {
+                add(
+                        keyOf(timeline, request),
+                        request.partition(),
+                        row,
+                        context.topics().offsetsIn(timeline.source(), event.recorded()));
+            }
+        }
+    }
+
+    private void add(RecentRows.Key key, int partition, Row row, Map<SourcePartition, Long> offsets) {
         synchronized (byAge) {
-            if (byAge.size() >= MOST_ROWS || (before != null && before.unstored.size() >= MOST_UNSTORED)) {
+            if (bytes >= room) {
                 throw RequestException.tryAgain("too many recorded events are waiting for the pipeline; try again");
             }
-            Recent known = recent.computeIfAbsent(recorded.key(), key -> new Recent());
-            if (known.rows.add(recorded.row())) {
-                known.unstored.add(recorded);
+            RecentRows known = recent.computeIfAbsent(key, any -> new RecentRows(key, partition));
+            Recorded recorded = new Recorded(known, row, offsets, context.now());
+            if (known.add(recorded)) {
                 byAge.addLast(recorded);
+                bytes += bytesOf(row);
             }
         }
     }
 
-    /** Lets go of old rows that their partition's store has, given a test for that. */
-    void expire(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
-        for (Recorded old = takeExpired(now, isStored); old != null; old = takeExpired(now, isStored)) {
-            try {
-                Recent known = requireNonNull(recent.get(old.key()));
-                known.rows.remove(old.row());
-                known.unstored.remove(old);
-                if (known.rows.isEmpty()) {
-                    recent.remove(old.key());
-                }
-            } finally {
-                lockOf(old.key().entity()).unlock();
-            }
-        }
-    }
-
-    /** It takes the row's lock too. A row whose key is being read stays, since that read may be a costly one. */
-    private @Nullable Recorded takeExpired(long now, BiPredicate<Integer, Map<SourcePartition, Long>> isStored) {
+    /** A row whose key is being read stays for now, since that read may be a costly one. */
+    private void expire() {
+        long heldSince = context.now() - context.timing().recordedHold().toMillis();
         synchronized (byAge) {
-            Recorded oldest = byAge.peekFirst();
-            return oldest != null
-                            && now - oldest.at()
-                                    > context.timing().recordedHold().toMillis()
-                            && isStored.test(oldest.partition(), oldest.offsets())
-                            && lockOf(oldest.key().entity()).tryLock()
-                    ? byAge.removeFirst()
-                    : null;
+            for (Recorded oldest = byAge.peekFirst();
+                    oldest != null && (oldest.at() < heldSince || bytes > room / 4) && isStored(oldest);
+                    oldest = byAge.peekFirst()) {
+                Lock turn = lockOf(oldest.of().key.entity());
+                if (!turn.tryLock()) {
+                    return;
+                }
+                try {
+                    bytes -= bytesOf(byAge.removeFirst().row());
+                    if (oldest.of().remove(oldest)) {
+                        recent.remove(oldest.of().key);
+                    }
+                } finally {
+                    turn.unlock();
+                }
+            }
         }
+    }
+
+    private boolean isStored(Recorded recorded) {
+        Replica holder = replicas.apply(recorded.of().partition);
+        int source = context.plan()
+                .timelines()
+                .get(recorded.of().key.timeline())
+                .source()
+                .index();
+        // A topic that is made again may never come back to the offset.
+        return holder == null
+                || holder.visible().covers(recorded.offsets())
+                || holder.caughtUpAt(source)
+                        > recorded.at() + context.timing().recordedHold().toMillis();
+    }
+
+    private static int bytesOf(Row row) {
+        return BYTES_PER_ROW + row.tie().length + row.cells().length;
+    }
+
+    private SourcePlan sourceOf(KeyRequest.ScoredEvent event) {
+        return context.plan().sources().get(event.source());
+    }
+
+    private static RecentRows.Key keyOf(TimelinePlan timeline, KeyRequest request) {
+        return new RecentRows.Key(timeline.index(), ByteBuffer.wrap(request.key()));
     }
 
     private Lock lockOf(ByteBuffer entity) {

@@ -25,10 +25,15 @@ import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.error.RequestException;
+import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
+import dev.freshet.store.value.Cells;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +46,8 @@ public final class RouteStage {
     private final Formats formats;
     private final StageOutput output;
     private final ProgressTracker progress;
+    private final PromptScoring prompt;
+    private final List<ScorerPlan> prompted;
     private final int partition;
     private final Map<String, Input> inputs = new HashMap<>();
     private final Map<SourcePlan, List<SourcePartition>> listed = new HashMap<>();
@@ -51,6 +58,7 @@ public final class RouteStage {
             ControlView control,
             Formats formats,
             ProgressTracker progress,
+            PromptScoring prompt,
             int partition,
             StageOutput output) {
         this.context = context;
@@ -59,6 +67,8 @@ public final class RouteStage {
         this.progress = progress;
         this.partition = partition;
         this.output = output;
+        this.prompt = prompt;
+        prompted = context.plan().scorers().stream().filter(prompt::covers).toList();
     }
 
     public void accept(
@@ -111,7 +121,7 @@ public final class RouteStage {
         final boolean inbox;
         final @Nullable String userTopic;
         long topicId;
-        EnvelopeBuffer<RouteMessage> envelopes;
+        Outbox outbox;
         long nextOffset;
         boolean wentBack;
         long eventTime = Progress.NEVER;
@@ -139,12 +149,12 @@ public final class RouteStage {
             inbox = context.topics().isInbox(topic);
             userTopic = inbox ? null : control.assignment().originalOf(topic);
             topicId = context.topics().idOf(topic, false);
-            envelopes = newBuffer();
+            outbox = newOutbox();
             known = progress.routed().of(name);
         }
 
-        EnvelopeBuffer<RouteMessage> newBuffer() {
-            return new EnvelopeBuffer<>(context, output, new RouteMessage.Header(name, topicId).toBytes());
+        Outbox newOutbox() {
+            return new Outbox(new EnvelopeBuffer<>(context, output, new RouteMessage.Header(name, topicId).toBytes()));
         }
 
         void accept(long offset, long timestamp, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
@@ -164,7 +174,7 @@ public final class RouteStage {
                 route(offset, record, ranges.publishes(offset));
             }
             if (ranges.archives(offset) && record.fitsArchive()) {
-                envelopes.add(partition % context.partitions(), new RouteMessage.ForArchive(offset, record.toBytes()));
+                outbox.add(partition % context.partitions(), new RouteMessage.ForArchive(offset, record.toBytes()));
             }
             nextOffset = offset + 1;
             unreported = true;
@@ -174,7 +184,7 @@ public final class RouteStage {
             flush();
             unreported = true;
             topicId = id;
-            envelopes = newBuffer();
+            outbox = newOutbox();
             assignment = null;
         }
 
@@ -185,9 +195,9 @@ public final class RouteStage {
             // Every empty partition begins so, and admit has nothing to check then.
             if (reset.cause() != OffsetReset.Cause.UNREAD || reset.end() > 0 || topicId == SourceTopics.NO_ID) {
                 if (known.nextOffset() > 0) {
-                    envelopes.broadcast(resumed());
+                    outbox.broadcast(resumed());
                 }
-                envelopes.broadcast(new RouteMessage.Reset(reset));
+                outbox.broadcast(new RouteMessage.Reset(reset));
                 long seen = known.topicId() == topicId ? known.nextOffset() : 0;
                 OffsetGap gap = OffsetGap.at(reset, name, topicId, seen);
                 if (gap != null && gap.firstNew() < seen) {
@@ -231,16 +241,19 @@ public final class RouteStage {
                 }
                 byte[] originalTie =
                         replay != null ? replay.original().tie() : ranges.isArchive() ? record.tie() : null;
-                envelopes.add(
-                        Partitions.of(event, context.partitions()),
-                        new RouteMessage.Event(
-                                originalTie,
-                                offset,
-                                source,
-                                now,
-                                event.time(),
-                                emitsResults ? tags : tags.withoutResults(),
-                                event.cells()));
+                RouteMessage.Event message = new RouteMessage.Event(
+                        originalTie,
+                        offset,
+                        source,
+                        now,
+                        event.time(),
+                        emitsResults ? tags : tags.withoutResults(),
+                        event.cells());
+                if (prompted.isEmpty() || inbox || !emitsResults) {
+                    outbox.add(Partitions.of(event, context.partitions()), message);
+                } else {
+                    outbox.addLater(Partitions.of(event, context.partitions()), decide(event, message));
+                }
                 firstTime = Math.min(firstTime, event.time());
                 eventTime = Math.max(eventTime, Math.min(event.time(), now));
                 routedAt = now;
@@ -255,8 +268,24 @@ public final class RouteStage {
             }
         }
 
-        /**
-         * Another version's replay counts here only if the original does not, and then closes the letter about that.
+        /** Starts an event's prompt decisions. The result waits for them, and names those that failed in the message. */
+        Supplier<RouteMessage> decide(Event event, RouteMessage.Event message) {
+            Map<ScorerPlan, BooleanSupplier> decisions = new LinkedHashMap<>(2);
+            for (ScorerPlan scorer : prompted) {
+                if (scorer.source().declared() == message.source()
+                        && !message.source().isDelete(new Cells().moveTo(event.cells(), 0))) {
+                    decisions.put(scorer, prompt.decide(scorer, event, name, message.offset()));
+                }
+            }
+            return () -> {
+                decisions.values().removeIf(BooleanSupplier::getAsBoolean);
+                return decisions.isEmpty()
+                        ? message
+                        : message.with(message.tags().leaving(decisions.keySet()));
+            };
+        }
+
+        /** Another version's replay counts here only if the original does not, and then closes the letter about that.
          */
         boolean counts(ReplayHeader replay, SourcePlan source, long offset) {
             if (replay.version() == control.assignment().version().id()) {
@@ -269,7 +298,7 @@ public final class RouteStage {
         }
 
         void report(long offset, byte[] letter) {
-            envelopes.add(partition % context.partitions(), new RouteMessage.Refused(offset, letter));
+            outbox.add(partition % context.partitions(), new RouteMessage.Refused(offset, letter));
         }
 
         /** The committed offset, or 0 if it is from before a reset or of an earlier topic of this name. */
@@ -293,7 +322,7 @@ public final class RouteStage {
             }
             if (known.topicId() != topicId && known.topicId() != SourceTopics.NO_ID) {
                 // This partition of admit reports that the topic was made again.
-                envelopes.add(partition % context.partitions(), resumed());
+                outbox.add(partition % context.partitions(), resumed());
             }
             reportedOffset = Math.max(nextOffset, readBelow());
             Progress own = new Progress(
@@ -304,8 +333,7 @@ public final class RouteStage {
                     context.topics().caughtUpAt(name, nextOffset),
                     firstTime);
             known = known.advancedBy(own);
-            envelopes.endEach(new RouteMessage.ReadBelow(reportedOffset));
-            envelopes.flush();
+            outbox.flush(new RouteMessage.ReadBelow(reportedOffset));
             output.report(
                     new Report.Routed(name, own, rewound ? Report.Routed.Kind.REWOUND : Report.Routed.Kind.ADVANCED));
             unreported = false;

@@ -216,8 +216,12 @@ final class ResultWriter {
             if (outcomes.get(i) instanceof Outcome.Score score) {
                 byte[] json = score.toJson(out -> {});
                 if (fits(ready, json.length)) {
-                    output.publishScore(
-                            scorer, String.valueOf(ready.event().id()).getBytes(UTF_8), json);
+                    byte[] key = String.valueOf(ready.event().id()).getBytes(UTF_8);
+                    output.publishScore(scorer, key, json);
+                    if (ready.tags().leaves(scorer)) {
+                        output.publishDecision(
+                                scorer, key, score.toJson(out -> out.writeBooleanField(Outcome.PROMPT, false)));
+                    }
                     counters.countScore(scorer, score.decision());
                     connect(ready, true, scorer.name(), () -> ConnectRecord.ofScore(ready.trigger(), score));
                 }

@@ -18,6 +18,9 @@ public interface StageOutput {
 
     void publishScore(ScorerPlan scorer, byte[] key, byte[] json);
 
+    /** To the decisions topic, in place of a prompt decision. */
+    void publishDecision(ScorerPlan scorer, byte[] key, byte[] json);
+
     /** A null value is a tombstone. */
     void publish(String publication, byte[] key, byte @Nullable [] json);
 

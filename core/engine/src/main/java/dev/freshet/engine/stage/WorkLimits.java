@@ -11,9 +11,15 @@ import java.util.concurrent.Semaphore;
  * @param releasedAtOnce lookups, from each queue at each envelope and each commit
  * @param erasedAtOnce keys
  * @param sparePages of waiting lookups, which all of an instance's partitions share
+ * @param recordedBytes the heap for an instance's overlay of recorded events
  */
 public record WorkLimits(
-        long cacheBytes, int envelopeBytes, int releasedAtOnce, int erasedAtOnce, Semaphore sparePages) {
+        long cacheBytes,
+        int envelopeBytes,
+        int releasedAtOnce,
+        int erasedAtOnce,
+        Semaphore sparePages,
+        long recordedBytes) {
     /** The limits of one of some partitions, which share a cache and may all share a transaction. */
     public static WorkLimits of(long cacheBytes, int partitions) {
         return new WorkLimits(
@@ -21,6 +27,7 @@ public record WorkLimits(
                 128 * 1024,
                 Math.max(500, Math.min(10_000, 40_000 / partitions)),
                 Math.max(1000, Math.min(20_000, 80_000 / partitions)),
-                PagedMap.spareOf(cacheBytes / 2));
+                PagedMap.spareOf(cacheBytes / 2),
+                Math.max(1 << 20, cacheBytes));
     }
 }

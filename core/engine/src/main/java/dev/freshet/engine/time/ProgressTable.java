@@ -12,7 +12,11 @@ public record ProgressTable(Map<SourcePartition, Progress> partitions) {
 
     /** Whether every record below these offsets has come through. */
     public boolean covers(Map<SourcePartition, Long> nextOffsets) {
-        return nextOffsets.entrySet().stream()
-                .allMatch(next -> of(next.getKey()).nextOffset() >= next.getValue());
+        for (Map.Entry<SourcePartition, Long> next : nextOffsets.entrySet()) {
+            if (of(next.getKey()).nextOffset() < next.getValue()) {
+                return false;
+            }
+        }
+        return true;
     }
 }

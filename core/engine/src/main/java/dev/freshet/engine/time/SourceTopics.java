@@ -56,6 +56,15 @@ public interface SourceTopics {
         return offsets;
     }
 
+    /** The same for one source, in a map that is cheap to keep. */
+    default Map<SourcePartition, Long> offsetsIn(SourcePlan source, Token token) {
+        boolean allItsOwn = source.readsTopics();
+        for (SourcePartition partition : token.nextOffsets().keySet()) {
+            allItsOwn &= sourcesOf(partition.topic()).contains(source);
+        }
+        return allItsOwn ? token.nextOffsets() : Map.copyOf(offsetsIn(List.of(source), token));
+    }
+
     /** Several if the topic has several types of event, and none if it is not read. */
     List<SourcePlan> sourcesOf(String topic);
 

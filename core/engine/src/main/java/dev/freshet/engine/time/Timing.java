@@ -13,8 +13,8 @@ import java.time.Duration;
  * @param refusalHold a key that is too large to read is tried this seldom, so that its events hold up no others
  * @param warningInterval between two log lines about events that are too old
  * @param appendLimit a recorded call's event that is not in the inbox this long after the call never will be
- * @param recordedHold how long reads remember a recorded event: longer than any call runs, so that the later of two
- *     overlapping calls sees the earlier
+ * @param recordedHold how long reads remember a recorded event while they have room: longer than any call runs, so
+ *     that the later of two overlapping calls sees the earlier
  * @param costlyReadWait how long a read of very many events waits for its turn
  */
 public record Timing(

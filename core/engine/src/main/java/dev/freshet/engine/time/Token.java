@@ -21,6 +21,11 @@ import java.util.stream.Collectors;
 public record Token(Map<SourcePartition, Long> nextOffsets) {
     public static final Token NOTHING = new Token(Map.of());
 
+    /** The token of one record. */
+    public static Token of(SourcePartition partition, long offset) {
+        return new Token(Map.of(partition, offset + 1));
+    }
+
     public boolean isEmpty() {
         return nextOffsets.isEmpty();
     }

@@ -20,6 +20,7 @@ public final class Broker {
     public record Result(String version, String topic, JsonNode value) {}
 
     public static final String SCORES = "-scores";
+    public static final String DECISIONS = "-decisions";
     public static final String DEAD_LETTERS = "-dead-letters";
 
     private final Map<SourcePartition, List<byte[]>> logs = new HashMap<>();

@@ -51,7 +51,8 @@ final class RunningVersion {
                 world.oneOf(200, 128 << 10),
                 world.oneOf(8, 10_000, 10_000),
                 world.oneOf(2, 20_000),
-                PagedMap.spareOf(world.oneOf(0, 100_000)));
+                PagedMap.spareOf(world.oneOf(0, 100_000)),
+                1 << 20);
         checkpointEntries = partitions * world.oneOf(5, 50, 2000);
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(

@@ -8,6 +8,7 @@ import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.progress.Hop;
 import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.progress.Report;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageOutput;
@@ -37,6 +38,9 @@ public final class Task implements StageOutput {
 
     public final int partition;
     public final List<SourcePartition> inputs;
+
+    /** What route is given when it next starts. */
+    public PromptScoring prompt = PromptScoring.NONE;
 
     private final String version;
     private final Broker broker;
@@ -106,7 +110,7 @@ public final class Task implements StageOutput {
         positions.putAll(committedOffsets);
         engine = next;
         if (isRoute()) {
-            Engine.Started<RouteStage> started = engine.startRoute(partition, this);
+            Engine.Started<RouteStage> started = engine.startRoute(partition, prompt, this);
             route = started.stage();
             stop = started.stop();
             return;
@@ -240,6 +244,11 @@ public final class Task implements StageOutput {
     @Override
     public void publishScore(ScorerPlan scorer, byte[] key, byte[] json) {
         publish(Broker.SCORES, key, json);
+    }
+
+    @Override
+    public void publishDecision(ScorerPlan scorer, byte[] key, byte[] json) {
+        publish(Broker.DECISIONS, key, json);
     }
 
     @Override

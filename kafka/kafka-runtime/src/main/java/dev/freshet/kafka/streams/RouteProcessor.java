@@ -29,8 +29,9 @@ final class RouteProcessor implements Processor<byte[], byte[], RecordAddress, b
     public void init(ProcessorContext<RecordAddress, byte[]> newContext) {
         context = newContext;
         store = setup.storeOf(context, NAME);
-        Engine.Started<RouteStage> started =
-                setup.engine().startRoute(context.taskId().partition(), new StreamsOutput(context, store, setup, null));
+        Engine.Started<RouteStage> started = setup.engine()
+                .startRoute(
+                        context.taskId().partition(), setup.prompt(), new StreamsOutput(context, store, setup, null));
         stage = started.stage();
         store.onCommit(
                 () -> {

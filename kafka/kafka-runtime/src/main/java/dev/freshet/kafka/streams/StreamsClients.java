@@ -10,8 +10,10 @@ import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 final class StreamsClients extends DefaultKafkaClientSupplier {
     private final TaskSetup setup;
     private final TopicWatch topics;
+    private final OrphanedTransactions orphans;
 
-    StreamsClients(TaskSetup setup, TopicWatch topics) {
+    StreamsClients(TaskSetup setup, TopicWatch topics, OrphanedTransactions orphans) {
+        this.orphans = orphans;
         this.setup = setup;
         this.topics = topics;
     }
@@ -26,6 +28,6 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
 
     @Override
     public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
-        return new CommitProducer(settings, topics, setup);
+        return new CommitProducer(orphans.named(settings), topics, setup);
     }
 }

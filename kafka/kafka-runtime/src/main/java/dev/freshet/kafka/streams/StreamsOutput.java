@@ -67,6 +67,11 @@ final class StreamsOutput implements StageOutput {
     }
 
     @Override
+    public void publishDecision(ScorerPlan scorer, byte[] key, byte[] json) {
+        write(deployment.decisions(scorer), key, json);
+    }
+
+    @Override
     public void archive(SourcePartition from, byte[] record) {
         send(new RecordAddress.ByPartition(deployment.archiveOf(from.topic()), from.partition()), record);
     }

@@ -4,6 +4,7 @@ import dev.freshet.decoding.Formats;
 import dev.freshet.engine.Engine;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.online.LocalStages;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.error.StartupException;
@@ -52,7 +53,7 @@ public final class StreamsRuntime implements AutoCloseable {
 
     /** Starts an instance that no other can call, and whose models never change. */
     public static StreamsRuntime start(Plan plan, Models models, RuntimeSettings settings) {
-        return start(plan, models, Formats.JSON, settings, null, registration -> {});
+        return start(plan, models, Formats.JSON, PromptScoring.NONE, settings, null, registration -> {});
     }
 
     /**
@@ -65,6 +66,7 @@ public final class StreamsRuntime implements AutoCloseable {
             Plan plan,
             Models models,
             Formats formats,
+            PromptScoring prompt,
             RuntimeSettings settings,
             @Nullable String address,
             Consumer<Registration> beforeEvents) {
@@ -74,7 +76,7 @@ public final class StreamsRuntime implements AutoCloseable {
                     new Registration(settings.deployment(), plan, settings.partitions(), settings.policy());
             closers.push(registration::close);
             beforeEvents.accept(registration);
-            return new StreamsRuntime(registration, models, formats, settings, address, closers);
+            return new StreamsRuntime(registration, models, formats, prompt, settings, address, closers);
         } catch (RuntimeException failure) {
             closers.forEach(Runnable::run);
             throw failure instanceof KafkaException
@@ -88,6 +90,7 @@ public final class StreamsRuntime implements AutoCloseable {
             Registration registration,
             Models models,
             Formats formats,
+            PromptScoring prompt,
             RuntimeSettings settings,
             @Nullable String address,
             Deque<Runnable> closers) {
@@ -119,10 +122,19 @@ public final class StreamsRuntime implements AutoCloseable {
         ProgressTopic progress = new ProgressTopic(registration.admin(), deployment, engine);
         closers.push(progress::close);
         progress.start(failures::died);
-        topics.start(engine.local()::routes, engine.progress()::lastRouted, progress::heartbeat, failures::died);
+        OrphanedTransactions orphans = new OrphanedTransactions(registration.admin(), deployment, instanceId, engine);
+        topics.start(
+                engine.local()::routes,
+                engine.progress()::lastRouted,
+                () -> {
+                    progress.heartbeat();
+                    orphans.abortIfStalled();
+                },
+                failures::died);
         closers.push(topics::close);
         TaskSetup setup = new TaskSetup(
                 engine,
+                prompt,
                 deployment,
                 settings.tuning().atLeastOnce() ? inboxes : null,
                 ThreadLocal.withInitial(() -> new CommitGroup(progress::append))::get);
@@ -139,7 +151,7 @@ public final class StreamsRuntime implements AutoCloseable {
         KafkaStreams created = new KafkaStreams(
                 FeatureTopology.build(setup, settings.tuning().inMemory()),
                 new StreamsConfig(config),
-                new StreamsClients(setup, topics));
+                new StreamsClients(setup, topics, orphans));
         streams = created;
         DamagedStores stores = new DamagedStores(state.folder().resolve(deployment.applicationId()));
         closers.push(() -> {

@@ -1,6 +1,7 @@
 package dev.freshet.kafka.streams;
 
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.kafka.store.CommitGroup;
 import dev.freshet.kafka.store.StoreAccess;
 import dev.freshet.kafka.topic.Appender;
@@ -16,7 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param groups gives that of the calling stream thread
  */
 public record TaskSetup(
-        Engine engine, Deployment deployment, @Nullable Appender atLeastOnce, Supplier<CommitGroup> groups) {
+        Engine engine,
+        PromptScoring prompt,
+        Deployment deployment,
+        @Nullable Appender atLeastOnce,
+        Supplier<CommitGroup> groups) {
     StoreAccess storeOf(ProcessorContext<RecordAddress, byte[]> task, String name) {
         return new StoreAccess(task, name, groups.get());
     }

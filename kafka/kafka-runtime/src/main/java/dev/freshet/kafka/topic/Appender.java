@@ -52,7 +52,12 @@ public final class Appender implements AutoCloseable {
 
     /** Checks an event, and makes the record for its source's inbox. */
     public ProducerRecord<byte[], byte[]> recordOf(SourcePlan source, byte[] json, EventTags tags, long now) {
-        Event event = source.decoder().decode(json, now);
+        return recordOf(source, source.decoder().decode(json, now), json, tags, now);
+    }
+
+    /** The same for an event that has been checked. */
+    public ProducerRecord<byte[], byte[]> recordOf(
+            SourcePlan source, Event event, byte[] json, EventTags tags, long now) {
         return new ProducerRecord<>(
                 deployment.inbox(source),
                 Partitions.of(event, partitions),
@@ -67,7 +72,7 @@ public final class Appender implements AutoCloseable {
         try {
             return send(plain, records);
         } catch (KafkaException failure) {
-            throw unacknowledged(failure);
+            throw unacknowledged(deployment, failure);
         }
     }
 
@@ -85,7 +90,7 @@ public final class Appender implements AutoCloseable {
         } catch (KafkaException failure) {
             // The next producer of this id aborts whatever this one has left.
             closeTransactional();
-            throw unacknowledged(failure);
+            throw unacknowledged(deployment, failure);
         }
     }
 
@@ -150,7 +155,7 @@ public final class Appender implements AutoCloseable {
         }
     }
 
-    private RequestException unacknowledged(KafkaException failure) {
+    static RequestException unacknowledged(Deployment deployment, KafkaException failure) {
         // A producer that gets no answer says that the topic is "not present in metadata", as if it were missing.
         Throwable root = Stream.iterate((Throwable) failure, Objects::nonNull, Throwable::getCause)
                 .reduce(failure, (outer, inner) -> inner);

@@ -45,6 +45,7 @@ import java.time.Duration;
  * @param sessionTimeout its {@code session.timeout.ms}
  * @param heartbeatInterval its {@code heartbeat.interval.ms}
  * @param transactionTimeout its {@code transaction.timeout.ms}
+ * @param orphanInterval between two searches for the transactions of failed instances, while the pipeline is stalled
  * @param probingInterval its {@code probing.rebalance.interval.ms}
  * @param streamsClose for Kafka Streams to close
  * @param progressWait the longest poll of the progress log
@@ -87,6 +88,7 @@ public record RuntimeTiming(
         Duration sessionTimeout,
         Duration heartbeatInterval,
         Duration transactionTimeout,
+        Duration orphanInterval,
         Duration probingInterval,
         Duration streamsClose,
         Duration progressWait,
@@ -127,6 +129,7 @@ public record RuntimeTiming(
             /* sessionTimeout= */ ofSeconds(10),
             /* heartbeatInterval= */ ofSeconds(1),
             /* transactionTimeout= */ ofSeconds(15),
+            /* orphanInterval= */ ofMillis(250),
             /* probingInterval= */ ofMinutes(1),
             /* streamsClose= */ ofSeconds(30),
             /* progressWait= */ ofSeconds(1),

@@ -8,6 +8,7 @@ import dev.freshet.decoding.Formats;
 import dev.freshet.engine.Engine;
 import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.decision.Models;
+import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.engine.time.Timing;
@@ -83,7 +84,7 @@ class StoredNamesTest {
     private static Topology topologyOf(Deployment deployment) {
         StageContext context = new StageContext(PLAN, null, 4, () -> 0, Timing.DEFAULT, WorkLimits.of(0, 4));
         Engine engine = new Engine(context, new Models(Map.of()), Formats.JSON, ControlView.alone(), true);
-        return FeatureTopology.build(new TaskSetup(engine, deployment, null, null), false);
+        return FeatureTopology.build(new TaskSetup(engine, PromptScoring.NONE, deployment, null, null), false);
     }
 
     @Test
