@@ -7,10 +7,12 @@ import dev.freshet.benchmarks.Scratch;
 import dev.freshet.kafka.store.RocksMemory;
 import dev.freshet.kafka.streams.Tuning;
 import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.RecordStore;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.timeline.Row;
+import dev.freshet.store.timeline.SummaryCache;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineReader;
 import dev.freshet.store.timeline.TimelineWriter;
@@ -78,6 +80,7 @@ public class HotKeyBenchmark implements RecordStore {
     private RocksMemory memory;
     private WriteOptions unlogged;
     private TimelineWriter writer;
+    private RecordReader reader;
     private Query query;
     private long time;
 
@@ -96,7 +99,7 @@ public class HotKeyBenchmark implements RecordStore {
         }
         return Stream.of("read", "append")
                 .map(work -> Ratio.atMost(
-                        10,
+                        work.equals("read") ? 5 : 10,
                         "One " + work + ", 1,000,000 events in the window",
                         "100 events",
                         "us",
@@ -120,6 +123,8 @@ public class HotKeyBenchmark implements RecordStore {
         }
         unlogged = new WriteOptions().setDisableWAL(true);
         writer = new TimelineWriter(this, new AtomicLong()::getAndIncrement);
+        // What a partition has of the default heap.
+        reader = new SummaryCache(this, 8 << 20);
         query = new Query(LAYOUT, List.of(new Query.Window(WindowSpec.sliding(inWindow, 0), List.of(0, 1))), List.of());
         // A quarter more than the window, so that both of a read's edges fall inside chunks.
         while (time < inWindow + inWindow / 4) {
@@ -129,7 +134,7 @@ public class HotKeyBenchmark implements RecordStore {
 
     @Benchmark
     public @Nullable Object[] read() {
-        return TimelineReader.read(this, query, KEY, List.of(), time - random.nextInt(inWindow / 4), Ties.last());
+        return TimelineReader.read(reader, query, KEY, List.of(), time - random.nextInt(inWindow / 4), Ties.last());
     }
 
     /** Pruning keeps the timeline at its size, and its cost is counted in. */

@@ -60,7 +60,7 @@ public final class TrainingBenchmark {
             }
             requireEqual(ours, theirs);
             return List.of(
-                    Ratio.atMost(2, "The Handbook's training set", "window SQL in DuckDB", "s", ourTime, theirTime));
+                    Ratio.atMost(1, "The Handbook's training set", "window SQL in DuckDB", "s", ourTime, theirTime));
         }
     }
 

@@ -16,6 +16,7 @@ import dev.freshet.planner.Lookup;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Position;
+import dev.freshet.store.timeline.ReadBudget;
 import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineWriter;
@@ -74,7 +75,7 @@ class HotKeyTest {
                 .lookups()
                 .get(0);
         RecordReader stored = keep.records();
-        assertThat(lookup.readFrom(stored, key(HOT), any -> Position.after(cluster.now)))
+        assertThat(lookup.readFrom(stored, key(HOT), any -> Position.after(cluster.now), ReadBudget.unlimited()))
                 .as("without a budget, as a training set reads")
                 .containsExactly(4000L);
     }

@@ -138,11 +138,7 @@ public final class Lookup {
         return bytes.toBytes();
     }
 
-    /** The values from each source's position, whatever they cost. */
-    public @Nullable Object[] readFrom(RecordReader store, byte[] entityKey, Function<SourcePlan, Position> positions) {
-        return readFrom(store, entityKey, positions, ReadBudget.unlimited());
-    }
-
+    /** The values from each source's position. */
     public @Nullable Object[] readFrom(
             RecordReader store, byte[] entityKey, Function<SourcePlan, Position> positions, ReadBudget budget) {
         return join(

@@ -49,6 +49,10 @@ final class Cursor implements Place {
         rowsStart = end + linkBytes;
     }
 
+    static boolean hasLinks(byte[] node) {
+        return Format.reader(node).readCount() > 0;
+    }
+
     boolean next() {
         start = end;
         if (start == node.length) {

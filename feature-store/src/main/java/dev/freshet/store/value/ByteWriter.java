@@ -102,6 +102,11 @@ public final class ByteWriter {
         return this;
     }
 
+    /** Points a reader at what has been written, from a place on. It is good until the next write. */
+    public ByteReader readFrom(int position, ByteReader reused) {
+        return reused.moveTo(bytes, position);
+    }
+
     public byte[] toBytes() {
         return Arrays.copyOf(bytes, size);
     }

@@ -63,9 +63,10 @@ final class PointInTimeJoin implements AutoCloseable {
     /** An estimate of the heap that one query's values take beyond their numbers, updated from each batch. */
     private long resultBytes = 1 << 16;
 
-    /** The receiver gets the completed queries in order, in batches. */
+    /** The receiver gets the completed queries in order, in batches. {@code inOrder} allows sweeps. */
     PointInTimeJoin(
             Selection selection,
+            boolean inOrder,
             Function<SourcePlan, SortedEvents> sources,
             Erasures erasures,
             boolean followsArrivals,
@@ -93,7 +94,10 @@ final class PointInTimeJoin implements AutoCloseable {
                 .toList();
         int count = Math.min(
                 lanes.size(), Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors()));
-        shards = Stream.generate(() -> new Shard(count, erasures, followsArrivals))
+        List<Lookup.Read> swept = inOrder
+                ? lookups.stream().flatMap(lookup -> lookup.reads().stream()).toList()
+                : List.of();
+        shards = Stream.generate(() -> new Shard(count, swept, erasures, followsArrivals))
                 .limit(count)
                 .toList();
     }

@@ -39,6 +39,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -172,6 +173,7 @@ public final class Replay implements AutoCloseable {
             Function<ReplayEvent, @Nullable PointInTimeQuery> queries) {
         try (PointInTimeJoin join = new PointInTimeJoin(
                         selection,
+                        isInOrder(source, selection),
                         this::eventsOf,
                         erasures,
                         followsArrivals,
@@ -185,6 +187,13 @@ public final class Replay implements AutoCloseable {
             }
             join.finish();
         }
+    }
+
+    /** Whether the order in which events became known is that of their times. */
+    private static boolean isInOrder(@Nullable SourcePlan source, Selection selection) {
+        return Stream.concat(Stream.ofNullable(source), selection.sourcesRead())
+                .flatMap(SourcePlan::topicSources)
+                .allMatch(input -> input.spec().knownColumn() == null);
     }
 
     private Result evaluate(@Nullable SourcePlan source, Selection selection, PointInTimeQuery query) {
@@ -302,7 +311,7 @@ public final class Replay implements AutoCloseable {
                 .findAny()
                 .orElseThrow();
         SortedEvents rows = eventsOf(watcher.source());
-        try (Shard shard = new Shard(1, erasures, false)) {
+        try (Shard shard = new Shard(1, List.of(), erasures, false)) {
             for (ReplayEvent event : rows) {
                 byte[] key = table.keyOf(cellsOf(event));
                 if (key != null && !erasures.covers(table, key, event.time())) {

@@ -7,29 +7,40 @@ import dev.freshet.planner.Lookup;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Layout;
+import dev.freshet.store.timeline.Position;
+import dev.freshet.store.timeline.ReadBudget;
 import dev.freshet.store.timeline.Row;
+import dev.freshet.store.timeline.TimelineReader;
 import dev.freshet.store.timeline.TimelineWriter;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The timelines of a share of the keys. Nothing is pruned, so any instant can be read. */
+/** The timelines of a share of the keys. In its store nothing is pruned, so any instant can be read. */
 final class Shard implements AutoCloseable {
 
     private final Erasures erasures;
     private final boolean followsArrivals;
     private final SpillStore store;
     private final TimelineWriter writer;
+    private final Sweeps sweeps;
+    private final Sweeps.Overflow toStore = this::store;
     private final Cells cells = new Cells();
 
-    /** One of {@code count} shards, which divide the memory between them. */
-    Shard(int count, Erasures erasures, boolean followsArrivals) {
+    /**
+     * One of {@code count} shards, which divide the memory between them.
+     *
+     * @param inOrder all its reads, if they and its rows come in the order of time; else none
+     */
+    Shard(int count, List<Lookup.Read> inOrder, Erasures erasures, boolean followsArrivals) {
         this.erasures = erasures;
         this.followsArrivals = followsArrivals;
         store = new SpillStore(Runtime.getRuntime().maxMemory() / 5 / count);
+        sweeps = new Sweeps(inOrder, Runtime.getRuntime().maxMemory() / 4 / count);
         writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
     }
 
@@ -41,10 +52,10 @@ final class Shard implements AutoCloseable {
         if (erasures.covers(timeline, key, event.time())) {
             return;
         }
-        writer.add(
-                timeline.layout(),
-                timeline.layout().headKey(key),
-                new Row(event.time(), event.tie(), timeline.cellsOf(cells.moveTo(event.cells(), 0))));
+        Row row = new Row(event.time(), event.tie(), timeline.cellsOf(cells.moveTo(event.cells(), 0)));
+        if (!sweeps.add(timeline, key, row, toStore)) {
+            store(timeline, key, row);
+        }
         PointInTimeQuery.Suspect last = followsArrivals ? lastToArrive(timeline, key, event.time()) : null;
         if (followsArrivals && (last == null || last.arrivedAt() <= event.arrivedAt())) {
             store.put(
@@ -53,9 +64,25 @@ final class Shard implements AutoCloseable {
         }
     }
 
+    private void store(TimelinePlan timeline, byte[] key, Row row) {
+        writer.add(timeline.layout(), timeline.layout().headKey(key), row);
+    }
+
     void read(PointInTimeQuery query, Lookup lookup, byte[] key) {
-        @Nullable Object[] values = lookup.readFrom(store, key, query.positions);
-        System.arraycopy(values, 0, query.inputs, lookup.firstInput(), values.length);
+        int filled = lookup.firstInput();
+        for (Lookup.Read read : lookup.reads()) {
+            Position at = query.positions.apply(read.timeline().source());
+            int width = read.query().width();
+            if (!sweeps.read(read, key, at, query.inputs, filled)) {
+                System.arraycopy(
+                        TimelineReader.read(store, read.query(), key, List.of(), at, ReadBudget.unlimited()),
+                        0,
+                        query.inputs,
+                        filled,
+                        width);
+            }
+            filled += width;
+        }
         if (erasures.count() > 0 && query.event.time() <= erasures.timeOf(lookup.entities(), key)) {
             query.markErased();
         }

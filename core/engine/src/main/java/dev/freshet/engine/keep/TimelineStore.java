@@ -14,6 +14,7 @@ import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.WriteBackCache;
 import dev.freshet.store.timeline.Layout;
+import dev.freshet.store.timeline.SummaryCache;
 import dev.freshet.store.timeline.Sweeper;
 import dev.freshet.store.timeline.TimelineWriter;
 import dev.freshet.store.value.ByteReader;
@@ -39,6 +40,7 @@ final class TimelineStore {
     private final Plan plan;
     private final OrderedStore store;
     private final WriteBackCache cache;
+    private final long summaryBytes;
     private final TimelineWriter writer;
     private final Erasures erasures;
     private final Eraser eraser;
@@ -56,6 +58,7 @@ final class TimelineStore {
         plan = context.plan();
 
         cache = new WriteBackCache(store, context.limits().cacheBytes());
+        summaryBytes = context.limits().cacheBytes() / 4;
         writer = new TimelineWriter(cache, () -> nextChunk++);
         for (TimelinePlan timeline : plan.timelines()) {
             long kept = timeline.reach() + timeline.source().retention().history();
@@ -87,7 +90,7 @@ final class TimelineStore {
 
     /** What is committed, for any thread, given the store's view of that. */
     RecordReader over(RecordReader committed) {
-        return cache.over(committed);
+        return cache.over(new SummaryCache(committed, summaryBytes));
     }
 
     void committed() {
