@@ -78,7 +78,7 @@ public final class FlinkFunctionRival {
                 .setBootstrapServers(tally.brokers)
                 .setRecordSerializer(KafkaRecordSerializationSchema.<byte[]>builder()
                         .setTopic(Race.scoresOf(tally.name))
-                        .setValueSerializationSchema((SerializationSchema<byte[]>) json -> json)
+                        .setValueSerializationSchema(new AsItIs())
                         .build())
                 .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
                 .setTransactionalIdPrefix(tally.name)
@@ -87,6 +87,16 @@ public final class FlinkFunctionRival {
                 .setProperty("batch.size", "131072")
                 .setProperty("linger.ms", "100")
                 .build();
+    }
+
+    /** Flink cannot tell a lambda's type. */
+    private static final class AsItIs implements SerializationSchema<byte[]> {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public byte[] serialize(byte[] json) {
+            return json;
+        }
     }
 
     private static final class Decoder extends AbstractDeserializationSchema<double[]> {

@@ -33,6 +33,7 @@ public final class DecideBenchmark {
     private static final int HISTORY = 400_000;
 
     private static final int CHECKED_EVERY = 64;
+    private static final int LIGHT_LOAD = 1000;
 
     /** Calls overtake each other, so only a customer with no other transaction this near has one right answer. */
     private static final long APART = Transaction.DAY / 2;
@@ -73,7 +74,12 @@ public final class DecideBenchmark {
             Figures theirs = ofValkey(broker);
             broker.create(Broker.inputOf(NAME));
             try (Served server = Served.start(
-                    broker, NAME, "handbook", "transactions", List.of("--model=handbook=" + Transaction.XGBOOST))) {
+                    broker,
+                    NAME,
+                    "handbook",
+                    "transactions",
+                    // The rival turns no call away either, so a pause shows as latency.
+                    List.of("--model=handbook=" + Transaction.XGBOOST, "--max-calls=4096"))) {
                 broker.feed(NAME, 0, HISTORY, number -> once.get(number).toJson(), server::await);
                 double plain = plainRate(server);
                 Figures ours = measure(server.grpc(), () -> server.await(Objects.requireNonNull(recorded.get())));
@@ -149,7 +155,10 @@ public final class DecideBenchmark {
                 all.size() - HISTORY,
                 index -> requestFor(all.get(HISTORY + index), true),
                 this::isRight)) {
-            var unused = load.rate(15);
+            // A JIT that has to fight for a core takes minutes, so the load is light at first.
+            var unusedLight = load.latencies(LIGHT_LOAD / 2, 10);
+            var unusedUsual = load.latencies(LIGHT_LOAD, 30);
+            var unusedFull = load.callsIn(60);
             settling.await();
             long start = System.nanoTime();
             long calls = load.callsIn(120);
@@ -157,8 +166,8 @@ public final class DecideBenchmark {
             settling.await();
             double rate = (double) calls * 1e9 / (double) (System.nanoTime() - start);
             // The JIT adapts to the lighter load.
-            var unusedTimes = load.latencies(1000, 20);
-            Figures figures = new Figures(rate, load.latencies(1000, 60));
+            var unusedTimes = load.latencies(LIGHT_LOAD, 20);
+            Figures figures = new Figures(rate, load.latencies(LIGHT_LOAD, 60));
             System.err.printf(
                     Locale.ROOT,
                     "%,.0f calls/s; median %.2f ms, p99 %.2f, p99.9 %.2f%n",

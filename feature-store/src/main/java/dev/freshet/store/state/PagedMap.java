@@ -79,6 +79,12 @@ public final class PagedMap {
         return index < 0 ? null : page.get(index).value();
     }
 
+    /** Whether such a map may have a key at or above this one. */
+    public static boolean mayReach(OrderedReader store, byte[] prefix, byte[] key) {
+        Page page = load(store, prefix, key);
+        return !Arrays.equals(page.end, HIGHEST) || page.find(key) != -1 - page.size();
+    }
+
     /** Adds the entry and returns null, or returns the value that the key already has. */
     public byte @Nullable [] putIfAbsent(byte[] key, byte[] value) {
         Page page = pageFor(key);

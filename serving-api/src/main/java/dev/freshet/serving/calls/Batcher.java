@@ -17,7 +17,7 @@ final class Batcher<T> {
     private static final int LARGEST = 256;
 
     /** An item that has waited this long is behind batches that are stuck, on a peer or on a broker. */
-    private static final long PATIENCE_MILLIS = 20;
+    private static final long PATIENCE_MILLIS = 100;
 
     private final Executor threads;
     private final Executor afterPatience;

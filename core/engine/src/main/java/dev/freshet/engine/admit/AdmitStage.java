@@ -115,7 +115,12 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     /** Tells of a recorded call, given the store's view of what is committed. It is for any thread. */
     public RecordedCalls.Earlier register(OrderedReader store, RecordedCalls.Call call) {
         SourcePlan source = context.plan().topicSource(call.source());
-        return calls.register(store, source, admitted().of(source).inboxCaughtUpAt(), call);
+        return calls.register(
+                store,
+                source,
+                admitted().of(source).inboxCaughtUpAt(),
+                () -> committed.horizons().get(source.index()).newestTime(),
+                call);
     }
 
     private Frontier admitted() {
@@ -243,9 +248,10 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
 
     @Override
     public void committed() {
+        // A call is forgotten only once its retry would look in the store.
+        committed = flushed;
         calls.forget(uncommittedCalls);
         uncommittedCalls.clear();
-        committed = flushed;
     }
 
     private Committed snapshot() {

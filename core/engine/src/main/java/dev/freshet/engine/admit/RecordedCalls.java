@@ -13,9 +13,11 @@ import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Ties;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +89,9 @@ public final class RecordedCalls {
     private final long appendMillis;
     private final Map<Key, InFlight> inFlight = new LinkedHashMap<>();
 
+    /** By source, a time from which the store was seen to have no event. State of format 1 does not tell its newest. */
+    private final Map<SourcePlan, Long> emptyFrom = new HashMap<>();
+
     RecordedCalls(long startedAt, Timing timing) {
         appendMillis = timing.appendLimit().toMillis();
         this.startedAt = startedAt;
@@ -96,15 +101,19 @@ public final class RecordedCalls {
      * Says what came before a call, and remembers the call. It is for any thread.
      *
      * @param caughtUpAt the wall time up to which the store has all that the inboxes were given
+     * @param newest gives the time of the newest event that this stage has committed
      */
-    synchronized Earlier register(OrderedReader store, SourcePlan source, long caughtUpAt, Call call) {
+    synchronized Earlier register(
+            OrderedReader store, SourcePlan source, long caughtUpAt, LongSupplier newest, Call call) {
         RecordReader committed = entry -> PagedMap.get(store, Deduplicator.prefixOf(source), entry);
         for (var oldest = inFlight.values().iterator(); oldest.hasNext(); oldest.remove()) {
             if (oldest.next().since() > caughtUpAt - appendMillis && inFlight.size() < 2 * MOST_IN_FLIGHT) {
                 break;
             }
         }
-        byte[] stored = committed.get(call.eventKey());
+        byte[] stored = call.time() > newest.getAsLong() && isEmptyFrom(store, source, call.time())
+                ? null
+                : committed.get(call.eventKey());
         byte[] checksum = stored != null ? stored : putIfAbsent(call, call.eventKey(), call.checksum());
         if (checksum != null && !Arrays.equals(checksum, call.checksum())) {
             return new Earlier(Verdict.CONFLICTS, List.of());
@@ -118,6 +127,18 @@ public final class RecordedCalls {
         return times != null
                 ? new Earlier(Verdict.AGREES, Deduplicator.decodeTimes(times))
                 : new Earlier(caughtUpAt < startedAt ? Verdict.UNKNOWN : Verdict.AGREES, List.of());
+    }
+
+    /** A live event is newer than all that are stored, so most calls need no search. */
+    private boolean isEmptyFrom(OrderedReader store, SourcePlan source, long time) {
+        if (time >= emptyFrom.getOrDefault(source, Long.MAX_VALUE)) {
+            return true;
+        }
+        if (PagedMap.mayReach(store, Deduplicator.prefixOf(source), Deduplicator.keyOf(time, new byte[0]))) {
+            return false;
+        }
+        emptyFrom.put(source, time);
+        return true;
     }
 
     /** Lets go of calls that the committed store has now. */

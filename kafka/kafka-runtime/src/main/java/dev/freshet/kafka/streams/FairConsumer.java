@@ -50,7 +50,7 @@ class FairConsumer extends KafkaConsumer<byte[], byte[]> {
         pausedHere.addAll(held());
         ConsumerRecords<byte[], byte[]> polled =
                 pausedHere.isEmpty() ? super.poll(timeout) : pollOthers(served.isEmpty() ? timeout : Duration.ZERO);
-        if (polled.count() < fullPoll) {
+        if (!isFull(polled)) {
             served.clear();
         } else {
             polled.partitions().stream()
@@ -58,6 +58,11 @@ class FairConsumer extends KafkaConsumer<byte[], byte[]> {
                     .forEach(served::add);
         }
         return polled;
+    }
+
+    /** Whether it has as many records as a poll may. */
+    protected final boolean isFull(ConsumerRecords<?, ?> polled) {
+        return polled.count() >= fullPoll;
     }
 
     private ConsumerRecords<byte[], byte[]> pollOthers(Duration timeout) {

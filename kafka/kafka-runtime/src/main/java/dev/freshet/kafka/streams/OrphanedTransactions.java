@@ -80,6 +80,13 @@ final class OrphanedTransactions {
 
     /** The group is asked second, so an instance that has only just joined is in it. */
     private CompletionStage<@Nullable Void> abortOrphans(Collection<TransactionListing> open) {
+        List<Matcher> ours = open.stream()
+                .map(transaction -> ofVersion.matcher(transaction.transactionalId()))
+                .filter(Matcher::matches)
+                .toList();
+        if (ours.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
         return admin.describeConsumerGroups(List.of(deployment.applicationId()))
                 .all()
                 .toCompletionStage()
@@ -88,9 +95,8 @@ final class OrphanedTransactions {
                     // A user's own group.instance.id would make every instance seem gone.
                     List<String> orphans = !isMember(instance, group)
                             ? List.of()
-                            : open.stream()
-                                    .map(transaction -> ofVersion.matcher(transaction.transactionalId()))
-                                    .filter(id -> id.matches() && !isMember(id.group(1), group))
+                            : ours.stream()
+                                    .filter(id -> !isMember(id.group(1), group))
                                     .map(Matcher::group)
                                     .toList();
                     if (orphans.isEmpty()) {

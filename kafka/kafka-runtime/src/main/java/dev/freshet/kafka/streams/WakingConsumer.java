@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -25,6 +26,8 @@ import org.apache.kafka.streams.StreamsConfig;
 class WakingConsumer extends FairConsumer {
     private final TaskSetup setup;
     private final long commitNanos;
+    private final long paceNanos;
+    private long nextPoll = System.nanoTime();
 
     WakingConsumer(
             Map<String, Object> settings, Deserializer<byte[]> keys, Predicate<String> isSource, TaskSetup setup) {
@@ -35,11 +38,13 @@ class WakingConsumer extends FairConsumer {
                 deployment.kafka().overStreams(Map.of()).containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG);
         commitNanos =
                 usersOwn ? Long.MAX_VALUE : deployment.timing().commitInterval().toNanos();
+        boolean prompt = setup.engine().context().plan().scorers().stream().anyMatch(setup.prompt()::covers);
+        paceNanos = prompt ? 0 : deployment.timing().pollPace().toNanos();
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-        ConsumerRecords<byte[], byte[]> polled = super.poll(timeout);
+        ConsumerRecords<byte[], byte[]> polled = pollAtPace(timeout);
         Map<TopicPartition, OffsetAndMetadata> woken = new HashMap<>();
         CommitGroup group = setup.groups().get();
         var unused = group.wakeDue(input -> addPosition(input, woken));
@@ -53,6 +58,18 @@ class WakingConsumer extends FairConsumer {
         woken.putAll(polled.nextOffsets());
         return new ConsumerRecords<>(
                 polled.partitions().stream().collect(Collectors.toMap(partition -> partition, polled::records)), woken);
+    }
+
+    /**
+     * Under light traffic each record would have a fetch and a round of the thread's loop to itself. Nothing leaves before the
+     * next commit, so they may as well come together. Only prompt decisions cannot wait.
+     */
+    private ConsumerRecords<byte[], byte[]> pollAtPace(Duration timeout) {
+        LockSupport.parkNanos(Math.min(timeout.toNanos(), nextPoll - System.nanoTime()));
+        ConsumerRecords<byte[], byte[]> polled = super.poll(timeout);
+        boolean trickle = !polled.isEmpty() && !isFull(polled) && !hasBacklog();
+        nextPoll = System.nanoTime() + (trickle ? paceNanos : 0);
+        return polled;
     }
 
     private boolean hasBacklog() {

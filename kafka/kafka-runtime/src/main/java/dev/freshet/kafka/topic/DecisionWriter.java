@@ -28,7 +28,13 @@ public final class DecisionWriter implements AutoCloseable {
         producer = Producers.create(
                 deployment,
                 "decide",
-                Map.of(ProducerConfig.COMPRESSION_TYPE_CONFIG, "snappy", ProducerConfig.BATCH_SIZE_CONFIG, 32 * 1024));
+                Map.of(
+                        ProducerConfig.LINGER_MS_CONFIG,
+                        0,
+                        ProducerConfig.COMPRESSION_TYPE_CONFIG,
+                        "snappy",
+                        ProducerConfig.BATCH_SIZE_CONFIG,
+                        32 * 1024));
     }
 
     /**

@@ -40,6 +40,7 @@ import java.time.Duration;
  * @param producerClose for events that are still being sent at a stop
  * @param loadProducerClose the same for the transactional producer of loads
  * @param streamsPoll Kafka Streams' {@code poll.ms}
+ * @param pollPace the least time between two of its polls that find few records
  * @param commitInterval from one commit to the next, while there is work and no backlog
  * @param backlogCommitInterval the same during a backlog, which is its {@code commit.interval.ms}
  * @param sessionTimeout its {@code session.timeout.ms}
@@ -83,6 +84,7 @@ public record RuntimeTiming(
         Duration producerClose,
         Duration loadProducerClose,
         Duration streamsPoll,
+        Duration pollPace,
         Duration commitInterval,
         Duration backlogCommitInterval,
         Duration sessionTimeout,
@@ -124,6 +126,7 @@ public record RuntimeTiming(
             /* producerClose= */ ofSeconds(5),
             /* loadProducerClose= */ ofSeconds(1),
             /* streamsPoll= */ ofMillis(20),
+            /* pollPace= */ ofMillis(10),
             /* commitInterval= */ ofMillis(100),
             /* backlogCommitInterval= */ ofSeconds(1),
             /* sessionTimeout= */ ofSeconds(10),
