@@ -6,7 +6,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "decisions", description = "Print the answers that recorded Score calls were given, as JSON Lines.")
+@Command(
+        name = "decisions",
+        description = "Print the answers to recorded Score calls, and prompt decisions, as JSON Lines.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DecisionsCommand implements Callable<Integer> {
     @Parameters(paramLabel = "SCORER", description = "The scorer.")

@@ -21,6 +21,9 @@ final class Upload {
     /** Long enough for an instance to restart. */
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
+    /** Each waits five seconds. */
+    private static final int TRIES_TO_A_WORD = 6;
+
     private record Sent(int rows, String token) {}
 
     private final Server server;
@@ -62,7 +65,7 @@ final class Upload {
         try (ProgressBar progress = new ProgressBar("Waiting", acknowledged(), "events")) {
             for (Sent part : sent) {
                 byte[] request = ("{\"token\":\"" + part.token() + "\",\"unscored\":" + !scored + "}").getBytes(UTF_8);
-                while (!Server.retrying(TIMEOUT, () -> isDone(request))) {
+                for (int tries = 1; !isDone(request, tries % TRIES_TO_A_WORD == 0); tries++) {
                     progress.advance(0);
                 }
                 progress.advance(part.rows());
@@ -73,13 +76,20 @@ final class Upload {
         }
     }
 
-    private boolean isDone(byte[] request) {
+    private boolean isDone(byte[] request, boolean saysWhyNot) {
+        return Server.retrying(TIMEOUT, () -> ask(request, saysWhyNot));
+    }
+
+    private boolean ask(byte[] request, boolean saysWhyNot) {
         try {
             server.post("/internal/wait", request);
             return true;
         } catch (Server.UnavailableException unavailable) {
             if (!unavailable.answered) {
                 throw unavailable;
+            }
+            if (saysWhyNot) {
+                System.err.println("Still waiting: " + unavailable.getMessage());
             }
             return false;
         }

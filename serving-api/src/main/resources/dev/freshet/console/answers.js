@@ -137,11 +137,12 @@
  * @property {boolean} late
  * @property {true} [fallback]
  * @property {true} [timed_out]
+ * @property {boolean} [prompt] only of the decision for an event of a topic
  * @property {string[]} [reasons]
  * @property {{ model: string, score: number | null, decision: string | null, error?: string }} [shadow]
  * @property {Record<string, Json>} features
  * @property {Record<string, Status>} statuses only of the features that need a warning
- * @property {boolean} [stale] only in the answer to a call, as is the lag
+ * @property {boolean} [stale] only in the answer to a call and in a prompt decision, as is the lag
  * @property {number | null} [lag_ms]
  * @property {string} [token] only in the answer to a recorded call
  */

@@ -6,6 +6,12 @@ import { chosenScorer, noScorer, scoreCard } from "./scorers.js";
 
 /** @import { Page } from "./app.js" */
 
+/** @param {{ prompt?: boolean }} decision */
+function originOf({ prompt }) {
+  if (prompt === undefined) return "Returned to the caller";
+  return prompt ? "Decided as it was read" : "Left to the stream to decide";
+}
+
 /** @param {Page} page */
 export default async function decision(page) {
   const { scorer, path } = chosenScorer(page, "decisions");
@@ -13,7 +19,7 @@ export default async function decision(page) {
   const id = page.params.get("id") ?? "";
   const found = await call(`console/decisions/${path}?id=${encodeURIComponent(id)}`);
   const cards = [
-    ...found.returned.map((score) => scoreCard("Returned to the caller", score, scorer, page.catalog)),
+    ...found.returned.map((score) => scoreCard(originOf(score), score, scorer, page.catalog)),
     ...found.in_stream.map((score) => scoreCard("Scored in the stream", score, scorer, page.catalog)),
   ];
   const why = "It may still be waiting, have been loaded without scoring, or be among the ";

@@ -2,6 +2,7 @@ package dev.freshet.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
+import static org.awaitility.Awaitility.await;
 
 import dev.freshet.api.Definitions;
 import dev.freshet.api.Pipeline;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -148,7 +150,14 @@ class FixtureTest {
     }
 
     private Freshet run(Freshet server, String words) throws Exception {
-        return Freshet.run(folder, words, "--server", server.url()).succeeded();
+        try (Freshet command = Freshet.start(folder, words, "--server", server.url())) {
+            try {
+                await().atMost(Freshet.TIMEOUT).until(() -> !command.isRunning());
+            } catch (ConditionTimeoutException hung) {
+                fail("'%s' hangs.%n%s%nThe server:%n%s", words, command.withThreads(), server.withThreads());
+            }
+            return command.succeeded();
+        }
     }
 
     private void zip(Path fixture) throws IOException {

@@ -143,6 +143,13 @@ final class Freshet implements AutoCloseable {
                 .group(1);
     }
 
+    /** All that it has printed, and what its threads are doing. */
+    String withThreads() throws Exception {
+        signal("QUIT");
+        await().atMost(TIMEOUT).until(() -> stdout().contains("JNI global refs"));
+        return stderr() + stdout();
+    }
+
     boolean isRunning() {
         return process.isAlive();
     }

@@ -46,6 +46,16 @@ class PromptTest {
         define.scorer(
                 "unnamed",
                 define.service("unnamed", clicks, clicks.field(Payment::card).named("clicked")));
+        var rows = define.source("rows", Payment.class).debezium().id(Payment::id);
+        define.scorer(
+                "changing",
+                define.service(
+                        "changing",
+                        rows,
+                        rows.by(define.entity("row", Long.class), Payment::id)
+                                .latest()
+                                .get(Payment::card)
+                                .named("changed")));
         var refunds = define.source("refunds", Payment.class).at(Payment::at).id(Payment::id);
         define.scorer(
                 "untopical",
@@ -74,6 +84,7 @@ class PromptTest {
             // Another card under a known id and time is a conflict, and must not count for that card.
             deployed.produce(1, payment(4, 8));
             deployed.produce(1, payment(5, 8));
+            deployed.produce(1, payment(5, 7));
             deployed.produce(1, payment(6, 7));
             assertThat(awaitDecisions(deployed, 6)).endsWith("4: 5 DECLINE ", "5: 1 APPROVE true", "6: 6 DECLINE true");
             await().atMost(Deployed.TIMEOUT)
@@ -83,12 +94,17 @@ class PromptTest {
                     .untilAsserted(() -> assertThat(instance.monitor().scrape())
                             .contains(
                                     "freshet_prompt_decisions_total{outcome=\"at_once\"} 5",
-                                    "freshet_prompt_decisions_total{outcome=\"left_to_stream\"} 1"));
+                                    "freshet_prompt_decisions_total{outcome=\"left_to_stream\"} 2"));
         }
     }
 
     @ParameterizedTest
-    @CsvSource({"brust, burst", "unnamed, the source 'clicks' has none", "untopical, add --topic refunds=TOPIC"})
+    @CsvSource({
+        "brust, burst",
+        "unnamed, the source 'clicks' has none",
+        "changing, all the changes of a row",
+        "untopical, add --topic refunds=TOPIC"
+    })
     void aScorerThatCannotDecideSoIsRefused(String scorer, String cause) {
         try (Deployed deployed = new Deployed(folder)) {
             deployed.prompt = List.of(scorer);

@@ -127,7 +127,12 @@ class BurstTest {
                 })
                 .hasMessageContaining("too many recorded events are waiting for the pipeline");
 
+        cluster.now++;
+        assertThat(read(0, cluster.now, false).stale())
+                .as("while the refused event is nowhere but in Kafka")
+                .isTrue();
         cluster.drain(task -> true);
+        assertThat(read(0, cluster.now, false).stale()).isFalse();
         assertThat(score(id.incrementAndGet(), cluster.now, true)).containsEntry("count_1h", id.get());
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.serving.calls;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.admit.RecordedCalls;
-import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.online.IncomingEvent;
 import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
@@ -55,6 +54,9 @@ import org.slf4j.LoggerFactory;
 public final class PromptDecisions implements PromptScoring, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PromptDecisions.class);
 
+    /** This bounds the queue of a lane that cannot keep up. */
+    private static final Duration STORED_AFTER = Duration.ofSeconds(30);
+
     /** What it needs of an instance that has started. */
     private record Parts(Deployment deployment, Cluster cluster, OnlineScorer online, DecisionWriter writer) {}
 
@@ -96,6 +98,10 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                 throw RequestException.badInput(
                         "a decision that is repeated after a crash is told by its id, but the source '" + source.name()
                                 + "' has none");
+            } else if (!source.spec().ordersById(false)) {
+                throw RequestException.badInput(
+                        "a decision that is repeated after a crash is told by its id, but in the source '"
+                                + source.name() + "' all the changes of a row have the same");
             }
             return scorer;
         } catch (RequestException unfit) {
@@ -179,7 +185,7 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                 withoutConflicts(
                                 started,
                                 batch.stream()
-                                        .filter(pending -> !pending.written().isDone())
+                                        .filter(PromptDecisions::mayBeUnstored)
                                         .toList())
                         .stream()
                         .collect(Collectors.groupingBy(Pending::scorer))
@@ -194,8 +200,14 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
         }
     }
 
+    /** An event that has been left to the stream is still read, so that the next decisions count it. */
+    private static boolean mayBeUnstored(Pending pending) {
+        return System.nanoTime() - pending.deadline() < STORED_AFTER.toNanos();
+    }
+
     /** An event with the id and time of another must not count, even for a moment. The stream reports it. */
     private List<Pending> withoutConflicts(Parts started, List<Pending> batch) {
+        long now = System.currentTimeMillis();
         List<RecordedCalls.Earlier> earlier = started.cluster()
                 .router()
                 .register(
@@ -203,7 +215,7 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                                 .map(pending -> RecordedCalls.Call.of(
                                         pending.scorer().source().declared(),
                                         pending.incoming().event(),
-                                        EventTags.NONE))
+                                        now))
                                 .toList(),
                         limit);
         return IntStream.range(0, batch.size())
@@ -212,8 +224,8 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                 .toList();
     }
 
-    private static void decide(Parts started, ScorerPlan scorer, List<Pending> events) {
-        long deadline = events.get(events.size() - 1).deadline();
+    private void decide(Parts started, ScorerPlan scorer, List<Pending> events) {
+        long deadline = System.nanoTime() + limit.toNanos();
         Iterator<Supplier<OnlineScorer.Scored>> scores = started.online()
                 .decide(
                         scorer,
@@ -227,8 +239,9 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
             try {
                 OnlineScorer.Scored scored = scores.next().get();
                 // What has come while an instance starts is better decided a little later than by the fallback.
-                if (scored.features().warnings().outage() == null
-                        || started.cluster().isReady()) {
+                if (!pending.written().isDone()
+                        && (scored.features().warnings().outage() == null
+                                || started.cluster().isReady())) {
                     records.add(
                             DecisionRecords.ofPrompt(topic, pending.incoming().event(), scored));
                     decided.add(pending);

@@ -52,7 +52,7 @@ final class RecordedCall {
                     "recording needs the event's own 'event_time', so that a retry counts once");
         }
         tags = EventTags.ofCall(scorer, calledAt);
-        identity = RecordedCalls.Call.of(source, event, tags);
+        identity = RecordedCalls.Call.of(source, event, tags.call());
     }
 
     SourcePlan source() {

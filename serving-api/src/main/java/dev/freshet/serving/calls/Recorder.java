@@ -93,7 +93,7 @@ public final class Recorder implements AutoCloseable {
     private void serve(List<RecordedCall> calls) {
         Duration limit = calls.stream()
                 .map(call -> call.limit)
-                .min(Comparator.naturalOrder())
+                .max(Comparator.naturalOrder())
                 .orElseThrow();
         Iterator<RecordedCalls.Earlier> told = cluster.router()
                 .register(calls.stream().map(call -> call.identity).toList(), limit)

@@ -53,8 +53,11 @@ public final class Barriers {
     /** Waits until a token's events are readable and scored, or says to try again. */
     public void awaitScored(Token token, Duration timeout) {
         long start = System.nanoTime();
-        if (!awaitVisible(token, timeout)
-                || !local.await(() -> local.hasScored(token), timeout.minusNanos(System.nanoTime() - start))) {
+        if (!awaitVisible(token, timeout)) {
+            boolean admitted = engine.progress().admitted().table().covers(token.nextOffsets());
+            throw RequestException.tryAgain(
+                    "the token's events are not " + (admitted ? "readable" : "counted") + " yet; try again");
+        } else if (!local.await(() -> local.hasScored(token), timeout.minusNanos(System.nanoTime() - start))) {
             throw RequestException.tryAgain("the token's events are not scored yet; try again");
         }
     }

@@ -28,7 +28,6 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -125,6 +124,7 @@ public final class Router {
     public List<KeyResponse> fetch(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> here = consistency.after().isEmpty() ? readHere(requests, consistency, true) : null;
         if (here != null) {
+            tellOwners(requests, here);
             return here;
         }
         if (!mayStall(consistency.after())) {
@@ -166,16 +166,18 @@ public final class Router {
     }
 
     /**
-     * An owner counts every acknowledged event. So one that a standby has answered for, or nobody, is first shown to all
+     * An owner counts every acknowledged event. So one whose answer is stale or absent is first shown to all
      * instances: the owner may have been slow or too busy, or have taken over a moment ago. One that is passed over for
      * hanging knows that from its {@link Pauses}.
      */
     private void tellOwners(List<KeyRequest> requests, List<KeyResponse> responses) {
-        List<KeyRequest> untold = IntStream.range(0, requests.size())
-                .filter(i -> requests.get(i).isRecorded()
-                        && !(responses.get(i) instanceof KeyResponse.Found found && !found.stale()))
-                .mapToObj(requests::get)
-                .toList();
+        List<KeyRequest> untold = new ArrayList<>();
+        for (int i = 0; i < requests.size(); i++) {
+            if (requests.get(i).isRecorded()
+                    && !(responses.get(i) instanceof KeyResponse.Found found && !found.stale())) {
+                untold.add(requests.get(i));
+            }
+        }
         if (untold.isEmpty()) {
             return;
         }

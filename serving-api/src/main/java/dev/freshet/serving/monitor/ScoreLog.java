@@ -48,7 +48,7 @@ public final class ScoreLog {
     /**
      * What is logged for an id.
      *
-     * @param returned the answers that callers were given
+     * @param returned the answers that callers were given, and prompt decisions
      * @param backTo if a search gave up, how far it had come
      */
     public record OfEvent(

@@ -118,7 +118,7 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         return calls.register(
                 store,
                 source,
-                admitted().of(source).inboxCaughtUpAt(),
+                admitted().of(source),
                 () -> committed.horizons().get(source.index()).newestTime(),
                 call);
     }

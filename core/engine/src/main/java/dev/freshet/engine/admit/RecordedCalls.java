@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.event.Partitions;
+import dev.freshet.engine.progress.Frontier;
 import dev.freshet.engine.time.Timing;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.state.OrderedReader;
@@ -30,7 +31,7 @@ public final class RecordedCalls {
      * A call that is about to record an event.
      *
      * @param checksum of the event's columns
-     * @param stamp of its {@link EventTags}, or 0 for an event of a topic, which is only checked for a conflict
+     * @param stamp of its {@link EventTags}, or the bare wall time for an event of a topic, which is only checked for a conflict
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Call(String source, long time, byte[] tie, byte[] checksum, long stamp) {
@@ -39,13 +40,22 @@ public final class RecordedCalls {
         }
 
         /** That of an event that has an id. */
-        public static Call of(SourcePlan source, Event event, EventTags tags) {
-            return of(source.name(), event.time(), Ties.ofId(requireNonNull(event.id())), event.cells(), tags);
+        public static Call of(SourcePlan source, Event event, long stamp) {
+            return new Call(
+                    source.name(),
+                    event.time(),
+                    Ties.ofId(requireNonNull(event.id())),
+                    Deduplicator.checksumOf(event.cells()),
+                    stamp);
         }
 
         /** The admit partition that remembers it. */
         public int partition(int partitions) {
             return Partitions.of(tie, partitions);
+        }
+
+        private boolean isOfTopic() {
+            return EventTags.scorerOf(stamp) == 0;
         }
 
         private byte[] eventKey() {
@@ -89,6 +99,9 @@ public final class RecordedCalls {
     private final long appendMillis;
     private final Map<Key, InFlight> inFlight = new LinkedHashMap<>();
 
+    /** Admit does not tell when it has committed these, so they go once it has caught up to their reading. */
+    private final Map<Key, InFlight> ofTopics = new LinkedHashMap<>();
+
     /** By source, a time from which the store was seen to have no event. State of format 1 does not tell its newest. */
     private final Map<SourcePlan, Long> emptyFrom = new HashMap<>();
 
@@ -100,23 +113,24 @@ public final class RecordedCalls {
     /**
      * Says what came before a call, and remembers the call. It is for any thread.
      *
-     * @param caughtUpAt the wall time up to which the store has all that the inboxes were given
+     * @param admitted how far the store has caught up
      * @param newest gives the time of the newest event that this stage has committed
      */
     synchronized Earlier register(
-            OrderedReader store, SourcePlan source, long caughtUpAt, LongSupplier newest, Call call) {
+            OrderedReader store, SourcePlan source, Frontier.Source admitted, LongSupplier newest, Call call) {
         RecordReader committed = entry -> PagedMap.get(store, Deduplicator.prefixOf(source), entry);
-        for (var oldest = inFlight.values().iterator(); oldest.hasNext(); oldest.remove()) {
-            if (oldest.next().since() > caughtUpAt - appendMillis && inFlight.size() < 2 * MOST_IN_FLIGHT) {
-                break;
-            }
-        }
+        long caughtUpAt = admitted.inboxCaughtUpAt();
+        forgetThrough(inFlight, caughtUpAt - appendMillis, 2 * MOST_IN_FLIGHT);
+        forgetThrough(ofTopics, admitted.caughtUpAt() - 1, MOST_IN_FLIGHT / 10);
         byte[] stored = call.time() > newest.getAsLong() && isEmptyFrom(store, source, call.time())
                 ? null
                 : committed.get(call.eventKey());
         byte[] checksum = stored != null ? stored : putIfAbsent(call, call.eventKey(), call.checksum());
         if (checksum != null && !Arrays.equals(checksum, call.checksum())) {
             return new Earlier(Verdict.CONFLICTS, List.of());
+        }
+        if (call.isOfTopic()) {
+            return new Earlier(Verdict.AGREES, List.of());
         }
         // A store has no call without its event.
         byte[] times = stored == null ? null : committed.get(call.callKey());
@@ -127,6 +141,14 @@ public final class RecordedCalls {
         return times != null
                 ? new Earlier(Verdict.AGREES, Deduplicator.decodeTimes(times))
                 : new Earlier(caughtUpAt < startedAt ? Verdict.UNKNOWN : Verdict.AGREES, List.of());
+    }
+
+    private static void forgetThrough(Map<Key, InFlight> entries, long time, int most) {
+        for (var oldest = entries.values().iterator(); oldest.hasNext(); oldest.remove()) {
+            if (oldest.next().since() > time && entries.size() < most) {
+                break;
+            }
+        }
     }
 
     /** A live event is newer than all that are stored, so most calls need no search. */
@@ -151,9 +173,11 @@ public final class RecordedCalls {
 
     private byte @Nullable [] putIfAbsent(Call call, byte[] entry, byte[] value) {
         Key key = new Key(call.source(), ByteBuffer.wrap(entry));
-        InFlight earlier = call.stamp() == 0
-                ? inFlight.get(key)
-                : inFlight.putIfAbsent(key, new InFlight(value, EventTags.timeOf(call.stamp())));
+        InFlight earlier = (call.isOfTopic() ? inFlight : ofTopics).get(key);
+        if (earlier == null || Arrays.equals(earlier.value(), value)) {
+            earlier = (call.isOfTopic() ? ofTopics : inFlight)
+                    .putIfAbsent(key, new InFlight(value, EventTags.timeOf(call.stamp())));
+        }
         return earlier == null ? null : earlier.value();
     }
 }

@@ -196,9 +196,9 @@ public final class LocalReplicas {
         return read(replica, request, stale, caughtUpAt, allowance);
     }
 
-    /** What another instance recorded in an owner's place is on that one's heap only, until the pipeline has it. */
+    /** What was recorded before an owner took over, or past it, is not in its overlay and may not be in its store. */
     private boolean mayLackRecorded(LocalStages.Owned owned, KeyRequest request, long[] caughtUpAt) {
-        long passedOver = passedOverUntil.getAsLong();
+        long passedOver = Math.max(passedOverUntil.getAsLong(), recorded.refusedAt());
         long startedAt = owned.stage().startedAt();
         for (long time : caughtUpAt) {
             if (time < Math.max(startedAt, passedOver)) {

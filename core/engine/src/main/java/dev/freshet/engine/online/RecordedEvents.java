@@ -3,6 +3,7 @@ package dev.freshet.engine.online;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.online.RecentRows.Recorded;
 import dev.freshet.engine.stage.StageContext;
+import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.Lookup;
@@ -54,6 +55,7 @@ final class RecordedEvents {
     private final Lock[] locks =
             Stream.generate(ReentrantLock::new).limit(LOCKS).toArray(Lock[]::new);
     private long bytes;
+    private volatile long refusedAt = Progress.NEVER;
 
     RecordedEvents(StageContext context, IntFunction<@Nullable Replica> replicas) {
         this.context = context;
@@ -89,6 +91,11 @@ final class RecordedEvents {
         } finally {
             turn.unlock();
         }
+    }
+
+    /** The wall time at which it last had no room for an event, which Kafka has all the same. */
+    long refusedAt() {
+        return refusedAt;
     }
 
     private Lock takeTurn(KeyRequest request, Runnable beforeWaiting) {
@@ -189,6 +196,7 @@ final class RecordedEvents {
     private void add(RecentRows.Key key, int partition, Row row, Map<SourcePartition, Long> offsets) {
         synchronized (byAge) {
             if (bytes >= room) {
+                refusedAt = context.now();
                 throw RequestException.tryAgain("too many recorded events are waiting for the pipeline; try again");
             }
             RecentRows known = recent.computeIfAbsent(key, any -> new RecentRows(key, partition));

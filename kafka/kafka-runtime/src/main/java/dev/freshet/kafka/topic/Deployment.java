@@ -143,7 +143,7 @@ public record Deployment(
         return name + "-scores-" + scorer.name();
     }
 
-    /** The topic of the answers that recorded Score calls were given. */
+    /** The topic of the answers to recorded Score calls, and of prompt decisions. */
     public String decisions(ScorerPlan scorer) {
         return name + "-decisions-" + scorer.name();
     }
