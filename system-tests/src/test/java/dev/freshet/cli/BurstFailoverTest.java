@@ -33,8 +33,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Fifty callers record payments of one card through three instances, while its owner fails. No answer that is not marked
- * may miss a payment that was acknowledged before its call began.
+ * Fifty callers record payments of one card through three instances, while its owner fails. No answer that is not
+ * marked may miss a payment that was acknowledged before its call began.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Tag("alone")

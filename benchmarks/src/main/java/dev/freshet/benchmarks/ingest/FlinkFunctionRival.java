@@ -22,9 +22,9 @@ import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * A Flink job written by hand: each event goes through {@link FlinkWindows} by its customer, and then by its terminal. The
- * variant is its state backend, and with {@link #SCORING} it also runs the model and writes each score to Kafka, exactly
- * once. Without that, the features go nowhere, where a deployment would have to store them for reads.
+ * A Flink job for just these features: each event goes through {@link FlinkWindows} by its customer, and then by its
+ * terminal. The variant is its state backend, and with {@link #SCORING} it also runs the model and writes each score to
+ * Kafka, exactly once. Without that, the features go nowhere, where a deployment would have to store them for reads.
  */
 @SuppressWarnings("NullAway.Init") // main sets the tally before the job starts.
 public final class FlinkFunctionRival {
@@ -116,7 +116,9 @@ public final class FlinkFunctionRival {
         }
     }
 
-    /** It is chained to the windows, whose events all come just before a watermark, so no checkpoint finds a batch open. */
+    /**
+     * It is chained to the windows, whose events all come just before a watermark, so no checkpoint finds a batch open.
+     */
     private static final class Scorer extends AbstractStreamOperator<byte[]>
             implements OneInputStreamOperator<double[], byte[]> {
         private static final long serialVersionUID = 1;

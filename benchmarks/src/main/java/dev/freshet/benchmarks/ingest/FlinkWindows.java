@@ -18,8 +18,8 @@ import org.apache.flink.util.Collector;
 
 /**
  * Adds one entity's counts and means to each event, in the order of event time. An event waits in a list, which RocksDB
- * appends to without reading. One timer for each key and watermark then takes all that are due, so a key's history is read
- * and written once for them all. That is one packed array of times and values.
+ * appends to without reading. One timer for each key and watermark then takes all that are due, so a key's history is
+ * read and written once for them all. That is one packed array of times and values.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 final class FlinkWindows extends KeyedProcessFunction<Long, double[], double[]> {

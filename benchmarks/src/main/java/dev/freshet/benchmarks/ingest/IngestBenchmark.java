@@ -32,7 +32,7 @@ public final class IngestBenchmark {
         }
     }
 
-    /** Against Flink's hand-written function, on each of its state backends. */
+    /** Against a Flink function for just these features, on each of its state backends. */
     public static List<Ratio> againstFlinkFunction() throws Exception {
         try (Broker broker = new Broker()) {
             IngestBenchmark races = new IngestBenchmark(broker);

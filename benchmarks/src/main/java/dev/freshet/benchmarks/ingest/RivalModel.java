@@ -13,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What a rival needs to decide a transaction from its twelve windowed features: XGBoost in ONNX Runtime, and the JSON. */
+/**
+ * What a rival needs to decide a transaction from its twelve windowed features: XGBoost in ONNX Runtime, and the JSON.
+ */
 public final class RivalModel {
     public static final List<String> NAMES =
             Plan.of(new Handbook()).scorer("handbook").selection().names();

@@ -25,9 +25,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Decides a recorded Score call from sorted sets in Valkey, one for each customer and terminal. One script adds the event,
- * prunes and reads both, over one pipelined connection. The event goes to Kafka meanwhile and the decision after it, and
- * the answer waits for both. No thread ever waits. A retry counts once, but is decided anew.
+ * Decides a recorded Score call from sorted sets in Valkey, one for each customer and terminal. One script adds the
+ * event, prunes and reads both, over one pipelined connection. The event goes to Kafka meanwhile and the decision after
+ * it, and the answer waits for both. No thread ever waits. A retry counts once, but is decided anew.
  *
  * <p>Its arguments are Valkey's port and the brokers.
  */

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the chunks of links that readers have fetched, so that a read of a long timeline goes to the store only for its
- * head and for the rows at its windows' edges. A chunk never changes and its id is never used again, so nothing here can
- * be out of date. It is safe for many threads.
+ * head and for the rows at its windows' edges. A chunk never changes and its id is never used again, so nothing here
+ * can be out of date. It is safe for many threads.
  */
 public final class SummaryCache implements RecordReader {
     private static final int BYTES_PER_ENTRY = 80;

@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's timeline for a pass in which rows and reads both come in the timeline's order, as in a training set. It gives
- * what {@link TimelineReader} gives, at a cost that does not grow with a window, and holds only the rows that windows can
- * still reach. It is for one thread.
+ * One key's timeline for a pass in which rows and reads both come in the timeline's order, as in a training set. It
+ * gives what {@link TimelineReader} gives, at a cost that does not grow with a window, and holds only the rows that
+ * windows can still reach. It is for one thread.
  */
 public final class Sweep {
     /** A window of so few rows is cheaper added up than kept. */
@@ -83,8 +83,8 @@ public final class Sweep {
     }
 
     /**
-     * A window as two stacks, so that nothing is ever subtracted. The older rows each have the partials from there to the
-     * newer ones, which are in running accumulators. When the window has passed the older, all are stacked anew.
+     * A window as two stacks, so that nothing is ever subtracted. The older rows each have the partials from there to
+     * the newer ones, which are in running accumulators. When the window has passed the older, all are stacked anew.
      */
     private static final class Stacks {
         final ByteWriter partials = new ByteWriter(0);

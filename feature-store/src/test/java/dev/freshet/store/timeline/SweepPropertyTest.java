@@ -95,7 +95,7 @@ class SweepPropertyTest {
 
     private static Query query(Random random) {
         List<Integer> all = IntStream.range(0, AGGREGATES.size()).boxed().toList();
-        long hop = 1 + random.nextInt(20);
+        long hop = 1L + random.nextInt(20);
         return new Query(
                 LAYOUT,
                 List.of(

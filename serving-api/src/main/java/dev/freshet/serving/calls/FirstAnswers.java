@@ -11,8 +11,8 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the answer that an earlier call was given for an event. The event's admit partition remembers when that call was
- * made, which tells where to look in the decisions topic. Each method waits, and returns null if there is none.
+ * Finds the answer that an earlier call was given for an event. The event's admit partition remembers when that call
+ * was made, which tells where to look in the decisions topic. Each method waits, and returns null if there is none.
  */
 final class FirstAnswers implements AutoCloseable {
     private final Deployment deployment;
@@ -40,8 +40,8 @@ final class FirstAnswers implements AutoCloseable {
     }
 
     /**
-     * For when no partition can tell of earlier calls. Every call must search then, so the search is short, and starts no
-     * earlier than the event's time.
+     * For when no partition can tell of earlier calls. Every call must search then, so the search is short, and starts
+     * no earlier than the event's time.
      */
     Calls.@Nullable Scored withoutHint(RecordedCall call) {
         long since = Math.min(call.calledAt, Math.max(call.event.time(), call.calledAt - DecisionLog.CALL_MILLIS));

@@ -32,9 +32,9 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Serves recorded Score calls in batches. A batch asks admit what came before, appends its events, reads their features,
- * runs the model, and appends its decisions, each once for all its calls. Only a call that must wait by itself, such as a
- * retry that looks for its first answer, has a thread of its own.
+ * Serves recorded Score calls in batches. A batch asks admit what came before, appends its events, reads their
+ * features, runs the model, and appends its decisions, each once for all its calls. Only a call that must wait by
+ * itself, such as a retry that looks for its first answer, has a thread of its own.
  */
 public final class Recorder implements AutoCloseable {
     /** A batch spends most of its time waiting for Kafka, so more run at once than there are cores. */

@@ -190,7 +190,9 @@ public final class Router {
             }
         }
         replicas.remember(untold);
-        awaited.forEach(Supplier::get);
+        for (Supplier<Optional<PeerProto.Empty>> told : awaited) {
+            var unused = told.get();
+        }
     }
 
     private @Nullable List<KeyResponse> readHere(

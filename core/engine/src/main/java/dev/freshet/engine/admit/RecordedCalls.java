@@ -31,7 +31,8 @@ public final class RecordedCalls {
      * A call that is about to record an event.
      *
      * @param checksum of the event's columns
-     * @param stamp of its {@link EventTags}, or the bare wall time for an event of a topic, which is only checked for a conflict
+     * @param stamp of its {@link EventTags}, or the bare wall time for an event of a topic, which is only checked for a
+     *     conflict
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Call(String source, long time, byte[] tie, byte[] checksum, long stamp) {

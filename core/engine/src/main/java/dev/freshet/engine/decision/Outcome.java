@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What came of scoring one event. */
 public sealed interface Outcome {
-    /** The field that only the decision for an event of a topic has: whether it was made at once, or is the stream's. */
+    /**
+     * The field that only the decision for an event of a topic has: whether it was made at once, or is the stream's.
+     */
     String PROMPT = "prompt";
 
     /** There is no score, for the given reason. */

@@ -101,7 +101,9 @@ final class RecentRows {
                 : rows.tailSet(new Row(time, Ties.last(), new byte[0]), false);
     }
 
-    /** Reads from a replica's timeline and these rows. The reading is given records, and the rows that those may lack. */
+    /**
+     * Reads from a replica's timeline and these rows. The reading is given records, and the rows that those may lack.
+     */
     <T> T read(Replica replica, Layout layout, BiFunction<RecordReader, List<Row>, T> reading) {
         // It is taken before the records, so that it never claims more than they hold.
         ProgressTable visible = replica.visible();

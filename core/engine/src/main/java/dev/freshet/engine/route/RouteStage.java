@@ -268,7 +268,9 @@ public final class RouteStage {
             }
         }
 
-        /** Starts an event's prompt decisions. The result waits for them, and names those that failed in the message. */
+        /**
+         * Starts an event's prompt decisions. The result waits for them, and names those that failed in the message.
+         */
         Supplier<RouteMessage> decide(Event event, RouteMessage.Event message) {
             Map<ScorerPlan, BooleanSupplier> decisions = new LinkedHashMap<>(2);
             for (ScorerPlan scorer : prompted) {

@@ -26,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Aborts the open transactions of instances that the group has given up. Until then no stage can read past them, and the
- * brokers would take up to 15 s longer. Aborting is always safe: it is what their time-out does.
+ * Aborts the open transactions of instances that the group has given up. Until then no stage can read past them, and
+ * the brokers would take up to 15 s longer. Aborting is always safe: it is what their time-out does.
  */
 final class OrphanedTransactions {
     private static final Logger LOG = LoggerFactory.getLogger(OrphanedTransactions.class);

@@ -61,8 +61,8 @@ class WakingConsumer extends FairConsumer {
     }
 
     /**
-     * Under light traffic each record would have a fetch and a round of the thread's loop to itself. Nothing leaves before the
-     * next commit, so they may as well come together. Only prompt decisions cannot wait.
+     * Under light traffic each record would have a fetch and a round of the thread's loop to itself. Nothing leaves
+     * before the next commit, so they may as well come together. Only prompt decisions cannot wait.
      */
     private ConsumerRecords<byte[], byte[]> pollAtPace(Duration timeout) {
         LockSupport.parkNanos(Math.min(timeout.toNanos(), nextPoll - System.nanoTime()));

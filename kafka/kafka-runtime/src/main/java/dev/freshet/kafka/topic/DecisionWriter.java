@@ -15,8 +15,8 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /**
- * Writes what a decision waits for: its event and its own record. It has a producer to itself, so that these never queue
- * behind a bulk append.
+ * Writes what a decision waits for: its event and its own record. It has a producer to itself, so that these never
+ * queue behind a bulk append.
  */
 public final class DecisionWriter implements AutoCloseable {
     private final Deployment deployment;
