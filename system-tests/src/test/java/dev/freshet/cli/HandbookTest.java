@@ -130,7 +130,7 @@ class HandbookTest {
             long sent;
             try (Freshet server = Freshet.serve(folder, serve, MODEL)) {
                 sent = produce(broker.brokers(), april);
-                await().atMost(Freshet.TIMEOUT).until(() -> endOf(admin, "book-decisions-handbook") > sent / 4);
+                await().atMost(Freshet.TIMEOUT).until(() -> endOf(admin, "book-decisions-handbook") > sent / 3);
                 server.kill();
             }
             assertThat(endOf(admin, "book-decisions-handbook"))

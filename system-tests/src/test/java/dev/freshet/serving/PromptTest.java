@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.api.Definitions;
+import dev.freshet.api.Pipeline;
 import dev.freshet.api.Windows;
 import dev.freshet.broker.TestBroker;
 import dev.freshet.error.StartupException;
@@ -32,10 +33,14 @@ class PromptTest {
 
     /** The stream's scores wait an hour, so any decision that comes in a test has not waited for them. */
     private static void define(Definitions define) {
+        define(define, Duration.ofHours(1));
+    }
+
+    private static void define(Definitions define, Duration grace) {
         var events = define.source("events", Payment.class)
                 .at(Payment::at)
                 .id(Payment::id)
-                .grace(Duration.ofHours(1));
+                .grace(grace);
         var count = events.by(define.entity("card", Long.class), Payment::card)
                 .count("count", Windows.last(Windows.days(1)));
         define.scorer("burst", define.service("burst", events, count))
@@ -95,6 +100,30 @@ class PromptTest {
                             .contains(
                                     "freshet_prompt_decisions_total{outcome=\"at_once\"} 5",
                                     "freshet_prompt_decisions_total{outcome=\"left_to_stream\"} 2"));
+        }
+    }
+
+    @Test
+    void whatCameDuringARestartCountsWhatWasInFlightAtTheStop() throws Exception {
+        Pipeline pipeline = define -> define(define, Duration.ofSeconds(1));
+        try (Deployed deployed = new Deployed(folder)) {
+            deployed.prompt = List.of("burst");
+            Instance first = deployed.start(pipeline, "1", Map.of(), PLAIN);
+            for (int id = 1; id <= 40; id++) {
+                deployed.produce(0, payment(id, 7));
+                if (id == 30) {
+                    first.close();
+                }
+            }
+            deployed.start(pipeline, "1", Map.of(), PLAIN);
+
+            awaitDecisions(deployed, 40);
+            assertThat(deployed.records("-decisions-burst")).hasSize(40).allSatisfy(decision -> {
+                assertThat(decision.at("/features/count_1d")).as("%s", decision).isEqualTo(decision.get("id"));
+                assertThat(decision.path("stale").asBoolean())
+                        .as("%s", decision)
+                        .isFalse();
+            });
         }
     }
 

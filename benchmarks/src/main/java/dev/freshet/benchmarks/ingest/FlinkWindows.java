@@ -78,23 +78,24 @@ final class FlinkWindows extends KeyedProcessFunction<Long, double[], double[]> 
             context.timerService().registerEventTimeTimer((long) events.get(due)[TIME]);
         }
         if (due > 0) {
-            ByteBuffer entries = withAdded(events.subList(0, due));
+            byte[] packed = withAdded(events.subList(0, due));
+            ByteBuffer entries = ByteBuffer.wrap(packed);
             events.subList(0, due).forEach(event -> out.collect(withFeatures(event, entries)));
-            history.update(entries.array());
+            history.update(packed);
             waiting.update(events.subList(due, events.size()));
         }
     }
 
-    private ByteBuffer withAdded(List<double[]> events) throws IOException {
+    private byte[] withAdded(List<double[]> events) throws IOException {
         ByteBuffer before = ByteBuffer.wrap(Objects.requireNonNullElse(history.value(), new byte[0]));
         long expired = (long) events.get(0)[TIME] - delay - SIZES[SIZES.length - 1];
         while (before.hasRemaining() && before.getLong(before.position()) <= expired) {
             before.position(before.position() + ENTRY);
         }
-        ByteBuffer entries =
-                ByteBuffer.allocate(before.remaining() + events.size() * ENTRY).put(before);
+        byte[] packed = new byte[before.remaining() + events.size() * ENTRY];
+        ByteBuffer entries = ByteBuffer.wrap(packed).put(before);
         events.forEach(event -> entries.putLong((long) event[TIME]).putDouble(event[value]));
-        return entries;
+        return packed;
     }
 
     /** The windows are nested, so one pass from the newest entry serves them all. */

@@ -238,10 +238,11 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
         for (Pending pending : events) {
             try {
                 OnlineScorer.Scored scored = scores.next().get();
-                // What has come while an instance starts is better decided a little later than by the fallback.
-                if (!pending.written().isDone()
-                        && (scored.features().warnings().outage() == null
-                                || started.cluster().isReady())) {
+                boolean whole = !scored.features().stale()
+                        && scored.features().warnings().outage() == null;
+                // What has come during a restart is late anyway, and better decided a little later than from too
+                // little.
+                if (!pending.written().isDone() && (whole || started.cluster().isReady())) {
                     records.add(
                             DecisionRecords.ofPrompt(topic, pending.incoming().event(), scored));
                     decided.add(pending);
