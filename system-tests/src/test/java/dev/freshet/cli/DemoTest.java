@@ -1,7 +1,6 @@
 package dev.freshet.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
@@ -51,11 +50,9 @@ class DemoTest {
     @Test
     void catchesFraudAndPrintsACallThatWorks() throws Exception {
         try (Freshet demo = Freshet.start(folder, "demo --http-port 0 --grpc-port 0")) {
-            await().atMost(Freshet.TIMEOUT)
-                    .failFast(() -> !demo.isRunning())
-                    .until(() -> Pattern.compile("(REVIEW|DECLINE) +fraud")
-                            .matcher(demo.stdout())
-                            .find());
+            demo.awaitOrExplain(() -> Pattern.compile("(REVIEW|DECLINE) +fraud")
+                    .matcher(demo.stdout())
+                    .find());
             assertThat(demo.stdout()).contains("APPROVE\n");
 
             var curl = Pattern.compile("curl -s (\\S+) -d '(.*)'")

@@ -16,9 +16,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 
 /** The command, as a real process. Closing it ends the process if it still runs. */
 final class Freshet implements AutoCloseable {
@@ -141,6 +143,15 @@ final class Freshet implements AutoCloseable {
                 .findFirst()
                 .orElseThrow()
                 .group(1);
+    }
+
+    /** Waits while it runs. If it hangs, the failure says where. */
+    void awaitOrExplain(Callable<Boolean> condition) throws Exception {
+        try {
+            await().atMost(TIMEOUT).failFast(() -> !isRunning()).until(condition);
+        } catch (ConditionTimeoutException hung) {
+            throw new AssertionError(withThreads(), hung);
+        }
     }
 
     /** All that it has printed, and what its threads are doing. */

@@ -130,14 +130,11 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                         new OnlineReader(runtime.context(), cluster.replicas()),
                         runtime.engine().models()),
                 writer);
-        if (!scorers.isEmpty()) {
-            Map.of("at_once", prompt, "left_to_stream", left)
-                    .forEach((outcome, count) -> FunctionCounter.builder(
-                                    "freshet.prompt.decisions", count, LongAdder::sum)
-                            .description("Events that --prompt has decided at once, or has left to the stream")
-                            .tag("outcome", outcome)
-                            .register(meters.registry()));
-        }
+        Map.of("at_once", prompt, "left_to_stream", left)
+                .forEach((outcome, count) -> FunctionCounter.builder("freshet.prompt.decisions", count, LongAdder::sum)
+                        .description("Events that --prompt has decided at once, or has left to the stream")
+                        .tag("outcome", outcome)
+                        .register(meters.registry()));
     }
 
     @Override
@@ -240,8 +237,7 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
                 OnlineScorer.Scored scored = scores.next().get();
                 boolean whole = !scored.features().stale()
                         && scored.features().warnings().outage() == null;
-                // What has come during a restart is late anyway, and better decided a little later than from too
-                // little.
+                // What has come during a restart is late anyway, and better decided later than from too little.
                 if (!pending.written().isDone() && (whole || started.cluster().isReady())) {
                     records.add(
                             DecisionRecords.ofPrompt(topic, pending.incoming().event(), scored));

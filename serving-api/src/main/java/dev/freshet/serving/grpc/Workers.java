@@ -36,7 +36,7 @@ final class Workers {
         });
     }
 
-    /** The same for a call that holds no thread while it is under way.  */
+    /** The same for a call that holds no thread while it is under way. */
     <T> void startWithoutThread(StreamObserver<T> caller, Supplier<CompletableFuture<T>> call) {
         if (!admit(caller)) {
             return;
