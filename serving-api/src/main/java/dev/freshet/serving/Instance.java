@@ -2,6 +2,8 @@ package dev.freshet.serving;
 
 import dev.freshet.decoding.Formats;
 import dev.freshet.engine.decision.Models;
+import dev.freshet.engine.online.OnlineReader;
+import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.streams.StreamsRuntime;
@@ -89,10 +91,11 @@ public final class Instance implements AutoCloseable {
             Cluster cluster = new Cluster(runtime, address, settings.protection(), settings.timing());
             closers.push(cluster::close);
             CallMeters meters = new CallMeters();
-            prompt.start(runtime, deployment, cluster, decisions, meters);
-            Recorder recorder = new Recorder(runtime, deployment, cluster, decisions);
+            OnlineScorer online = new OnlineScorer(new OnlineReader(runtime.context(), cluster.replicas()), models);
+            prompt.start(deployment, cluster, online, decisions, meters);
+            Recorder recorder = new Recorder(runtime, deployment, cluster, online, decisions);
             closers.push(recorder::close);
-            calls = new Calls(runtime, deployment, cluster, recorder, meters, admission);
+            calls = new Calls(runtime, deployment, cluster, online, recorder, meters, admission);
             monitor = new Monitor(runtime, calls, meters, admission);
             closers.push(monitor::close);
             changes = new Changes(runtime, cluster, rollout);

@@ -75,6 +75,7 @@ public final class Calls {
             StreamsRuntime runtime,
             Deployment deployment,
             Cluster cluster,
+            OnlineScorer online,
             Recorder recorder,
             CallMeters meters,
             Admission admission) {
@@ -88,8 +89,8 @@ public final class Calls {
         models = runtime.engine().models();
         appender = runtime.appender();
 
-        reader = new OnlineReader(runtime.context(), cluster.replicas());
-        online = new OnlineScorer(reader, models);
+        this.online = online;
+        reader = online.reader();
 
         loads = new Loads(runtime, deployment);
     }
@@ -236,9 +237,7 @@ public final class Calls {
 
     /** Waits until each of a token's events has been counted or refused, or says to try again. */
     public void awaitAdmitted(String token, Duration timeout) {
-        if (!cluster.barriers().awaitAdmitted(reader.tokenOf(token), timeout)) {
-            throw RequestException.tryAgain("the token's events are not visible yet; try again");
-        }
+        cluster.barriers().requireAdmitted(reader.tokenOf(token), timeout);
     }
 
     /** A reader of the decisions that a scorer's recorded calls were given, which the caller closes. */

@@ -3,7 +3,6 @@ package dev.freshet.serving.calls;
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.admit.RecordedCalls;
 import dev.freshet.engine.online.IncomingEvent;
-import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.route.PromptScoring;
@@ -12,7 +11,6 @@ import dev.freshet.engine.time.Token;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.error.StartupException;
-import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.DecisionWriter;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.Plan;
@@ -122,14 +120,8 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
 
     /** Begins to decide. The stream decides any event that is read earlier. */
     public void start(
-            StreamsRuntime runtime, Deployment deployment, Cluster cluster, DecisionWriter writer, CallMeters meters) {
-        parts = new Parts(
-                deployment,
-                cluster,
-                new OnlineScorer(
-                        new OnlineReader(runtime.context(), cluster.replicas()),
-                        runtime.engine().models()),
-                writer);
+            Deployment deployment, Cluster cluster, OnlineScorer online, DecisionWriter writer, CallMeters meters) {
+        parts = new Parts(deployment, cluster, online, writer);
         Map.of("at_once", prompt, "left_to_stream", left)
                 .forEach((outcome, count) -> FunctionCounter.builder("freshet.prompt.decisions", count, LongAdder::sum)
                         .description("Events that --prompt has decided at once, or has left to the stream")

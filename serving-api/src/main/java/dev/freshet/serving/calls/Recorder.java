@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.admit.RecordedCalls;
 import dev.freshet.engine.online.IncomingEvent;
-import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.time.Token;
@@ -59,14 +58,17 @@ public final class Recorder implements AutoCloseable {
     private final Batcher<RecordedCall> batcher =
             new Batcher<>(threads, USUAL_BATCHES, MOST_BATCHES, calls -> failing(calls, () -> serve(calls)));
 
-    public Recorder(StreamsRuntime runtime, Deployment deployment, Cluster cluster, DecisionWriter writer) {
+    public Recorder(
+            StreamsRuntime runtime,
+            Deployment deployment,
+            Cluster cluster,
+            OnlineScorer online,
+            DecisionWriter writer) {
         this.deployment = deployment;
         this.cluster = cluster;
         this.writer = writer;
         appender = runtime.appender();
-        online = new OnlineScorer(
-                new OnlineReader(runtime.context(), cluster.replicas()),
-                runtime.engine().models());
+        this.online = online;
         firstAnswers = new FirstAnswers(deployment, cluster.timing());
     }
 
@@ -80,9 +82,7 @@ public final class Recorder implements AutoCloseable {
             }
             alone(call, () -> {
                 // The event may conflict with one of the token's, so those must be deduplicated first.
-                if (!cluster.barriers().awaitAdmitted(after, call.limit)) {
-                    throw RequestException.tryAgain("the token's events are not visible yet; try again");
-                }
+                cluster.barriers().requireAdmitted(after, call.limit);
                 serve(List.of(call));
             });
         } catch (RejectedExecutionException stopped) {

@@ -32,6 +32,13 @@ public final class Barriers {
         this.timing = timing;
     }
 
+    /** Waits until each of a token's events has been counted or refused, or says to try again. */
+    public void requireAdmitted(Token token, Duration timeout) {
+        if (!awaitAdmitted(token, timeout)) {
+            throw RequestException.tryAgain("the token's events are not visible yet; try again");
+        }
+    }
+
     /** Waits until each of a token's events has been counted or refused, and tells whether it has. */
     public boolean awaitAdmitted(Token token, Duration timeout) {
         return await(
