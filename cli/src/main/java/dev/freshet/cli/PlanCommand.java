@@ -5,7 +5,7 @@ import dev.freshet.engine.control.Version;
 import dev.freshet.error.Messages;
 import dev.freshet.kafka.control.Inspection;
 import dev.freshet.planner.Difference;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.StoredIds;
 import java.io.IOException;
@@ -48,7 +48,7 @@ final class PlanCommand implements Callable<Integer> {
             output.line(
                     "Version " + stored.name() + " of '" + existing.deployment().name() + "' has the fingerprint "
                             + stored.manifest().fingerprint() + ", and this pipeline "
-                            + Manifest.of(plan).fingerprint() + ".");
+                            + FormatOneManifest.of(plan).fingerprint() + ".");
             difference.definitions().forEach(change -> print(output, change));
             ModelRegistry models = existing.state().models();
             plan.scorers().stream()

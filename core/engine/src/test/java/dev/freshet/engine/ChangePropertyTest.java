@@ -12,7 +12,7 @@ import dev.freshet.engine.control.ControlRecord;
 import dev.freshet.engine.online.ReadPlan;
 import dev.freshet.engine.simulator.Task;
 import dev.freshet.planner.Difference;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Market;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.RecordJson;
@@ -125,7 +125,7 @@ class ChangePropertyTest {
 
     @Test
     void tellsWhatNeedsARebuild() {
-        Manifest stored = Manifest.of(Plan.of(shopWith(keyed -> {})));
+        FormatOneManifest stored = FormatOneManifest.of(Plan.of(shopWith(keyed -> {})));
         Function<Consumer<Keyed<Shop.Payment>>, Difference> adding =
                 more -> Difference.between(stored, Plan.of(shopWith(more)));
 

@@ -14,7 +14,7 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
 import dev.freshet.api.Windows;
 import dev.freshet.planner.Difference;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -273,7 +273,7 @@ class DefinitionsTest {
         record Typed(Instant at, UUID key) {}
 
         assertThat(Difference.between(
-                                Manifest.of(Plan.of(
+                                FormatOneManifest.of(Plan.of(
                                         define -> define.source("s", Text.class).at(Text::at))),
                                 Plan.of(define ->
                                         define.source("s", Typed.class).at(Typed::at)))

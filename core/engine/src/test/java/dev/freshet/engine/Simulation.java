@@ -20,7 +20,7 @@ import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.engine.time.Timing;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.Difference;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import java.time.Instant;
@@ -78,9 +78,10 @@ final class Simulation implements SourceTopics {
 
     /** Stops every task without a commit, and starts it again with other definitions. */
     void restartWith(Pipeline pipeline) {
-        assertThat(Difference.between(Manifest.of(plan), Plan.of(pipeline)).rebuild())
+        assertThat(Difference.between(FormatOneManifest.of(plan), Plan.of(pipeline))
+                        .rebuild())
                 .isEmpty();
-        start(Plan.of(pipeline).over(Manifest.of(plan)), context.partitions(), context.limits());
+        start(Plan.of(pipeline).over(FormatOneManifest.of(plan)), context.partitions(), context.limits());
         tasks.forEach(task -> task.startOn(engine));
     }
 

@@ -20,11 +20,11 @@ public final class Description {
         section(
                 lines,
                 "Sources",
-                plan.sources().stream().map(source -> source.name() + ": " + Manifest.describe(source)));
+                plan.sources().stream().map(source -> source.name() + ": " + FormatOneManifest.describe(source)));
         section(
                 lines,
                 "Features",
-                plan.features().stream().map(feature -> feature.name() + " " + Manifest.describe(feature)));
+                plan.features().stream().map(feature -> feature.name() + " " + FormatOneManifest.describe(feature)));
         section(
                 lines,
                 "Services",

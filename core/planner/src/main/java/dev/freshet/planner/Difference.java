@@ -32,13 +32,13 @@ public record Difference(List<Change> definitions, List<String> rebuild, List<St
     }
 
     /** For a plan that has not been fitted to any state. */
-    public static Difference between(Manifest stored, Plan plan) {
-        Manifest wanted = Manifest.of(plan);
+    public static Difference between(FormatOneManifest stored, Plan plan) {
+        FormatOneManifest wanted = FormatOneManifest.of(plan);
         List<String> rebuild = new ArrayList<>(changes(stored.shape(), wanted.shape()).stream()
                 .map(Change::describe)
                 .toList());
         wanted.kept().forEach((timeline, needed) -> {
-            Manifest.Kept kept = stored.kept().get(timeline);
+            FormatOneManifest.Kept kept = stored.kept().get(timeline);
             if (kept != null && needed.reach() > kept.reach()) {
                 rebuild.add("needs " + timeline + " back " + Signature.duration(needed.reach()) + ", but "
                         + Signature.duration(kept.reach()) + " are kept");

@@ -43,7 +43,7 @@ public final class Plan {
     private final Roles ownRoles;
     private final int revision;
 
-    private Plan(PipelineSpec spec, @Nullable Manifest stored) {
+    private Plan(PipelineSpec spec, @Nullable FormatOneManifest stored) {
         this.spec = spec;
         revision = stored == null ? 0 : stored.revision();
         Planner planner = new Planner(spec, stored);
@@ -75,7 +75,7 @@ public final class Plan {
     }
 
     /** This plan as it runs on stored state, which it must fit without a rebuild. */
-    public Plan over(Manifest stored) {
+    public Plan over(FormatOneManifest stored) {
         return new Plan(spec, Difference.between(stored, this).restart().isEmpty() ? stored : stored.revised());
     }
 

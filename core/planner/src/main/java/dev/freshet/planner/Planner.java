@@ -32,7 +32,7 @@ final class Planner {
 
     private final Map<String, ServiceSpec> services = new HashMap<>();
 
-    Planner(PipelineSpec pipeline, @Nullable Manifest stored) {
+    Planner(PipelineSpec pipeline, @Nullable FormatOneManifest stored) {
         pipeline.services().forEach(service -> services.put(service.name(), service));
         List<PublicationSpec> publications = StoredIds.inTriggerOrder(pipeline.publications(), PublicationSpec::name);
         List<KeyPublication> ofKeys = publications.stream()

@@ -23,7 +23,7 @@ final class SourceGraph {
     final Map<String, SourcePlan> declared = new LinkedHashMap<>();
     private final Map<TimelinePlan.Identity, TimelinePlan> byIdentity = new HashMap<>();
 
-    SourceGraph(PipelineSpec pipeline, Enrichment enrichment, @Nullable Manifest stored) {
+    SourceGraph(PipelineSpec pipeline, Enrichment enrichment, @Nullable FormatOneManifest stored) {
         this.enrichment = enrichment;
         pipeline.sources().stream()
                 .sorted(StoredIds.SOURCE_ORDER)

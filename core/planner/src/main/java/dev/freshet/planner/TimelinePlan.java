@@ -56,7 +56,7 @@ public final class TimelinePlan {
     private final Projection cells;
     private final Layout layout;
     private final Map<String, Aggregate> used = new LinkedHashMap<>();
-    private final Manifest.Kept kept;
+    private final FormatOneManifest.Kept kept;
     private final long longestWindow;
 
     /** The triggers that turn its rows into changes. The planner fills them in. */
@@ -68,7 +68,7 @@ public final class TimelinePlan {
             Identity identity,
             List<Expression.Stored> values,
             UnaryOperator<Expression> toColumns,
-            @Nullable Manifest stored) {
+            @Nullable FormatOneManifest stored) {
         this.index = index;
         this.source = source;
         this.identity = identity;
@@ -92,10 +92,10 @@ public final class TimelinePlan {
                         Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) identity.gap(), null));
         Stream.concat(finder, windowed.stream().map(this::aggregateOf).sorted(StoredIds.AGGREGATE_ORDER))
                 .forEach(aggregate -> used.put(StoredIds.aggregateName(aggregate, inputs), aggregate));
-        Manifest.Kept before = stored == null
-                ? new Manifest.Kept(List.of(), 0)
+        FormatOneManifest.Kept before = stored == null
+                ? new FormatOneManifest.Kept(List.of(), 0)
                 : requireNonNull(stored.kept().get(name()));
-        kept = new Manifest.Kept(
+        kept = new FormatOneManifest.Kept(
                 Stream.concat(before.aggregates().stream(), used.keySet().stream())
                         .distinct()
                         .toList(),
@@ -187,7 +187,7 @@ public final class TimelinePlan {
         return inputs;
     }
 
-    Manifest.Kept kept() {
+    FormatOneManifest.Kept kept() {
         return kept;
     }
 

@@ -58,7 +58,7 @@ class StoredIdsTest {
 
     private static Stream<String> idsOf(Pipeline pipeline) {
         Plan plan = Plan.of(pipeline);
-        Manifest manifest = Manifest.of(plan);
+        FormatOneManifest manifest = FormatOneManifest.of(plan);
         List<String> lines = new ArrayList<>(List.of("# " + pipeline.getClass().getSimpleName()));
         plan.sources().forEach(one -> lines.add(line("source", one.index(), StoredIds.of(one), one.name())));
         plan.timelines()

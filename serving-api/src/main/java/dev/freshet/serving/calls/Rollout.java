@@ -12,7 +12,6 @@ import dev.freshet.error.RequestException;
 import dev.freshet.error.StartupException;
 import dev.freshet.kafka.control.ModelTopic;
 import dev.freshet.kafka.control.Registration;
-import dev.freshet.planner.Manifest;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.StoredIds;
 import dev.freshet.scoring.ModelFiles;
@@ -128,7 +127,7 @@ public final class Rollout implements AutoCloseable {
     /**
      * Stores a model that has been tried on the scorer's features, and makes it live or a shadow.
      *
-     * @param checkedFor the {@linkplain Manifest#inputsOf inputs} with which it gave the training code's scores, if any
+     * @param checkedFor the {@linkplain StoredIds#inputsOf inputs} with which it gave the training code's scores, if any
      */
     public void deploy(ScorerPlan scorer, ModelFiles.Onnx file, boolean asShadow, @Nullable String checkedFor) {
         if (checkedFor == null && scorer.spec().requiresCheck()) {

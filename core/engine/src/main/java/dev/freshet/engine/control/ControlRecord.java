@@ -2,7 +2,7 @@ package dev.freshet.engine.control;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,7 +39,7 @@ public sealed interface ControlRecord {
             String name,
             int partitions,
             long at,
-            Manifest manifest,
+            FormatOneManifest manifest,
             List<String> inboxes,
             List<String> shared,
             List<String> feeds)
@@ -55,7 +55,7 @@ public sealed interface ControlRecord {
      *
      * @param replaces the offset of the control record with its last manifest
      */
-    record Revised(long version, long replaces, Manifest manifest) implements ControlRecord {
+    record Revised(long version, long replaces, FormatOneManifest manifest) implements ControlRecord {
         @Override
         public void applyTo(ControlState state, long offset) {
             state.versions().apply(offset, this);

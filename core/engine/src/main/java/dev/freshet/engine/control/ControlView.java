@@ -1,7 +1,7 @@
 package dev.freshet.engine.control;
 
 import dev.freshet.engine.time.Progress;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,7 +21,13 @@ public interface ControlView {
      */
     static ControlView alone() {
         Version only = new Version(
-                0, "", 1, Progress.NEVER, 0, new Manifest(0, Map.of(), Map.of(), Map.of(), Map.of()), Map.of());
+                0,
+                "",
+                1,
+                Progress.NEVER,
+                0,
+                new FormatOneManifest(0, Map.of(), Map.of(), Map.of(), Map.of()),
+                Map.of());
         TopicAssignment assignment =
                 new TopicAssignment(only, List.of(new Versions.Handover(0, 0, Map.of())), Map.of(), Set.of());
         Erasures erasures = new Erasures();

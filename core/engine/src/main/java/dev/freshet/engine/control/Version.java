@@ -1,6 +1,6 @@
 package dev.freshet.engine.control;
 
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -17,9 +17,9 @@ public record Version(
         int partitions,
         long foundedAt,
         long manifestId,
-        Manifest manifest,
+        FormatOneManifest manifest,
         Map<String, ControlRecord.Subscribed> topics) {
-    Version revised(long offset, Manifest newer) {
+    Version revised(long offset, FormatOneManifest newer) {
         return new Version(id, name, partitions, foundedAt, offset, newer, topics);
     }
 

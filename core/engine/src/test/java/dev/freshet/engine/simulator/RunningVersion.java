@@ -9,7 +9,7 @@ import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.Token;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.store.state.PagedMap;
 import java.time.Duration;
@@ -56,7 +56,7 @@ final class RunningVersion {
         checkpointEntries = partitions * world.oneOf(5, 50, 2000);
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(
-                name, partitions, world.now, Manifest.of(plan), List.of(), List.of(), List.of()));
+                name, partitions, world.now, FormatOneManifest.of(plan), List.of(), List.of(), List.of()));
         tasks = Task.allOf(name, plan, world.sourcePartitions, partitions, world.broker);
         for (int left = 1 + world.random.nextInt(3); left > 0; left--) {
             instances.add(new Instance(world, this, randomSkew()));

@@ -13,7 +13,7 @@ import dev.freshet.kafka.topic.TopicOffsets;
 import dev.freshet.kafka.topic.TopicPolicy;
 import dev.freshet.kafka.topic.TopicSetup;
 import dev.freshet.planner.Difference;
-import dev.freshet.planner.Manifest;
+import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import java.time.Duration;
@@ -114,7 +114,7 @@ public final class Registration implements AutoCloseable {
                 given.version(),
                 partitions,
                 System.currentTimeMillis(),
-                Manifest.of(defined),
+                FormatOneManifest.of(defined),
                 defined.topicSources().stream().map(given::inbox).toList(),
                 given.sharedTopics(defined),
                 defined.feeds().keySet().stream().map(given::feedOf).toList()));
@@ -158,14 +158,15 @@ public final class Registration implements AutoCloseable {
                                 + "; build it beside that one with another --pipeline-version, or remove that one with 'freshet reset'");
             }
             Plan fitted = defined.over(version.manifest());
-            if (Manifest.of(fitted).equals(version.manifest())) {
+            if (FormatOneManifest.of(fitted).equals(version.manifest())) {
                 return fitted;
             } else if (difference.restart().isEmpty() || !new TopicOffsets(admin, given).isRunning()) {
-                control.append(new ControlRecord.Revised(version.id(), version.manifestId(), Manifest.of(fitted)));
-                Manifest stored = versionOf(given).manifest();
+                control.append(
+                        new ControlRecord.Revised(version.id(), version.manifestId(), FormatOneManifest.of(fitted)));
+                FormatOneManifest stored = versionOf(given).manifest();
                 // Another instance may have written definitions that can run beside these.
                 if (stored.revision() == fitted.revision()
-                        && stored.reads().equals(Manifest.of(fitted).reads())) {
+                        && stored.reads().equals(FormatOneManifest.of(fitted).reads())) {
                     return fitted;
                 }
             } else if (System.nanoTime() > deadline) {

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * @param reads all that running instances must agree on
  * @param kept by timeline
  */
-public record Manifest(
+public record FormatOneManifest(
         int revision,
         Map<String, String> definitions,
         Map<String, String> shape,
@@ -36,8 +36,8 @@ public record Manifest(
      */
     public record Kept(List<String> aggregates, long reach) {}
 
-    public static Manifest of(Plan plan) {
-        Manifest all = new Manifest(
+    public static FormatOneManifest of(Plan plan) {
+        FormatOneManifest all = new FormatOneManifest(
                 plan.revision(), new TreeMap<>(), StoredIds.shapesOf(plan), StoredIds.readsOf(plan), new TreeMap<>());
         plan.timelines().forEach(timeline -> all.kept.put(timeline.name(), timeline.kept()));
         plan.sources().stream()
@@ -71,8 +71,8 @@ public record Manifest(
      * A short form of what a scorer's model is given, and of how its score is found. A model that was chosen for another
      * does not carry over.
      */
-    Manifest revised() {
-        return new Manifest(revision + 1, definitions, shape, reads, kept);
+    FormatOneManifest revised() {
+        return new FormatOneManifest(revision + 1, definitions, shape, reads, kept);
     }
 
     static String describe(SourcePlan source) {
