@@ -9,7 +9,6 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +67,7 @@ public sealed class Feature implements Features permits NumberFeature, Condition
 
     /** Whether this equals another feature, or a constant: a text, an enum, a number, a boolean or an instant. */
     public Condition is(Object other) {
-        return compare("=", other, order -> order == 0);
+        return compare("=", other);
     }
 
     /** Whether this equals one of some constants. */
@@ -145,7 +144,7 @@ public sealed class Feature implements Features permits NumberFeature, Condition
         return new Feature(definitions, null, from);
     }
 
-    Condition compare(String sign, Object other, IntPredicate order) {
+    Condition compare(String sign, Object other) {
         Expression right = operand(other);
         ValueType type = expression.type();
         if (!type.isScalar()
@@ -156,7 +155,7 @@ public sealed class Feature implements Features permits NumberFeature, Condition
                             + right.type().label());
         }
 
-        return derived(Operations.compare(sign, expression, right, order)).asCondition();
+        return derived(Operations.compare(sign, expression, right)).asCondition();
     }
 
     /** Another feature, or a constant. */

@@ -109,27 +109,27 @@ public final class NumberFeature extends Feature {
 
     /** The square root. */
     public NumberFeature sqrt() {
-        return derived(Operations.real("sqrt", expression, Math::sqrt)).asNumber();
+        return derived(Operations.real("sqrt", expression)).asNumber();
     }
 
     /** The natural logarithm. */
     public NumberFeature log() {
-        return derived(Operations.real("log", expression, Math::log)).asNumber();
+        return derived(Operations.real("log", expression)).asNumber();
     }
 
     /** Whether this is the bound or more. */
     public Condition atLeast(Number bound) {
-        return compare(">=", bound, order -> order >= 0);
+        return compare(">=", bound);
     }
 
     /** Whether this is another number or more. */
     public Condition atLeast(NumberFeature bound) {
-        return compare(">=", bound, order -> order >= 0);
+        return compare(">=", bound);
     }
 
     /** Whether this is the bound or less. */
     public Condition atMost(Number bound) {
-        return compare("<=", bound, order -> order <= 0);
+        return compare("<=", bound);
     }
 
     /** Whether this is another number or less. */
@@ -139,17 +139,17 @@ public final class NumberFeature extends Feature {
 
     /** Whether this is more than the bound. */
     public Condition moreThan(Number bound) {
-        return compare(">", bound, order -> order > 0);
+        return compare(">", bound);
     }
 
     /** Whether this is more than another number. */
     public Condition moreThan(NumberFeature bound) {
-        return compare(">", bound, order -> order > 0);
+        return compare(">", bound);
     }
 
     /** Whether this is less than the bound. */
     public Condition lessThan(Number bound) {
-        return compare("<", bound, order -> order < 0);
+        return compare("<", bound);
     }
 
     /** Whether this is less than another number. */

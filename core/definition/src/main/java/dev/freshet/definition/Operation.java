@@ -22,6 +22,11 @@ public record Operation(String name, ValueType type, boolean takesMissing, Guard
         Object on(@Nullable Object[] arguments);
     }
 
+    /** Whether it is a user's function, whose name ends with its version. */
+    public boolean isUsers() {
+        return name.contains("@");
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Operation operation && name.equals(operation.name) && type == operation.type;

@@ -10,19 +10,55 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
-/** The derived features on offer. Their names are part of a {@link Signature}, so they never change. */
+/** The derived features on offer. Their names are part of a {@link Signature}, so they never change. Each has a case in {@link #named}. */
 @SuppressWarnings("NullAway") // An operation that does not take missing arguments is never given one.
 public final class Operations {
     /** The Earth's mean radius. */
     private static final double KILOMETRES = 6371.0088;
 
     private Operations() {}
+
+    /** The built-in one of a name, as a stored definition gives it. */
+    public static Expression named(String name, List<Expression> operands) {
+        Expression first = operands.get(0);
+        Expression last = operands.get(operands.size() - 1);
+        int zone = name.indexOf('[');
+        if (zone > 0) {
+            return calendar(
+                    first,
+                    ChronoField.valueOf(name.substring(0, zone).toUpperCase(Locale.ROOT)),
+                    ZoneId.of(name.substring(zone + 1, name.length() - 1)));
+        }
+        return switch (name) {
+            case "+" -> arithmetic(Operator.PLUS, first, last);
+            case "-" -> arithmetic(Operator.MINUS, first, last);
+            case "*" -> arithmetic(Operator.TIMES, first, last);
+            case "/" -> arithmetic(Operator.DIVIDED_BY, first, last);
+            case "<", "<=", "=", ">=", ">" -> compare(name, first, last);
+            case "||", "&&" -> connect(name.equals("||"), first, last);
+            case "choose" -> choose(first, operands.get(1), last);
+            case "missing" -> isMissing(first);
+            case "row" -> row(operands);
+            case "number" -> indicator(first);
+            case "double" -> convert(first, ValueType.DOUBLE);
+            case "decimal" -> convert(first, ValueType.DECIMAL);
+            case "sqrt", "log" -> real(name, first);
+            case "contains" -> contains(first, last);
+            case "count_of" -> countOf(first, last);
+            case "seconds_between" -> secondsBetween(first, last);
+            case "dot" -> dot(first, last);
+            case "cosine" -> cosine(first, last);
+            case "kilometres" -> kilometres(operands);
+            default -> throw new IllegalArgumentException("there is no operation " + name);
+        };
+    }
 
     public static Expression arithmetic(Operator operator, Expression left, Expression right) {
         ValueType type = operator.resultFor(left.type(), right.type());
@@ -35,7 +71,15 @@ public final class Operations {
         return of(sign, type, of -> operator.apply((Number) of[0], (Number) of[1], type), left, right);
     }
 
-    public static Expression compare(String sign, Expression left, Expression right, IntPredicate order) {
+    public static Expression compare(String sign, Expression left, Expression right) {
+        IntPredicate order = switch (sign) {
+            case "<" -> is -> is < 0;
+            case "<=" -> is -> is <= 0;
+            case "=" -> is -> is == 0;
+            case ">=" -> is -> is >= 0;
+            case ">" -> is -> is > 0;
+            default -> throw new IllegalArgumentException(sign + " is no comparison");
+        };
         return of(sign, ValueType.BOOLEAN, of -> order.test(Values.compare(of[0], of[1])), left, right);
     }
 
@@ -87,7 +131,9 @@ public final class Operations {
                         number);
     }
 
-    public static Expression real(String name, Expression number, DoubleUnaryOperator function) {
+    /** The square root, or the natural logarithm. */
+    public static Expression real(String name, Expression number) {
+        DoubleUnaryOperator function = name.equals("sqrt") ? Math::sqrt : Math::log;
         return of(
                 name,
                 ValueType.DOUBLE,

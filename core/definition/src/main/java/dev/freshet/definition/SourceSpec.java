@@ -2,6 +2,8 @@ package dev.freshet.definition;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,9 +65,45 @@ public record SourceSpec(
         return appended || debezium == null;
     }
 
+    /** Whether the events of a user's topic are dated when they are read. */
+    public boolean isTimedByClock() {
+        return columns.get(timeColumn).carrier().part() == ColumnSpec.Part.CLOCK;
+    }
+
     /** One of its columns, as an expression. */
     public Expression.Field field(int index) {
         return Expression.Field.of(name, index, columns.get(index));
+    }
+
+    /** The same source with other columns, among which each of its own is found by name. */
+    public SourceSpec withColumns(List<ColumnSpec> all) {
+        List<String> names = all.stream().map(ColumnSpec::name).toList();
+        UnaryOperator<Integer> moved = index -> names.indexOf(columns.get(index).name());
+        return new SourceSpec(
+                name,
+                all,
+                moved.apply(timeColumn),
+                idColumn == null ? null : moved.apply(idColumn),
+                zone,
+                grace,
+                history,
+                futureLimit,
+                maxLag,
+                deletes == null
+                        ? null
+                        : new Deletes(
+                                moved.apply(deletes.column()),
+                                deletes.keys().stream()
+                                        .map(key -> key.stream().map(moved).toList())
+                                        .toList()),
+                selector,
+                knownColumn == null ? null : moved.apply(knownColumn),
+                completeSince,
+                debezium == null
+                        ? null
+                        : debezium.entrySet().stream()
+                                .collect(Collectors.toMap(scale -> moved.apply(scale.getKey()), Map.Entry::getValue)),
+                textKeys.stream().map(moved).filter(index -> index >= 0).toList());
     }
 
     /** The same events under another name, with more columns. */
