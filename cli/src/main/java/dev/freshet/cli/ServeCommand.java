@@ -119,6 +119,9 @@ final class ServeCommand implements Callable<Integer> {
             description = "Decide each event of your topics as soon as it is read. Give it to every instance.")
     List<String> prompt = new ArrayList<>();
 
+    @Option(names = "--cut-over", description = "Take over from the version that serves, once this one has caught up.")
+    boolean cutOver;
+
     @Override
     public Integer call() throws IOException {
         require(
@@ -157,7 +160,9 @@ final class ServeCommand implements Callable<Integer> {
                     + ":" + instance.grpcPort() + "; Kafka is at "
                     + instance.deployment().bootstrapServers());
             if (instance.awaitReady(stop::isDone)) {
-                if (instance.changes().versions().stream()
+                if (cutOver) {
+                    instance.changes().cutOverWhenReady();
+                } else if (instance.changes().versions().stream()
                         .anyMatch(other -> other.answering() && !other.state().equals("publishing"))) {
                     Logs.say("Version " + topics.version
                             + " answers calls, but publishes no new events until 'freshet cut-over'.");

@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.error.Messages;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "status", description = "Show the instances, with their partitions, lag and restore progress.")
+@Command(
+        name = "status",
+        description = "Show the instances, with their partitions, lag, and the progress of restores and backfills.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class StatusCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print it as JSON.")
@@ -30,11 +33,37 @@ final class StatusCommand implements Callable<Integer> {
             if (versions.size() > 1) {
                 CutOverCommand.print(output, versions);
             }
+            JsonNode revisions = Server.parse(status).path("revisions");
+            if (revisions.size() > 1 || revisions.findValuesAsText("state").contains("backfilling")) {
+                revisions.forEach(revision -> output.line(describe(revision)));
+            }
             Server.parse(status).path("instances").forEach(instance -> print(output, instance));
             Server.parse(status).path("sources").forEach(source -> output.line(horizonOf(source)));
         }
         output.finish();
         return 0;
+    }
+
+    private static String describe(JsonNode revision) {
+        String state = revision.path("state").asText();
+        String progress = !state.equals("backfilling")
+                ? ""
+                : String.format(
+                                Locale.ROOT,
+                                ", %,d of about %,d records",
+                                revision.path("read").asLong(),
+                                revision.path("total").asLong())
+                        + (revision.hasNonNull("seconds_left")
+                                ? ", about " + revision.path("seconds_left").asLong() + " s left"
+                                : "");
+        List<String> features =
+                revision.path("features").valueStream().map(JsonNode::asText).toList();
+        return Messages.printable("revision " + revision.path("revision").asInt() + " ("
+                + revision.path("fingerprint").asText() + "): " + state
+                + (state.equals("waiting") ? " until every instance runs it" : progress)
+                + (revision.hasNonNull("kept_until")
+                        ? " until " + revision.path("kept_until").asText()
+                        : "") + (features.isEmpty() ? "" : "; for " + String.join(", ", features)));
     }
 
     /** How far back a source can be read, and the event that has moved time on so far. */

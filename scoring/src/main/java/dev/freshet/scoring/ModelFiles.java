@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,11 +52,15 @@ public final class ModelFiles {
      * @param files by scorer, files that take the place of the models in the definitions
      */
     public static Models load(Plan plan, Map<String, Path> files) {
-        return load(plan, files, (scorer, onnx) -> {});
+        return load(plan, files, (scorer, onnx) -> {}, (scorer, onnx) -> false);
     }
 
-    /** The same, telling a listener of each scorer's file. */
-    public static Models load(Plan plan, Map<String, Path> files, BiConsumer<String, Onnx> listener) {
+    /** The same, telling a listener of each scorer's file. One that does not fit is passed over if {@code earlier} says so. */
+    public static Models load(
+            Plan plan,
+            Map<String, Path> files,
+            BiConsumer<String, Onnx> listener,
+            BiPredicate<ScorerPlan, Onnx> earlier) {
         files.keySet().forEach(plan::scorer);
         Map<String, Model> models = new HashMap<>();
         for (ScorerPlan scorer : plan.scorers()) {
@@ -68,8 +73,18 @@ public final class ModelFiles {
             }
             try {
                 Onnx onnx = Onnx.read(model);
-                models.put(scorer.name(), load(scorer, onnx));
-                listener.accept(scorer.name(), onnx);
+                try {
+                    models.put(scorer.name(), load(scorer, onnx));
+                    listener.accept(scorer.name(), onnx);
+                } catch (StartupException misfit) {
+                    if (!earlier.test(scorer, onnx)) {
+                        throw misfit;
+                    }
+                    LOG.info(
+                            "Scorer '{}' has new features, which {} does not take. It goes on with the old ones until it has a model for them.",
+                            scorer.name(),
+                            Messages.quote(onnx.name()));
+                }
             } catch (StartupException misfit) {
                 models.values().forEach(Model::close);
                 throw new StartupException("scorer '" + scorer.name() + "' cannot use the model " + model.location()

@@ -1,15 +1,19 @@
 package dev.freshet.serving;
 
-import dev.freshet.decoding.Formats;
+import com.google.common.base.Suppliers;
+import dev.freshet.definition.Names;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
+import dev.freshet.error.StartupException;
 import dev.freshet.formats.WireFormats;
+import dev.freshet.kafka.control.Inspection;
 import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.DecisionWriter;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.Plan;
+import dev.freshet.planner.ScorerPlan;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.calls.CallMeters;
 import dev.freshet.serving.calls.Calls;
@@ -52,21 +56,23 @@ public final class Instance implements AutoCloseable {
     /**
      * Starts an instance. It answers health checks at once, and other calls once it {@linkplain #awaitReady is ready}.
      *
-     * @param kafka asked only after all that needs no broker has been checked, so that it may start one
+     * @param connecting asked only after all that needs no broker has been checked, so that it may start one
      * @throws StartupException with the cause, after stopping whatever had started
      */
-    public Instance(InstanceSettings settings, Supplier<RuntimeSettings> kafka) {
+    public Instance(InstanceSettings settings, Supplier<RuntimeSettings> connecting) {
+        Supplier<RuntimeSettings> kafka = Suppliers.memoize(connecting::get)::get;
         try {
             settings.protection().requireFitFor(settings.host());
             Plan plan = Plan.of(settings.pipeline());
             Ports.requireFree("HTTP", settings.host(), settings.httpPort());
             Ports.requireFree("gRPC", settings.host(), settings.grpcPort());
             Map<String, ModelFiles.Onnx> files = new HashMap<>();
-            Models models = ModelFiles.load(plan, settings.models(), files::put);
+            Models models = ModelFiles.load(
+                    plan, settings.models(), files::put, (scorer, file) -> isStored(scorer, file, kafka));
             closers.push(models::close);
             PromptDecisions prompt = new PromptDecisions(plan, settings.prompt(), settings.timing());
             closers.push(prompt::close);
-            Formats formats = new WireFormats(plan, settings.registry());
+            var unusedButChecked = new WireFormats(plan, settings.registry());
             RuntimeSettings runtimeSettings = kafka.get();
             deployment = runtimeSettings.deployment();
             // The last commit of the runtime waits for it.
@@ -81,10 +87,17 @@ public final class Instance implements AutoCloseable {
             Optional.ofNullable(settings.protection().tls()).ifPresent(tls -> tls.checkNames(address));
             Rollout rollout = new Rollout(models, settings.timing());
             closers.push(rollout::close);
-            runtime = StreamsRuntime.start(plan, models, formats, prompt, runtimeSettings, address, registration -> {
-                prompt.requireTopics(plan, registration.deployment());
-                rollout.start(registration, files);
-            });
+            runtime = StreamsRuntime.start(
+                    plan,
+                    models,
+                    all -> new WireFormats(all, settings.registry()),
+                    prompt,
+                    runtimeSettings,
+                    address,
+                    registration -> {
+                        prompt.requireTopics(plan, registration.deployment());
+                        rollout.start(registration, files);
+                    });
             closers.push(runtime::close);
             closers.push(rollout::close);
 
@@ -102,6 +115,7 @@ public final class Instance implements AutoCloseable {
             closers.push(changes::close);
             http = new HttpApi(
                     calls,
+                    cluster.relay(),
                     changes,
                     new DeadLetters(runtime),
                     new DeadLetterReplay(runtime, cluster),
@@ -119,8 +133,16 @@ public final class Instance implements AutoCloseable {
         }
     }
 
-    /**
-     * Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to
+    /** Whether the deployment has a model already. One that is given for new features may be that of the old, which goes on. */
+    private static boolean isStored(ScorerPlan scorer, ModelFiles.Onnx file, Supplier<RuntimeSettings> kafka) {
+        try (Inspection existing = new Inspection(kafka.get().deployment(), null)) {
+            return existing.state().models().withHash(scorer.name(), Names.sha256(file.content())) != null;
+        } catch (StartupException none) {
+            return false;
+        }
+    }
+
+    /** Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to
      * stop.
      */
     public boolean awaitReady(BooleanSupplier stopping) {

@@ -18,7 +18,7 @@
 /** @typedef {{ type: string, title: string, status: number, detail: string }} Problem `Problems` */
 
 /** @typedef {null | boolean | number | string | Json[] | { [name: string]: Json }} Json */
-/** @typedef {"MISSING" | "EXPIRED" | "UNAVAILABLE" | "LAGGING" | "WARMING"} Status */
+/** @typedef {"MISSING" | "EXPIRED" | "UNAVAILABLE" | "LAGGING" | "WARMING" | "BACKFILLING"} Status */
 
 /**
  * @typedef {object} Catalog `Catalog`
@@ -61,7 +61,20 @@
  * @property {Partial<Record<string, Speed>>} calls by kind of call; empty before the first sample
  * @property {Moment[]} moments oldest first
  * @property {{ partitions: number, instances: Instance[] }} cluster
+ * @property {Revision[]} revisions
  * @property {{ at: number, text: string }[]} changes
+ */
+
+/**
+ * @typedef {object} Revision `RevisionStatus`
+ * @property {number} revision
+ * @property {string} fingerprint
+ * @property {"waiting" | "backfilling" | "in force" | "kept"} state
+ * @property {string[]} features
+ * @property {number} read
+ * @property {number} total
+ * @property {number | null} seconds_left
+ * @property {string | null} kept_until
  */
 
 /**

@@ -4,7 +4,7 @@ import { chart, GAP } from "./charts.js";
 import { duration, NOTHING, number } from "./format.js";
 import { badge, card, code, el, note, refill, stamp, table, tile, title } from "./parts.js";
 
-/** @import { DeadLetter, Instance, Moment, Overview, Role, Source, Speed } from "./answers.js" */
+/** @import { DeadLetter, Instance, Moment, Overview, Revision, Role, Source, Speed } from "./answers.js" */
 /** @import { Page } from "./app.js" */
 /** @import { Plot } from "./charts.js" */
 
@@ -77,6 +77,28 @@ function sourceTable({ sources, kafka_answers: kafka }) {
   );
 }
 
+/** @param {Revision} revision */
+function progressOf({ state, read, total, seconds_left: left, kept_until: until }) {
+  if (state === "backfilling") {
+    const time = left == null ? "" : `, about ${duration(left * 1000)} left`;
+    return `${number(read)} of about ${number(total)} records${time}`;
+  }
+  return state === "waiting" ? "until every instance runs it" : until ? ["until ", stamp(until)] : "";
+}
+
+/** @param {Overview} overview */
+function revisionTable({ revisions }) {
+  return table(
+    ["Revision", "State", "Progress", "Features that wait"],
+    revisions.map((it) => [
+      [String(it.revision), " ", code(it.fingerprint)],
+      badge(it.state, it.state === "in force" ? "good" : it.state === "kept" ? "" : "warn"),
+      progressOf(it),
+      it.features.join(", "),
+    ]),
+  );
+}
+
 /** @param {Overview} overview */
 function instanceTable({ cluster: { instances }, sources }) {
   const limit = Math.min(...sources.map((source) => source.max_lag_ms));
@@ -132,6 +154,7 @@ function lines({ moments, now }, unit, series) {
 export default async function overview({ every }) {
   const [heading, figures] = [el("div"), el("div", { class: "tiles" })];
   const [sources, instances, changes] = [el("div"), el("div"), el("div", { class: "tall" })];
+  const revisions = el("div");
   const events = chart("Events a second, by source");
   const latency = chart("The 99th percentile of reads and Score calls");
   /** @type {DeadLetter[] | null} */
@@ -158,6 +181,7 @@ export default async function overview({ every }) {
       !now.kafka_answers && outage,
     );
     refill(figures, tiles(now, letters));
+    refill(revisions, now.revisions.length > 1 && card("Revisions", revisionTable(now)));
     refill(sources, sourceTable(now));
     refill(instances, instanceTable(now));
     refill(
@@ -188,6 +212,7 @@ export default async function overview({ every }) {
   return [
     heading,
     figures,
+    revisions,
     el("div", { class: "columns" }, card("Events", events), card("Latency of calls", latency)),
     card("Sources", sources, note(legend)),
     el("div", { class: "columns" }, card("Instances", instances), card("What changed", changes)),

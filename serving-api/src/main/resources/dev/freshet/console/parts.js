@@ -171,7 +171,7 @@ export function form(fields, button, action) {
 }
 
 /** @type {Partial<Record<Status, Tone>>} */
-const TONES = { WARMING: "warn", EXPIRED: "warn", LAGGING: "bad", UNAVAILABLE: "bad" };
+const TONES = { WARMING: "warn", BACKFILLING: "warn", EXPIRED: "warn", LAGGING: "bad", UNAVAILABLE: "bad" };
 
 /**
  * @param {Catalog} catalog

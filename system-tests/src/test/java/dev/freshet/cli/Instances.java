@@ -21,7 +21,7 @@ final class Instances implements AutoCloseable {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private final Path folder;
-    private final String options;
+    private String options;
     private final Map<Integer, Freshet> running = new ConcurrentSkipListMap<>();
 
     /** Starts the first few, and waits until they are ready. */
@@ -49,6 +49,11 @@ final class Instances implements AutoCloseable {
                         folder,
                         "serve " + options + " --data-dir " + folderOf(number).getFileName()));
         return get(number);
+    }
+
+    /** For the instances that start from now on. */
+    void changeOptions(String before, String after) {
+        options = options.replace(before, after);
     }
 
     Freshet get(int number) {

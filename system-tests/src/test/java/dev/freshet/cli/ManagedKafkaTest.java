@@ -114,7 +114,7 @@ class ManagedKafkaTest {
                         "topic.retention.ms", "3600000",
                         "topic.max.compaction.lag.ms", "7200000",
                         "topic.max.message.bytes", "9000000")));
-        new Registration(deployment, FRAUD, 2, new TopicPolicy(false, Duration.ZERO)).close();
+        new Registration(deployment, FRAUD, 2, new TopicPolicy(false, Duration.ZERO), "test", null).close();
 
         assertThat(Stream.of("inbox-payments", "scores-fraud", "decisions-fraud", "dead-letters"))
                 .allSatisfy(topic -> assertThat(settingsOf("tuned-" + topic)).containsEntry("retention.ms", "3600000"));
@@ -222,7 +222,9 @@ class ManagedKafkaTest {
                         deployment("strict-tuned", Map.of("topic.segment.ms", "600000")),
                         FRAUD,
                         2,
-                        new TopicPolicy(false, null)))
+                        new TopicPolicy(false, null),
+                        "test",
+                        null))
                 .hasMessageContainingAll("'strict-tuned-control'", "segment.ms=600000", "against the rules");
     }
 
@@ -276,7 +278,9 @@ class ManagedKafkaTest {
                         deployment("guest", Map.of("sasl.jaas.config", PLAIN + "username=guest password=wrong;")),
                         FRAUD,
                         2,
-                        new TopicPolicy(false, null)))
+                        new TopicPolicy(false, null),
+                        "test",
+                        null))
                 .hasMessageContaining("Authentication failed");
     }
 
@@ -288,7 +292,9 @@ class ManagedKafkaTest {
                         deployment("guest", Map.of("sasl.jaas.config", PLAIN + "username=guest password=guest;")),
                         FRAUD,
                         2,
-                        new TopicPolicy(false, null)))
+                        new TopicPolicy(false, null),
+                        "test",
+                        null))
                 .hasMessageContainingAll("'guest-control'", "'freshet topics'");
     }
 
@@ -408,7 +414,8 @@ class ManagedKafkaTest {
     }
 
     private static void enrol(String name, Integer partitions) {
-        new Registration(deployment(name, Map.of()), FRAUD, partitions, new TopicPolicy(false, null)).close();
+        new Registration(deployment(name, Map.of()), FRAUD, partitions, new TopicPolicy(false, null), "test", null)
+                .close();
     }
 
     private static Deployment deployment(String name, Map<String, String> more) {

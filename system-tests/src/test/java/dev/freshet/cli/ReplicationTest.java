@@ -42,7 +42,9 @@ class ReplicationTest {
                             new Deployment(brokers.address(), "cards", Map.of()),
                             Plan.of(new Fraud()),
                             2,
-                            new TopicPolicy(false, null))
+                            new TopicPolicy(false, null),
+                            "test",
+                            null)
                     .close();
 
             assertThat(admin.describeTopics(List.of("cards-control", "cards-inbox-payments", "cards-models"))

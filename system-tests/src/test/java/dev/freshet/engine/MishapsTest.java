@@ -32,6 +32,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -339,7 +340,7 @@ class MishapsTest {
                 });
         CompletableFuture<Object> heard = new CompletableFuture<>();
         try (StreamsRuntime runtime = cards.start();
-                TopicWatch watch = new TopicWatch(faulty, cards.deployment, PLAN)) {
+                TopicWatch watch = new TopicWatch(faulty, cards.deployment, PLAN, Set::of)) {
             watch.start(any -> true, () -> 0, () -> {}, heard::complete);
             assertThat(heard).succeedsWithin(Duration.ofSeconds(20)).isSameAs(fault);
 

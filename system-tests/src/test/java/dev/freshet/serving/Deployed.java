@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -46,10 +47,13 @@ final class Deployed implements AutoCloseable {
             new StringSerializer(),
             new ByteArraySerializer());
     private final List<Instance> started = new ArrayList<>();
+    private final Map<Instance, Integer> places = new HashMap<>();
     private final Path folder;
     Protection protection = Protection.LOOPBACK;
 
     List<String> prompt = List.of();
+    Map<String, List<String>> moreTopics = Map.of();
+    private int place = -1;
 
     /** Those of the next version to start. */
     int partitions = PARTITIONS;
@@ -64,7 +68,7 @@ final class Deployed implements AutoCloseable {
         return new Deployment(
                 TestBroker.shared().address(),
                 name,
-                started.isEmpty() ? Map.of(topic, List.of("events")) : Map.of(),
+                started.isEmpty() ? Map.of(topic, List.of("events")) : moreTopics,
                 KafkaSettings.NONE,
                 version);
     }
@@ -85,13 +89,30 @@ final class Deployed implements AutoCloseable {
                         pipeline, models, prompt, "127.0.0.1", 0, 0, null, registry, protection, ServingTiming.DEFAULT),
                 () -> new RuntimeSettings(
                         deployment(version),
-                        folder.resolve(name + "-" + started.size()),
+                        folder.resolve(name + "-" + (place < 0 ? started.size() : place)),
                         partitions,
                         new Tuning(1, 32 << 20, 1, false, false),
                         policy));
         started.add(instance);
         await().atMost(TIMEOUT).until(instance.calls().cluster()::isReady);
         return instance;
+    }
+
+    /** Stops an instance, and starts one with another pipeline on its folder. */
+    Instance restart(Instance old, Pipeline pipeline, Map<String, Path> models) {
+        old.close();
+        place = places.getOrDefault(old, started.indexOf(old));
+        try {
+            Instance next = start(pipeline, old.deployment().version(), models, new TopicPolicy(false, null));
+            places.put(next, place);
+            return next;
+        } finally {
+            place = -1;
+        }
+    }
+
+    void produceTo(String other, String json) throws Exception {
+        producer.send(new ProducerRecord<>(other, json.getBytes(UTF_8))).get();
     }
 
     void produce(int partition, String json) throws Exception {

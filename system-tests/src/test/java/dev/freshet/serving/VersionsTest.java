@@ -95,9 +95,9 @@ class VersionsTest {
             new Thread(traffic).start();
             Instance second;
             try {
-                assertThatThrownBy(() -> deployed.start(ticks(30, "second"), "1", Map.of(), PLAIN))
-                        .hasMessageContaining("needs windows of events by lane=lane back 30d, but 7d are kept");
                 deployed.partitions = 16;
+                assertThatThrownBy(() -> deployed.start(ticks(30, "second"), "1", Map.of(), PLAIN))
+                        .hasMessageContaining("has 4 partitions, which cannot change to 16");
                 second = deployed.start(ticks(30, "second"), "2", Map.of(), PLAIN);
                 assertThat(second.calls().cluster().status().partitions()).isEqualTo(16);
                 // Each version takes the other's tokens.

@@ -9,19 +9,19 @@ import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
 /** The times at which numbered events were due to be sent, and how long each took to show up somewhere. */
-final class Arrivals {
+public final class Arrivals {
     private final NavigableMap<Long, Long> awaited = new ConcurrentSkipListMap<>();
     private final Histogram nanos = new ConcurrentHistogram(3);
 
-    void expect(long id, long due) {
+    public void expect(long id, long due) {
         awaited.put(id, due);
     }
 
-    List<Long> awaited() {
+    public List<Long> awaited() {
         return List.copyOf(awaited.keySet());
     }
 
-    void arrived(long id) {
+    public void arrived(long id) {
         Long due = awaited.remove(id);
         if (due != null) {
             nanos.recordValue(System.nanoTime() - due);
@@ -29,7 +29,7 @@ final class Arrivals {
     }
 
     /** Waits for all that are expected, and returns the 99th percentile in milliseconds since it was last asked. */
-    double p99() {
+    public double p99() {
         long deadline = System.nanoTime() + Duration.ofMinutes(1).toNanos();
         while (!awaited.isEmpty()) {
             if (System.nanoTime() > deadline) {

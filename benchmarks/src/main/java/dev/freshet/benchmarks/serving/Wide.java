@@ -16,6 +16,14 @@ public final class Wide implements Pipeline {
     static final List<Duration> WINDOWS =
             List.of(Windows.hours(1), Windows.days(1), Windows.days(7), Windows.days(30), Windows.days(90));
 
+    /** The same, with one more timeline: a card's payments for 120 days. */
+    public static final class Wider implements Pipeline {
+        @Override
+        public void define(Definitions define) {
+            Wide.define(define, true);
+        }
+    }
+
     record Payment(
             long id,
             Instant at,
@@ -29,12 +37,19 @@ public final class Wide implements Pipeline {
 
     @Override
     public void define(Definitions define) {
+        define(define, false);
+    }
+
+    private static void define(Definitions define, boolean wider) {
         var payments = define.source("payments", Payment.class).at(Payment::at).id(Payment::id);
         List<Column<Payment, Long>> keys = List.of(
                 Payment::card, Payment::merchant, Payment::device, Payment::address, Payment::email, Payment::bank);
         List<Features> features = new ArrayList<>();
         for (String entity : ENTITIES) {
             var keyed = payments.by(define.entity(entity, Long.class), keys.get(ENTITIES.indexOf(entity)));
+            if (wider && entity.equals("card")) {
+                keyed.count("card_count", Windows.last(Windows.days(120)));
+            }
             for (Duration size : WINDOWS) {
                 features.add(keyed.count(entity + "_count", Windows.last(size)));
                 features.add(keyed.sum(entity + "_sum", Payment::amount, Windows.last(size)));

@@ -26,17 +26,20 @@ import java.util.stream.IntStream;
  */
 public final class WideBenchmark {
     private static final String NAME = "wide";
-    private static final int KEPT = 1_500_000;
+    static final int KEPT = 1_500_000;
     private static final int SCORED = 300_000;
     private static final int ASKED = 2000;
     private static final List<Integer> KEYS = List.of(100_000, 5000, 120_000, 80_000, 100_000, 500);
-    private static final long START = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
     private static final long STEP = Duration.ofDays(100).toMillis() / KEPT;
+
+    private final long first;
 
     /** By entity, the key of each payment. */
     private final int[][] keys = new int[KEYS.size()][];
 
-    private WideBenchmark() {
+    /** @param first the time of the first payment */
+    WideBenchmark(Instant first) {
+        this.first = first.toEpochMilli();
         Random random = new Random(1);
         Arrays.setAll(
                 keys, entity -> random.ints(KEPT + SCORED, 0, KEYS.get(entity)).toArray());
@@ -45,7 +48,7 @@ public final class WideBenchmark {
 
     public static List<Ratio> run() throws Exception {
         try (Broker broker = new Broker()) {
-            return new WideBenchmark().measure(broker);
+            return new WideBenchmark(Instant.parse("2024-01-01T00:00:00Z")).measure(broker);
         }
     }
 
@@ -79,7 +82,7 @@ public final class WideBenchmark {
                     asked.stream()
                             .map(id -> Protobufs.integers(fieldsOf(id)).build())
                             .toList(),
-                    asked.stream().map(id -> START + id * STEP).toList(),
+                    asked.stream().map(id -> first + id * STEP).toList(),
                     right,
                     right);
             return List.of(
@@ -105,17 +108,21 @@ public final class WideBenchmark {
         return model;
     }
 
-    private Map<String, Long> fieldsOf(int id) {
+    Map<String, Long> fieldsOf(int id) {
         Map<String, Long> fields =
-                new HashMap<>(Map.of("id", (long) id, "at", START + id * STEP, "amount", amountOf(id)));
+                new HashMap<>(Map.of("id", (long) id, "at", first + id * STEP, "amount", amountOf(id)));
         for (int entity = 0; entity < keys.length; entity++) {
             fields.put(Wide.ENTITIES.get(entity), (long) keys[entity][id]);
         }
         return fields;
     }
 
-    private byte[] event(int id) {
-        return fieldsOf(id).entrySet().stream()
+    byte[] event(int id) {
+        return toJson(fieldsOf(id));
+    }
+
+    static byte[] toJson(Map<String, Long> fields) {
+        return fields.entrySet().stream()
                 .map(field -> "\"" + field.getKey() + "\":" + field.getValue())
                 .collect(Collectors.joining(",", "{", "}"))
                 .getBytes(UTF_8);

@@ -35,8 +35,12 @@ public final class Names {
     }
 
     public static int hash(byte[] bytes) {
+        return hash(bytes, 0, bytes.length);
+    }
+
+    public static int hash(byte[] bytes, int start, int end) {
         CRC32C checksum = new CRC32C();
-        checksum.update(bytes);
+        checksum.update(bytes, start, end - start);
         return (int) checksum.getValue();
     }
 

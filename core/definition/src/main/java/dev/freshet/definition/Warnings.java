@@ -18,6 +18,7 @@ public record Warnings(List<@Nullable Kind> kinds) {
         WARMING,
         EXPIRED,
         LAGGING,
+        BACKFILLING,
         UNAVAILABLE
     }
 
@@ -38,6 +39,13 @@ public record Warnings(List<@Nullable Kind> kinds) {
             more[feature] = held != null && held.compareTo(kind) > 0 ? held : kind;
         }
         return new Warnings(Arrays.asList(more));
+    }
+
+    /** Those of the features at some places. */
+    public Warnings narrowedTo(int[] places) {
+        @Nullable Kind[] some = new Kind[kinds.isEmpty() ? 0 : places.length];
+        Arrays.setAll(some, index -> places[index] < kinds.size() ? kinds.get(places[index]) : null);
+        return new Warnings(Arrays.asList(some));
     }
 
     /** The gravest, if any says that a value may be wrong or is unknown. */

@@ -3,6 +3,7 @@ package dev.freshet.engine;
 import dev.freshet.decoding.Formats;
 import dev.freshet.engine.admit.AdmitStage;
 import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.keep.KeepStage;
 import dev.freshet.engine.online.LocalStages;
@@ -71,6 +72,11 @@ public record Engine(
                 new LocalStages(context, control, progress, standbysAnswer));
     }
 
+    /** As last seen. */
+    public InForce inForce() {
+        return control.inForce(context.plan());
+    }
+
     public Started<RouteStage> startRoute(int partition, PromptScoring prompt, StageOutput output) {
         RouteStage stage = new RouteStage(context, control, formats, progress, prompt, partition, output);
         return new Started<>(stage, local.add(partition, stage));
@@ -78,7 +84,7 @@ public record Engine(
 
     /** For this and the next two, {@code committed} is the store as other threads may see it. */
     public Started<Stage> startAdmit(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
-        AdmitStage stage = new AdmitStage(context, models, counters, progress, partition, store, output);
+        AdmitStage stage = new AdmitStage(context, control, models, counters, progress, partition, store, output);
         return new Started<>(stage, local.add(partition, stage, committed));
     }
 
@@ -92,6 +98,6 @@ public record Engine(
     }
 
     public Started<Stage> startScore(int partition, OrderedStore store, OrderedReader committed, StageOutput output) {
-        return new Started<>(new ScoreStage(context, models, counters, partition, store, output), () -> {});
+        return new Started<>(new ScoreStage(context, control, models, counters, partition, store, output), () -> {});
     }
 }

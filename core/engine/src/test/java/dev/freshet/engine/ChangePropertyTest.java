@@ -52,7 +52,7 @@ class ChangePropertyTest {
         cluster.settle();
         cluster.settle();
 
-        assertThat(cluster.plan.revision()).isEqualTo(3);
+        assertThat(cluster.plan.stamp()).isEqualTo(3);
         // Only an event that had left keep by then, in a backlog longer than the history, may have lost its rows.
         assertThat(cluster.deadLetters)
                 .hasSizeLessThan(seed < 4 ? 1 : history.payments().size())

@@ -19,8 +19,11 @@ import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.engine.time.Timing;
 import dev.freshet.engine.time.Token;
+import dev.freshet.planner.Adoption;
 import dev.freshet.planner.Difference;
+import dev.freshet.planner.Fit;
 import dev.freshet.planner.FormatOneManifest;
+import dev.freshet.planner.Lineage;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import java.time.Instant;
@@ -72,16 +75,23 @@ final class Simulation implements SourceTopics {
     Simulation(Pipeline pipeline, int partitions, long cacheBytes, Consumer<Broker> earlier) {
         earlier.accept(broker);
         start(Plan.of(pipeline), partitions, WorkLimits.of(cacheBytes, 1));
-        tasks = Task.allOf("1", plan, sourcePartitions, partitions, broker);
+        tasks = Task.allOf(
+                "1", plan.topicSources().stream().map(SourcePlan::name).toList(), sourcePartitions, partitions, broker);
         tasks.forEach(task -> task.startOn(engine));
     }
 
-    /** Stops every task without a commit, and starts it again with other definitions. */
+    /** Stops every task without a commit, and starts it again with other definitions, as an upgrade from the first release may. */
     void restartWith(Pipeline pipeline) {
         assertThat(Difference.between(FormatOneManifest.of(plan), Plan.of(pipeline))
                         .rebuild())
                 .isEmpty();
-        start(Plan.of(pipeline).over(FormatOneManifest.of(plan)), context.partitions(), context.limits());
+        Adoption adopted =
+                Adoption.of(FormatOneManifest.of(plan), Plan.of(pipeline)).orElseThrow();
+        start(
+                Fit.of(new Lineage(adopted.first(), List.of(adopted.manifest()), Map.of()), Plan.of(pipeline))
+                        .plan(),
+                context.partitions(),
+                context.limits());
         tasks.forEach(task -> task.startOn(engine));
     }
 

@@ -210,7 +210,7 @@ final class Enrichment {
         return result;
     }
 
-    private SourceSpec specOf(String source) {
+    SourceSpec specOf(String source) {
         return requireNonNull(sources.get(source));
     }
 

@@ -8,6 +8,7 @@ import dev.freshet.definition.ServiceSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The features of each event of a source, with the key of each stored value taken from the event. */
@@ -26,6 +27,12 @@ record EventLookups(String source, List<FeatureSpec> features, Map<String, Expre
                 .flatMap(feature -> enrichment
                         .bind(source, feature.expression(), joins, subject)
                         .leaves()));
+    }
+
+    /** The values that are read for each event. */
+    Stream<Expression.Stored> values() {
+        return Expression.stored(
+                features.stream().flatMap(feature -> feature.expression().leaves()));
     }
 
     /** By entity, what gives a value's key in an event. */
@@ -53,8 +60,8 @@ record EventLookups(String source, List<FeatureSpec> features, Map<String, Expre
                         .orElse(0));
     }
 
-    Selection selection(SourceGraph graph) {
-        return new Selection(graph, features, value -> {
+    Selection selection(SourceGraph graph, Function<Expression.Stored, TimelinePlan> timelines) {
+        return new Selection(graph, timelines, features, value -> {
             Map<String, Expression> keys = new TreeMap<>(keysOf(value, graph.enrichment));
             keys.replaceAll((entity, key) -> graph.enrichment.toColumns(source, key));
             return keys;

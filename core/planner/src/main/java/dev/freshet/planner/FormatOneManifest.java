@@ -1,7 +1,6 @@
 package dev.freshet.planner;
 
 import dev.freshet.definition.FeatureSpec;
-import dev.freshet.definition.Names;
 import dev.freshet.definition.PublicationSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.Signature;
@@ -14,8 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What a plan defines, and what its stored state depends on. The control topic holds it, so that a later start can tell
- * whether its plan fits that state. Each map goes from a subject to its description.
+ * A version's first pipeline in words, as the first release stored it in place of a {@link Manifest}. Its instances may still read
+ * the control topic, so each version is founded with one. Each map goes from a subject to its description.
  *
  * @param definitions as the user wrote them
  * @param shape all that cannot change without a rebuild
@@ -38,7 +37,7 @@ public record FormatOneManifest(
 
     public static FormatOneManifest of(Plan plan) {
         FormatOneManifest all = new FormatOneManifest(
-                plan.revision(), new TreeMap<>(), StoredIds.shapesOf(plan), StoredIds.readsOf(plan), new TreeMap<>());
+                plan.stamp(), new TreeMap<>(), StoredIds.shapesOf(plan), StoredIds.readsOf(plan), new TreeMap<>());
         plan.timelines().forEach(timeline -> all.kept.put(timeline.name(), timeline.kept()));
         plan.sources().stream()
                 .filter(source -> source.declared() == source)
@@ -64,13 +63,10 @@ public record FormatOneManifest(
 
     /** A short form of all its definitions. */
     public String fingerprint() {
-        return Names.fingerprint(new TreeMap<>(definitions).toString());
+        return Manifest.fingerprintOf(definitions);
     }
 
-    /**
-     * A short form of what a scorer's model is given, and of how its score is found. A model that was chosen for another
-     * does not carry over.
-     */
+    /** This, with the stamp that makes lookups in flight start again. */
     FormatOneManifest revised() {
         return new FormatOneManifest(revision + 1, definitions, shape, reads, kept);
     }

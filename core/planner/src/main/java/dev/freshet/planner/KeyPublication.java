@@ -6,6 +6,7 @@ import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.PublicationSpec;
 import dev.freshet.definition.Scope;
+import dev.freshet.definition.Signature;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.timeline.WindowSpec;
 import dev.freshet.store.value.ValueType;
@@ -101,7 +102,17 @@ record KeyPublication(PublicationSpec spec, @Nullable WindowSpec closing, List<F
                 : null;
     }
 
-    Action action() {
+    /** Equal where two revisions' publications fire for the same keys at the same times. */
+    String timers() {
+        return spec.name() + " " + action().entities() + " " + closing
+                + features.stream()
+                        .skip(spec.features().size())
+                        .filter(any -> closing != null)
+                        .map(feature -> Signature.of(feature.expression()))
+                        .toList();
+    }
+
+    Action.PublishKey action() {
         return new Action.PublishKey(
                 spec.name(),
                 stored().findFirst().orElseThrow().entities(),
@@ -113,7 +124,7 @@ record KeyPublication(PublicationSpec spec, @Nullable WindowSpec closing, List<F
     List<Trigger.Input> inputs(SourceGraph graph) {
         Map<SourcePlan, List<EventSelector>> bySource = new LinkedHashMap<>();
         stored().filter(value -> closing == null || closingOf(value) != null)
-                .map(graph::timelineOf)
+                .map(graph::serving)
                 .distinct()
                 .forEach(timeline -> bySource.computeIfAbsent(timeline.source(), source -> new ArrayList<>())
                         .add(timeline.selector()));

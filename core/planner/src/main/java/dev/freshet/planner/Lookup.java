@@ -78,8 +78,7 @@ public final class Lookup {
             windows.add(new Query.Window(
                     windowSpec,
                     values.stream()
-                            .map(value -> timeline.layout().aggregates().indexOf(timeline.aggregateOf((Measure.Windowed)
-                                    value.measure())))
+                            .map(value -> timeline.slotOf((Measure.Windowed) value.measure()))
                             .toList()));
             values.forEach(value -> inputs.put(value, timeline));
         });

@@ -47,8 +47,11 @@ public final class MappedEvents {
 
     /** What one source's timelines will be given for an event of another. */
     public static List<Part> partsIn(SourcePlan source, SourcePlan scored, long time, Part event) {
-        if (source.declared() == scored.declared()) {
-            return source.level() <= scored.level() ? List.of(event) : List.of();
+        if (source.hasEventsOf(scored)) {
+            // The levels of other revisions have other columns.
+            return source.level() == 0 || (source.declared() == scored.declared() && source.level() <= scored.level())
+                    ? List.of(event)
+                    : List.of();
         }
         SourcePlan parent = source.parent();
         return parent == null
@@ -60,7 +63,7 @@ public final class MappedEvents {
 
     /** The place in one source's timelines from which to read for an event of another. */
     public static Position positionIn(SourcePlan read, SourcePlan scored, long time, byte[] tie) {
-        if (scored.declared() == read.declared()) {
+        if (scored.hasEventsOf(read)) {
             return Position.of(time, tie);
         }
         int steps = 0;
@@ -77,7 +80,7 @@ public final class MappedEvents {
     static boolean changesThroughTriggers(SourcePlan source, SourcePlan scored) {
         SourcePlan declared = source.declared();
         SourcePlan parent = declared.parent();
-        if (declared == scored.declared()) {
+        if (declared.hasEventsOf(scored)) {
             return false;
         } else if (declared.descendsFrom(scored.declared())) {
             return source.level() > 0;

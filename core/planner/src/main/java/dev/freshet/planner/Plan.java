@@ -1,6 +1,6 @@
 package dev.freshet.planner;
 
-import dev.freshet.api.DefinitionException;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Definitions;
 import dev.freshet.api.Pipeline;
 import dev.freshet.definition.ColumnSpec;
@@ -9,6 +9,7 @@ import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.PipelineSpec;
 import dev.freshet.definition.ProtobufSpec;
 import dev.freshet.definition.PublicationSpec;
+import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
@@ -18,21 +19,23 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A pipeline, checked and worked out. Sources, timelines and triggers are numbered as {@link StoredIds} says, and
- * messages between stages use those numbers.
+ * A pipeline, checked and worked out. Its features, services, scorers and publications are its own. Its sources, timelines and
+ * triggers are those of all the revisions of the version that it runs on, and messages between stages use their numbers.
  */
 public final class Plan {
     private final PipelineSpec spec;
     private final SourceGraph graph;
-    private final List<Trigger> triggers;
-    private final List<SourcePlan> inputs;
+    private final Pieces pieces;
+    private final Planner planner;
+    private List<SourcePlan> inputs = List.of();
     private final Map<String, ColumnSpec> entities;
     private final Map<String, FeatureSpec> features;
     private final Map<String, ServiceSpec> services;
@@ -42,14 +45,19 @@ public final class Plan {
     private final Map<String, Roles> roles = new HashMap<>();
     private final Roles ownRoles;
     private final int revision;
+    private int revisions;
+    private List<String> lost = List.of();
 
-    private Plan(PipelineSpec spec, @Nullable FormatOneManifest stored) {
+    /** Plans the next revision. Only the one that is {@linkplain #finished finished} may run. */
+    Plan(PipelineSpec spec, Pieces pieces) {
         this.spec = spec;
-        revision = stored == null ? 0 : stored.revision();
-        Planner planner = new Planner(spec, stored);
+        this.pieces = pieces;
+        revision = pieces.revision();
+        planner = new Planner(spec, pieces);
         graph = planner.graph;
-        triggers = List.copyOf(planner.triggers);
-        inputs = graph.sources.stream().filter(SourcePlan::readsTopics).toList();
+        planner.scorers.stream()
+                .filter(scorer -> scorer.revision() == revision)
+                .forEach(scorer -> scorer.pipeline = this);
         entities = byName(spec.entities(), ColumnSpec::name);
         features = byName(spec.features(), FeatureSpec::name);
         services = byName(spec.services(), ServiceSpec::name);
@@ -59,29 +67,116 @@ public final class Plan {
         spec.services()
                 .forEach(service -> roles.put(
                         service.name(), service.source() == null ? ownRoles : Roles.of(service, graph.enrichment)));
-        requireDistinct(timelines(), TimelinePlan::name);
-        requireDistinct(sources(), SourcePlan::name);
-        requireDistinct(triggers, Trigger::name);
+    }
+
+    /**
+     * Has its own scorer or publication stand in for another revision's that needs code which it lacks, as after a function's version
+     * is raised. That works, and it says so, if both read the same.
+     */
+    boolean standsInFor(String piece) {
+        Optional<Trigger> trigger =
+                triggers().stream().filter(any -> any.piece().equals(piece)).findAny();
+        Optional<ScorerPlan> scorer =
+                pieces.scorers.stream().filter(any -> any.piece().equals(piece)).findAny();
+        Optional<Trigger> ownTrigger = trigger.flatMap(other -> Stream.concat(
+                        planner.publishers.values().stream(),
+                        scorers().stream().flatMap(own -> Stream.ofNullable(own.trigger())))
+                .filter(other::readsAs)
+                .findAny());
+        Optional<ScorerPlan> ownScorer = scorer.map(other -> scorers.get(other.name()))
+                .filter(own -> trigger.isPresent()
+                        ? ownTrigger.isPresent()
+                        : own.selection().readsAs(scorer.orElseThrow().selection()));
+        ownTrigger.ifPresent(own -> trigger.orElseThrow().takeFormulasOf(own));
+        ownScorer.ifPresent(own -> scorer.orElseThrow().takeFormulasOf(own));
+        return ownTrigger.isPresent() || ownScorer.isPresent();
+    }
+
+    /** Makes it the plan of an instance, once all of some number of revisions are planned. */
+    Plan finished(int count, List<String> lacking) {
+        lost = lacking;
+        revisions = count;
+        inputs = sources().stream()
+                .filter(source -> source.readsTopics() && !source.isBackfill())
+                .toList();
+
+        for (ScorerPlan any : pieces.scorers) {
+            ScorerPlan own = scorers.get(any.name());
+            any.modelsKey = own != null && StoredIds.inputsOf(own).equals(StoredIds.inputsOf(any))
+                    ? any.name()
+                    : any.name() + " " + StoredIds.inputsOf(any);
+        }
+        pieces.finish();
+        return this;
+    }
+
+    /** The plan of definitions that have no deployment. */
+    static Plan of(PipelineSpec spec) {
+        return new Plan(spec, new Pieces()).finished(1, List.of());
     }
 
     public static Plan of(Pipeline pipeline) {
         try {
             Method collect = Definitions.class.getDeclaredMethod("collect", Pipeline.class);
             collect.setAccessible(true);
-            return new Plan((PipelineSpec) collect.invoke(null, pipeline), null);
+            return of((PipelineSpec) collect.invoke(null, pipeline));
         } catch (ReflectiveOperationException failure) {
             throw failure.getCause() instanceof RuntimeException wrong ? wrong : new IllegalStateException(failure);
         }
     }
 
-    /** This plan as it runs on stored state, which it must fit without a rebuild. */
-    public Plan over(FormatOneManifest stored) {
-        return new Plan(spec, Difference.between(stored, this).restart().isEmpty() ? stored : stored.revised());
+    PipelineSpec spec() {
+        return spec;
     }
 
-    /** How often the definitions have changed in a way that all instances had to take up together. */
+    /** Which of its version's revisions it is. */
     public int revision() {
         return revision;
+    }
+
+    /** How many of those it knows. */
+    public int revisions() {
+        return revisions;
+    }
+
+    /** The pieces of other revisions that it cannot run, since they need code that its pipeline does not have. */
+    public List<String> lost() {
+        return lost;
+    }
+
+    /** What lookups are stamped with. The first release raised it whenever it changed what they read. */
+    public int stamp() {
+        return pieces.first == null ? 0 : pieces.first.revision();
+    }
+
+    /** Gives its scorers its own thresholds, whatever later revisions say. */
+    void useOwnScorers() {
+        spec.scorers().forEach(own -> scorer(own.name()).spec = own);
+    }
+
+    /** What the control topic is to hold of it, given its definitions in both forms. */
+    Manifest manifest(JsonNode pipeline, Map<String, String> definitions) {
+        Map<String, Manifest.Scorer> ofScorers = new TreeMap<>();
+        scorers.forEach(
+                (name, scorer) -> ofScorers.put(name, new Manifest.Scorer(scorer.piece(), StoredIds.inputsOf(scorer))));
+        Map<String, String> publishers = new TreeMap<>();
+        planner.publishers.forEach((name, trigger) -> publishers.put(name, trigger.piece()));
+        return new Manifest(
+                Manifest.FORMAT,
+                pipeline,
+                definitions,
+                pieces.all.stream()
+                        .filter(piece -> piece.revision() == revision)
+                        .toList(),
+                planner.uses(),
+                ofScorers,
+                publishers);
+    }
+
+    /** The names of the pieces that a feature is read from. */
+    public Stream<String> piecesOf(FeatureSpec feature) {
+        return Expression.stored(feature.expression().deepLeaves())
+                .map(value -> graph.serving(value).pieceOf(value));
     }
 
     private static <T> Map<String, T> byName(List<T> all, Function<T, String> name) {
@@ -90,21 +185,9 @@ public final class Plan {
         return named;
     }
 
-    private static <T> void requireDistinct(List<T> all, Function<T, String> name) {
-        Map<Integer, T> seen = new HashMap<>();
-        for (T one : all) {
-            T other = seen.put(StoredIds.ofName(name.apply(one)), one);
-            if (other != null) {
-                throw new DefinitionException(
-                        "'" + name.apply(one) + "'",
-                        "its name has the same hash as '" + name.apply(other) + "'; rename one");
-            }
-        }
-    }
-
     /** Features to be read by keys that a request gives. */
     public Selection select(List<FeatureSpec> chosen) {
-        return new Selection(graph, chosen, null);
+        return new Selection(graph, graph::serving, chosen, null);
     }
 
     /** The entities whose key an event of the service may lack. Call it at start-up. */
@@ -140,24 +223,49 @@ public final class Plan {
 
     /** All, with those that are made from others. */
     public List<SourcePlan> sources() {
-        return graph.sources;
+        return pieces.sources;
     }
 
-    /** The sources that read topics. */
+    /** The sources that read topics, without their backfills. */
     public List<SourcePlan> topicSources() {
         return inputs;
     }
 
     public List<TimelinePlan> timelines() {
-        return graph.timelines;
+        return pieces.timelines;
     }
 
     public List<Trigger> triggers() {
-        return triggers;
+        return pieces.triggers;
     }
 
     public Collection<ScorerPlan> scorers() {
         return scorers.values();
+    }
+
+    ScorerSpec scorerSpec(String name) {
+        return spec.scorers().stream()
+                .filter(scorer -> scorer.name().equals(name))
+                .findAny()
+                .orElseThrow();
+    }
+
+    /** Those of all revisions. */
+    public List<ScorerPlan> allScorers() {
+        return pieces.scorers;
+    }
+
+    /** Whether its own pipeline has a source, and not only another revision. */
+    public boolean defines(SourcePlan source) {
+        return graph.declared.get(source.name()) == source;
+    }
+
+    /** The source of a name that reads topics, in whichever revision. */
+    public SourcePlan liveSource(String name) {
+        return inputs.stream()
+                .filter(source -> source.name().equals(name))
+                .reduce((earlier, later) -> later)
+                .orElseGet(() -> topicSource(name));
     }
 
     public Collection<ServiceSpec> services() {
@@ -239,11 +347,12 @@ public final class Plan {
     public Trigger triggerFor(ServiceSpec service) {
         EventLookups lookups = EventLookups.of(service);
         return new Trigger(
-                triggers.size(),
+                triggers().size(),
+                revision,
                 "service " + service.name(),
                 new Action.PublishEvent(service.name()),
                 List.of(new Trigger.Input(lookups.events(graph), List.of(), false)),
-                lookups.selection(graph));
+                lookups.selection(graph, graph::serving));
     }
 
     /** This plan, with all that the events of a service need looked up. It is for work without a deployment. */
@@ -257,20 +366,18 @@ public final class Plan {
                         Stream.of(new PublicationSpec(
                                 " " + service.name(), PublicationSpec.When.EVERY_EVENT, service.name(), List.of())))
                 .toList();
-        return new Plan(
-                new PipelineSpec(
-                        spec.entities(),
-                        spec.sources(),
-                        spec.features(),
-                        spec.services(),
-                        spec.scorers(),
-                        more,
-                        spec.origins(),
-                        spec.feeds(),
-                        spec.protobufs(),
-                        spec.connected(),
-                        spec.descriptions()),
-                null);
+        return of(new PipelineSpec(
+                spec.entities(),
+                spec.sources(),
+                spec.features(),
+                spec.services(),
+                spec.scorers(),
+                more,
+                spec.origins(),
+                spec.feeds(),
+                spec.protobufs(),
+                spec.connected(),
+                spec.descriptions()));
     }
 
     private static <T> T find(Map<String, T> known, String what, String name) {

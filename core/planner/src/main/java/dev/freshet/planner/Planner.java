@@ -20,19 +20,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Turns a pipeline's definitions into sources, timelines and triggers. */
+/** Turns one revision's definitions into sources, timelines and triggers, where earlier revisions have none that will do. */
 final class Planner {
     final SourceGraph graph;
     final List<ScorerPlan> scorers = new ArrayList<>();
-    final List<Trigger> triggers = new ArrayList<>();
 
+    /** By name, the trigger of each publication. */
+    final Map<String, Trigger> publishers = new TreeMap<>();
+
+    private final Pieces pieces;
     private final Map<String, ServiceSpec> services = new HashMap<>();
 
-    Planner(PipelineSpec pipeline, @Nullable FormatOneManifest stored) {
+    Planner(PipelineSpec pipeline, Pieces pieces) {
+        this.pieces = pieces;
         pipeline.services().forEach(service -> services.put(service.name(), service));
         List<PublicationSpec> publications = StoredIds.inTriggerOrder(pipeline.publications(), PublicationSpec::name);
         List<KeyPublication> ofKeys = publications.stream()
@@ -74,27 +78,45 @@ final class Planner {
                                 .map(this::service))
                 .filter(service -> service.source() != null)
                 .forEach(service -> EventLookups.of(service).prepare(enrichment));
-        graph = new SourceGraph(pipeline, enrichment, stored);
-
-        StoredIds.inTriggerOrder(pipeline.scorers(), ScorerSpec::name).forEach(this::addScorer);
-        publications.stream()
-                .filter(spec -> spec.service() != null)
-                .forEach(spec -> addForEvents(
-                        new Action.PublishEvent(spec.name()),
-                        EventLookups.of(service(requireNonNull(spec.service())))));
-        ofKeys.forEach(keyed -> add(keyed.action(), keyed.inputs(graph), new Selection(graph, keyed.features(), null)));
-
-        joins.forEach(side ->
-                add(side.action(graph), side.inputs(graph), side.lookups().selection(graph)));
-        for (SourcePlan source : graph.sources) {
+        graph = new SourceGraph(pipeline, enrichment, pieces);
+        List<Runnable> outputs = Stream.of(
+                        StoredIds.inTriggerOrder(pipeline.scorers(), ScorerSpec::name).stream()
+                                .map(this::planScorer),
+                        publications.stream()
+                                .filter(spec -> spec.service() != null)
+                                .map(this::planForEvents),
+                        ofKeys.stream().map(this::planForKeys))
+                .flatMap(steps -> steps)
+                .toList();
+        graph.build();
+        outputs.forEach(Runnable::run);
+        joins.stream()
+                .filter(side -> graph.built.contains(graph.source(side.target(), 0)))
+                .forEach(side -> add(
+                        side.action(graph), side.inputs(graph), side.lookups().selection(graph, graph::own)));
+        for (SourcePlan source : graph.built) {
             if (source.level() > 0) {
                 addEnricher(source);
             } else if (source.origin() instanceof Origin.Changes changes) {
                 addWatcher(source, changes);
             }
         }
-        graph.sources.forEach(SourcePlan::finish);
-        scorers.forEach(ScorerPlan::finish);
+        graph.noteSources();
+    }
+
+    /** The names of the pieces that the revision needs. */
+    List<String> uses() {
+        List<String> direct = Stream.of(
+                        graph.declared.values().stream()
+                                .filter(SourcePlan::readsTopics)
+                                .map(SourcePlan::piece),
+                        graph.enrichment.stored().stream()
+                                .map(value -> graph.serving(value).pieceOf(value)),
+                        scorers.stream().map(ScorerPlan::piece),
+                        publishers.values().stream().map(Trigger::piece))
+                .flatMap(names -> names)
+                .toList();
+        return List.copyOf(Lineage.withDependencies(direct, pieces.all.stream()));
     }
 
     private static void check(ServiceSpec service, Enrichment enrichment) {
@@ -132,26 +154,85 @@ final class Planner {
                         .toList());
     }
 
-    private void addScorer(ScorerSpec spec) {
+    /** This and the next two say what an output needs built, and return what adds it after that. */
+    private Runnable planScorer(ScorerSpec spec) {
         ServiceSpec service = withRules(spec);
-        if (service.source() == null) {
-            scorers.add(new ScorerPlan(spec, null, new Selection(graph, service.features(), null)));
-            return;
+        List<String> meanings = graph.meanings.of(service);
+        String identity = spec.name()
+                + namesOf(service(spec.service()))
+                + Signature.of(spec.score()).toList()
+                + meanings;
+        Optional<ScorerPlan> known = pieces.scorers.stream()
+                .filter(scorer -> scorer.identity.equals(identity) && pieces.isUsable(scorer.piece()))
+                .findAny();
+        if (known.isPresent()) {
+            return () -> scorers.add(known.get());
         }
-        EventLookups lookups = EventLookups.of(service);
-        ScorerPlan scorer = new ScorerPlan(spec, lookups.events(graph), lookups.selection(graph));
-        scorers.add(scorer);
-        add(new Action.Score(scorer), inputOf(scorer.source()), scorer.selection());
+        SourcePlan events = service.source() == null ? null : graph.eventsFor(EventLookups.of(service));
+        return () -> {
+            Selection selection = events == null
+                    ? new Selection(graph, graph::serving, service.features(), null)
+                    : EventLookups.of(service).selection(graph, graph.besides(events));
+            ScorerPlan scorer = new ScorerPlan(pieces.revision(), spec, events, selection, meanings);
+            scorer.identity = identity;
+            scorers.add(scorer);
+            pieces.scorers.add(scorer);
+            if (events == null) {
+                note(scorer.piece(), Piece.Kind.SCORER, List.of(), selection);
+            } else {
+                scorer.trigger = add(new Action.Score(scorer), inputOf(events), selection);
+            }
+        };
     }
 
-    private void addForEvents(Action action, EventLookups lookups) {
-        add(action, inputOf(lookups.events(graph)), lookups.selection(graph));
+    private Runnable planForEvents(PublicationSpec spec) {
+        ServiceSpec service = service(requireNonNull(spec.service()));
+        return planPublication(spec, "" + namesOf(service) + graph.meanings.of(service), () -> {
+            EventLookups lookups = EventLookups.of(service);
+            SourcePlan events = graph.eventsFor(lookups);
+            return () -> add(
+                    new Action.PublishEvent(spec.name()),
+                    inputOf(events),
+                    lookups.selection(graph, graph.besides(events)));
+        });
+    }
+
+    private Runnable planForKeys(KeyPublication keyed) {
+        ServiceSpec read = new ServiceSpec("", null, Map.of(), keyed.features());
+        return planPublication(keyed.spec(), "" + namesOf(read) + graph.meanings.of(read), () -> () -> {
+            Trigger trigger = add(
+                    keyed.action(), keyed.inputs(graph), new Selection(graph, graph::serving, keyed.features(), null));
+            trigger.timers = keyed.timers();
+            trigger.timersOwner = pieces.triggers.stream()
+                    .filter(other -> other.timers.equals(trigger.timers))
+                    .findFirst()
+                    .orElseThrow();
+            return trigger;
+        });
+    }
+
+    private Runnable planPublication(PublicationSpec spec, String features, Supplier<Supplier<Trigger>> planning) {
+        String identity = spec.name() + " " + spec.when() + features;
+        Trigger known = pieces.publishers.get(identity);
+        Supplier<Trigger> adding = known != null && pieces.isUsable(known.piece()) ? () -> known : planning.get();
+        return () -> {
+            Trigger trigger = adding.get();
+            pieces.publishers.put(identity, trigger);
+            publishers.put(spec.name(), trigger);
+        };
+    }
+
+    private static List<String> namesOf(ServiceSpec service) {
+        return service.features().stream().map(FeatureSpec::name).toList();
     }
 
     private void addEnricher(SourcePlan target) {
         String name = target.declared().name();
         SourcePlan below = graph.source(name, target.level() - 1);
-        List<ColumnSpec> columns = below.spec().columns();
+        // A source that reads topics may have gained columns since.
+        List<ColumnSpec> columns = below.level() > 0
+                ? below.spec().columns()
+                : graph.enrichment.specOf(name).columns();
         Stream<Expression> known = IntStream.range(0, columns.size())
                 .mapToObj(index -> Expression.Field.of(name, index, columns.get(index)));
         List<FeatureSpec> features = Stream.concat(
@@ -163,23 +244,48 @@ final class Planner {
         add(
                 new Action.Enrich(target),
                 inputOf(below),
-                new EventLookups(name, features, Map.of(), "source '" + name + "'").selection(graph));
+                new EventLookups(name, features, Map.of(), "source '" + name + "'").selection(graph, graph::own));
     }
 
     private void addWatcher(SourcePlan target, Origin.Changes changes) {
         Expression.Stored row = rowOf(changes);
-        TimelinePlan table = graph.timelineOf(row);
+        TimelinePlan table = graph.own(row);
         table.changeTriggers.add(add(
                 new Action.Changes(target, table.cellOf(row.measure().input()), changes.timeToLive()),
                 inputOf(table.source()),
-                new Selection(graph, List.of(), null)));
+                new Selection(graph, graph::own, List.of(), null),
+                table.piece()));
     }
 
-    private Trigger add(Action action, List<Trigger.Input> inputs, Selection selection) {
-        Trigger trigger = new Trigger(triggers.size(), StoredIds.triggerName(action), action, inputs, selection);
-        triggers.add(trigger);
+    private Trigger add(Action action, List<Trigger.Input> inputs, Selection selection, String... alsoNeeds) {
+        Trigger trigger = new Trigger(
+                pieces.triggers.size(), pieces.revision(), StoredIds.triggerName(action), action, inputs, selection);
+        pieces.triggers.add(trigger);
+        if (!trigger.isOutput()) {
+            trigger.awaitedSources().forEach(source -> source.feedsOthers = true);
+        }
+        note(
+                trigger.piece(),
+                action instanceof Action.Score ? Piece.Kind.SCORER : Piece.Kind.TRIGGER,
+                Stream.concat(
+                                Stream.of(alsoNeeds),
+                                inputs.stream().map(input -> input.source().piece()))
+                        .toList(),
+                selection);
         Optional.ofNullable(trigger.target()).ifPresent(target -> target.producers.add(trigger));
         return trigger;
+    }
+
+    private void note(String piece, Piece.Kind kind, List<String> inputs, Selection selection) {
+        Stream<Expression> computed = Stream.concat(
+                selection.features().stream().map(FeatureSpec::expression),
+                selection.lookups().stream().flatMap(lookup -> lookup.computed().values().stream()));
+        pieces.note(
+                piece,
+                kind,
+                StoredIds.readsOf(selection),
+                Stream.concat(inputs.stream(), selection.pieces()),
+                UserCode.namesIn(computed));
     }
 
     private ServiceSpec service(String name) {
@@ -190,7 +296,7 @@ final class Planner {
         return List.of(new Trigger.Input(source, List.of(), false));
     }
 
-    private static Expression.Stored rowOf(Origin.Changes changes) {
+    static Expression.Stored rowOf(Origin.Changes changes) {
         return new Expression.Stored(changes.table(), new Measure.Latest(Operations.row(changes.columns()), 0, false));
     }
 }

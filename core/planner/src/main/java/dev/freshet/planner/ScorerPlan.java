@@ -5,24 +5,49 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.error.RequestException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A scorer, and the features that its model is given. */
+/** A scorer, and the features that its model is given. A version has one for each list of features that the scorer has had. */
 public final class ScorerPlan {
-    private final ScorerSpec spec;
+    private final int revision;
     private final @Nullable SourcePlan source;
-    private final Selection selection;
+    private Selection selection;
+    private List<String> meanings;
+    private final Map<ScorerPlan, int[]> covered = new LinkedHashMap<>();
     private @Nullable String objection;
 
-    ScorerPlan(ScorerSpec spec, @Nullable SourcePlan source, Selection selection) {
+    // The planner sets these. A later revision may have other thresholds for the same features.
+    ScorerSpec spec;
+    String identity = "";
+    String modelsKey;
+
+    @Nullable
+    Plan pipeline;
+
+    @Nullable
+    Trigger trigger;
+
+    ScorerPlan(int revision, ScorerSpec spec, @Nullable SourcePlan source, Selection selection, List<String> meanings) {
+        this.revision = revision;
+        this.meanings = meanings;
+        modelsKey = spec.name();
         this.spec = spec;
         this.source = source;
         this.selection = selection;
     }
 
     /** Call it once every source has its triggers. */
-    void finish() {
+    void finish(List<ScorerPlan> all) {
+        for (ScorerPlan other : all) {
+            if (other != this && other.name().equals(name()) && meanings.containsAll(other.meanings)) {
+                covered.put(
+                        other,
+                        other.meanings.stream().mapToInt(meanings::indexOf).toArray());
+            }
+        }
         SourcePlan events = source;
         if (events != null && !events.declared().readsTopics()) {
             objection = "its events are made from other sources'";
@@ -38,6 +63,48 @@ public final class ScorerPlan {
 
     public String name() {
         return spec.name();
+    }
+
+    /** Becomes another on this instance, which lacks the code of its own features. */
+    void takeFormulasOf(ScorerPlan other) {
+        spec = other.spec;
+        selection = other.selection;
+        meanings = other.meanings;
+        pipeline = other.pipeline;
+    }
+
+    public String piece() {
+        return StoredIds.inRevision("scorer " + name(), revision);
+    }
+
+    /** The revision that added it. */
+    public int revision() {
+        return revision;
+    }
+
+    /** The plan of that revision's pipeline. */
+    public Plan pipeline() {
+        return requireNonNull(pipeline);
+    }
+
+    /** The name of its service there. */
+    public String service() {
+        return pipeline().scorerSpec(name()).service();
+    }
+
+    /** Null if it only ranks. */
+    public @Nullable Trigger trigger() {
+        return trigger;
+    }
+
+    /** Equal for those that share their models. It is the bare name for those with the inputs of the instance's own pipeline. */
+    public String modelsKey() {
+        return modelsKey;
+    }
+
+    /** The same scorer in other revisions, where this reads all of its features too, with the place of each among these. */
+    public Map<ScorerPlan, int[]> covered() {
+        return covered;
     }
 
     public ScorerSpec spec() {

@@ -50,6 +50,7 @@ public final class Selection {
      */
     Selection(
             SourceGraph graph,
+            Function<Expression.Stored, TimelinePlan> timelines,
             List<FeatureSpec> features,
             @Nullable Function<Expression.Stored, Map<String, Expression>> eventKeys) {
         this.features = features;
@@ -72,7 +73,7 @@ public final class Selection {
                                 new Lookup.Key(
                                         value.entities(), eventKeys == null ? value.keys() : eventKeys.apply(value)),
                                 key -> new LinkedHashMap<>())
-                        .computeIfAbsent(graph.timelineOf(value), key -> new ArrayList<>())
+                        .computeIfAbsent(timelines.apply(value), key -> new ArrayList<>())
                         .add(value));
         places = new ArrayList<>(fields);
         wanted.forEach((key, values) -> {
@@ -116,6 +117,18 @@ public final class Selection {
                     }
                     return formula.on(inputs);
                 };
+    }
+
+    /** The names of the pieces that it reads. */
+    Stream<String> pieces() {
+        return lookups.stream()
+                .flatMap(lookup -> lookup.inputs().entrySet().stream())
+                .map(input -> input.getValue().pieceOf(input.getKey()));
+    }
+
+    boolean readsAs(Selection other) {
+        return StoredIds.readsOf(this).equals(StoredIds.readsOf(other))
+                && pieces().toList().equals(other.pieces().toList());
     }
 
     public List<FeatureSpec> features() {

@@ -44,8 +44,11 @@ public enum SourceKind {
         return expires ? EXPIRING_TABLE : TABLE;
     }
 
-    /** A source with its levels, and those that are mapped from it. */
+    /** A source with its levels, its backfills, and those that are mapped from it. */
     private static Stream<SourcePlan> familyOf(SourcePlan source) {
-        return Stream.concat(source.levels.stream(), source.children.stream().flatMap(SourceKind::familyOf));
+        return Stream.concat(
+                source.levels.stream(),
+                Stream.concat(source.children.stream(), source.backfills.stream())
+                        .flatMap(SourceKind::familyOf));
     }
 }

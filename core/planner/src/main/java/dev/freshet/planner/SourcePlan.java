@@ -4,9 +4,11 @@ import dev.freshet.api.DefinitionException;
 import dev.freshet.decoding.EventDecoder;
 import dev.freshet.definition.Origin;
 import dev.freshet.definition.SourceSpec;
+import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +22,17 @@ import org.jspecify.annotations.Nullable;
  *   <li>triggers produce it: the pairs of a join, the changes of a table, or a <i>level</i>, which is another source's events
  *       with looked-up values as more columns.
  * </ul>
+ *
+ * <p>The pieces of a later revision do not take events from a source that reads topics, but from its <i>backfill</i>. That has the
+ * same events and a watermark of its own, which passes through their history first.
  */
 public final class SourcePlan {
     /** The least time that events still in a producer are given to arrive. */
     public static final long LEAST_QUIET_PERIOD = 1000;
 
-    private final int index;
+    private final int revision;
+    private final List<Integer> widths;
+    private final List<EventDecoder> recordDecoders;
     private final SourceSpec spec;
     private final int level;
     private final SourcePlan declared;
@@ -42,23 +49,44 @@ public final class SourcePlan {
     @Nullable
     SourcePlan parent;
 
+    final List<SourcePlan> backfills = new ArrayList<>();
+    SourcePlan live = this;
+    int index = -1;
+    boolean feedsOthers;
+
+    /** What a scorer of a later revision needs to be the same, to take these events. */
+    String meaning = "";
+
     private Retention retention = Retention.NONE;
     private long grace;
     private long maxLag;
 
     /** A source as it was declared, or with {@code base}, that one's events with the columns of a level. */
-    SourcePlan(int index, SourceSpec spec, @Nullable Origin origin, @Nullable SourcePlan base, int level) {
-        this.index = index;
+    SourcePlan(
+            int revision,
+            SourceSpec spec,
+            List<Integer> widths,
+            @Nullable Origin origin,
+            @Nullable SourcePlan base,
+            int level) {
+        this.revision = revision;
+        this.widths = widths;
         this.spec = spec;
         this.origin = origin;
         this.level = level;
         declared = base == null ? this : base;
         decoder = new EventDecoder(spec);
+        recordDecoders = widths.size() == 1
+                ? List.of(decoder)
+                : widths.stream()
+                        .sorted(Comparator.reverseOrder())
+                        .map(width -> new EventDecoder(spec, widths.get(0), width))
+                        .toList();
         deletedColumn = spec.deletes() == null ? -1 : spec.deletes().column();
         declared.levels.add(this);
     }
 
-    void finish() {
+    void finish(Retention kept) {
         if (deletedColumn >= 0
                 && withChildren()
                         .flatMap(source -> source.timelines.stream())
@@ -68,7 +96,7 @@ public final class SourcePlan {
                     "source '" + name() + "'",
                     "its deletes cannot reach the table of a source that is mapped from it; use where(...) on its own table");
         }
-        retention = Retention.of(this);
+        retention = kept;
         grace = topicSources().mapToLong(source -> source.spec.grace()).max().orElseThrow();
         maxLag = topicSources().mapToLong(source -> source.spec.maxLag()).max().orElseThrow()
                 + (isMadeByTriggers() ? 4 * quietPeriod() : 0);
@@ -81,6 +109,59 @@ public final class SourcePlan {
 
     public String name() {
         return spec.name();
+    }
+
+    /** The revision that added it. */
+    public int revision() {
+        return revision;
+    }
+
+    public String piece() {
+        return "source " + storedName();
+    }
+
+    String storedName() {
+        return StoredIds.inRevision(isBackfill() ? name() + " backfilled" : name(), revision);
+    }
+
+    /** Whether it is another source's events from the start of their topics, for the pieces of a later revision. */
+    public boolean isBackfill() {
+        return live != this;
+    }
+
+    /** That other source, or else this one. */
+    public SourcePlan live() {
+        return live;
+    }
+
+    /** The sources of which this is the live one. */
+    public List<SourcePlan> backfills() {
+        return backfills;
+    }
+
+    /** Whether two have the same events, at whatever level and for whatever revision. */
+    public boolean hasEventsOf(SourcePlan other) {
+        return declared == other.declared || declared.name().equals(other.declared.name());
+    }
+
+    /** Whether its events go only to sliding and fixed windows, so that old ones matter to nothing. */
+    public boolean feedsOnlyWindows() {
+        return children.isEmpty()
+                && !feedsOthers
+                && timelines.stream().allMatch(timeline -> timeline.layout().keeps() == Layout.Keeps.WINDOWS);
+    }
+
+    /** How many columns its events have had, in rising order. */
+    public List<Integer> widths() {
+        return widths;
+    }
+
+    /**
+     * Those to try in turn on a record of a topic. A column that a revision has added never makes a record invalid, since the
+     * features that were there before must go on counting it. So each after the first leaves more of those columns out.
+     */
+    public List<EventDecoder> recordDecoders() {
+        return recordDecoders;
     }
 
     public SourceSpec spec() {
@@ -201,6 +282,6 @@ public final class SourcePlan {
     }
 
     boolean descendsFrom(SourcePlan other) {
-        return this == other || (parent != null && parent.descendsFrom(other));
+        return hasEventsOf(other) || (parent != null && parent.descendsFrom(other));
     }
 }

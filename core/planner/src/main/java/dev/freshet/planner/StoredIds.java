@@ -51,11 +51,11 @@ public final class StoredIds {
     }
 
     public static int of(SourcePlan source) {
-        return ofName(source.name());
+        return ofName(source.storedName());
     }
 
     public static int of(Trigger trigger) {
-        return ofName(trigger.name());
+        return ofName(trigger.piece());
     }
 
     public static int of(ScorerPlan scorer) {
@@ -75,6 +75,16 @@ public final class StoredIds {
                 Stream.concat(inputs, Signature.of(scorer.spec().score()))
                         .toList()
                         .toString());
+    }
+
+    /** The first revision's pieces have the names that the first release gave them. */
+    static String inRevision(String name, int revision) {
+        return revision == 0 ? name : name + " #" + revision;
+    }
+
+    /** The name of a piece without its revision, such as {@code scorer fraud}. */
+    public static String subjectOf(String piece) {
+        return piece.replaceFirst(" #\\d+$", "");
     }
 
     static String levelName(String source, int level) {
@@ -162,23 +172,26 @@ public final class StoredIds {
     }
 
     static String shapeOf(SourcePlan source) {
-        SourceSpec spec = source.spec();
-        List<ColumnSpec> columns = spec.columns();
-        Integer id = spec.idColumn();
-        SourceSpec.Selector only = spec.selector();
-        return columns.stream().map(Signature::of).toList()
-                + ", timed by " + columns.get(spec.timeColumn()).name()
-                + (id == null ? "" : ", identified by " + columns.get(id).name())
-                + (spec.zone().equals("Z") ? "" : ", in " + spec.zone())
-                + (spec.deletes() == null ? "" : ", deletable")
-                + (only == null ? "" : ", only " + (only.byType() ? "" : only.field() + "=") + only.value())
+        return source.spec().columns().stream().map(Signature::of).toList()
+                + meaningOf(source.spec())
                 + (source.origin() instanceof Origin.Mapped mapped
                         ? ", made from " + mapped.parent() + " by version " + mapped.version()
                         : "");
     }
 
+    /** All but a source's columns. */
+    static String meaningOf(SourceSpec spec) {
+        List<ColumnSpec> columns = spec.columns();
+        Integer id = spec.idColumn();
+        SourceSpec.Selector only = spec.selector();
+        return ", timed by " + columns.get(spec.timeColumn()).name()
+                + (id == null ? "" : ", identified by " + columns.get(id).name())
+                + (spec.zone().equals("Z") ? "" : ", in " + spec.zone()) + (spec.deletes() == null ? "" : ", deletable")
+                + (only == null ? "" : ", only " + (only.byType() ? "" : only.field() + "=") + only.value());
+    }
+
     /** Where partials replace rows, the aggregates are part of the shape. */
-    private static String shapeOf(TimelinePlan timeline) {
+    static String shapeOf(TimelinePlan timeline) {
         Layout layout = timeline.layout();
         return "the columns "
                 + timeline.inputs().stream().map(StoredIds::cellName).toList()
@@ -197,7 +210,7 @@ public final class StoredIds {
         return "on " + inputs + (trigger.action().canRestart() ? "" : ", " + readsOf(trigger.selection()));
     }
 
-    private static String readsOf(Selection selection) {
+    static String readsOf(Selection selection) {
         return "fields " + selection.fields().stream().map(Signature::of).toList()
                 + selection.lookups().stream()
                         .map(lookup -> "; " + readsOf(lookup))

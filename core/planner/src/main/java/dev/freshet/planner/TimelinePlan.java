@@ -47,6 +47,17 @@ public final class TimelinePlan {
         }
     }
 
+    /**
+     * The place of one partial aggregate in a link.
+     *
+     * @param piece null if the first release retired it
+     */
+    private record Slot(
+            String label,
+            Aggregate aggregate,
+            int revision,
+            @Nullable String piece) {}
+
     private final int index;
     private final SourcePlan source;
     private final Identity identity;
@@ -54,22 +65,26 @@ public final class TimelinePlan {
     private final List<String> entities;
     private final List<Expression> inputs;
     private final Projection cells;
-    private final Layout layout;
-    private final Map<String, Aggregate> used = new LinkedHashMap<>();
-    private final FormatOneManifest.Kept kept;
-    private final long longestWindow;
+    private final int revision;
+    private final String piece;
+    private final String meaning;
+    private final List<String> cellMeanings;
+    private final List<String> cellNames;
+    private final long reach;
+    private final boolean revised;
+    private final List<Slot> slots = new ArrayList<>();
+    private Layout layout;
+    private long longestWindow;
 
     /** The triggers that turn its rows into changes. The planner fills them in. */
     final List<Trigger> changeTriggers = new ArrayList<>();
 
     TimelinePlan(
-            int index,
-            SourcePlan source,
-            Identity identity,
-            List<Expression.Stored> values,
-            UnaryOperator<Expression> toColumns,
-            @Nullable FormatOneManifest stored) {
-        this.index = index;
+            Pieces pieces, SourcePlan source, Identity identity, List<Expression.Stored> values, Meanings meanings) {
+        index = pieces.timelines.size();
+        revision = pieces.revision();
+        String events = identity.scope().source();
+        UnaryOperator<Expression> toColumns = value -> meanings.enrichment().toColumns(events, value);
         this.source = source;
         this.identity = identity;
         entities = identity.scope().key().entities();
@@ -81,6 +96,11 @@ public final class TimelinePlan {
                 .sorted(StoredIds.COLUMN_ORDER)
                 .toList();
         cells = new Projection(inputs.stream().map(toColumns).toList());
+        piece = pieces.nameFor(name());
+        meaning = meanings.of(identity.scope());
+        cellNames = inputs.stream().map(StoredIds::cellName).toList();
+        cellMeanings =
+                inputs.stream().map(input -> meanings.ofPerEvent(events, input)).toList();
         List<Measure.Windowed> windowed = values.stream()
                 .map(Expression.Stored::measure)
                 .filter(Measure.Windowed.class::isInstance)
@@ -90,32 +110,124 @@ public final class TimelinePlan {
                 ? Stream.empty()
                 : Stream.of(new Aggregate(
                         Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) identity.gap(), null));
+        Map<String, Aggregate> used = new LinkedHashMap<>();
         Stream.concat(finder, windowed.stream().map(this::aggregateOf).sorted(StoredIds.AGGREGATE_ORDER))
-                .forEach(aggregate -> used.put(StoredIds.aggregateName(aggregate, inputs), aggregate));
+                .forEach(aggregate -> used.put(labelOf(aggregate), aggregate));
+        FormatOneManifest stored = revision == 0 ? pieces.first : null;
         FormatOneManifest.Kept before = stored == null
                 ? new FormatOneManifest.Kept(List.of(), 0)
                 : requireNonNull(stored.kept().get(name()));
-        kept = new FormatOneManifest.Kept(
-                Stream.concat(before.aggregates().stream(), used.keySet().stream())
-                        .distinct()
-                        .toList(),
-                windowed.stream()
-                        .mapToLong(value -> value.windowSpec().reach() + value.resolution())
-                        .reduce(before.reach(), Math::max));
-        layout = new Layout(
-                StoredIds.ofName(name()),
-                kept.aggregates().stream()
-                        .map(label -> used.getOrDefault(label, Aggregate.RETIRED))
-                        .toList(),
+        reach = windowed.stream().mapToLong(TimelinePlan::reachOf).reduce(before.reach(), Math::max);
+        revised = stored != null && stored.revision() > 0;
+        Stream.concat(before.aggregates().stream(), used.keySet().stream())
+                .distinct()
+                .forEach(label -> addSlot(label, used.get(label), pieces));
+        layout = newLayout();
+        List<Expression> coded = Stream.concat(
+                        identity.scope().perEvent(),
+                        Stream.concat(inputs.stream(), values.stream().filter(any -> !keepsRows())))
+                .toList();
+        pieces.note(
+                piece,
+                Piece.Kind.TIMELINE,
+                StoredIds.shapeOf(this) + (reach == 0 ? "" : ", back " + Signature.duration(reach)),
+                Stream.of(source.piece()),
+                UserCode.namesIn(coded.stream()));
+    }
+
+    private static long reachOf(Measure.Windowed value) {
+        return value.windowSpec().reach() + value.resolution();
+    }
+
+    /** If it does, an aggregate can come and go without its rows. */
+    private boolean keepsRows() {
+        return identity.keeps() != Layout.Keeps.SUMMARY && identity.resolution() == 0;
+    }
+
+    private void addSlot(String label, @Nullable Aggregate aggregate, Pieces pieces) {
+        // Pruning needs the aggregate that finds sessions.
+        boolean ownPiece = aggregate != null && keepsRows() && (identity.gap() == 0 || !slots.isEmpty());
+        String name = aggregate == null ? null : ownPiece ? pieces.nameFor(label + " in " + piece) : piece;
+        if (ownPiece) {
+            pieces.note(
+                    requireNonNull(name),
+                    Piece.Kind.AGGREGATE,
+                    label,
+                    Stream.of(piece),
+                    Stream.ofNullable(requireNonNull(aggregate).custom())
+                            .map(UserCode::nameOf)
+                            .toList());
+        }
+        slots.add(new Slot(
+                label,
+                aggregate == null || (ownPiece && pieces.isDropped(requireNonNull(name)))
+                        ? Aggregate.RETIRED
+                        : aggregate,
+                pieces.revision(),
+                name));
+    }
+
+    private Layout newLayout() {
+        return new Layout(
+                StoredIds.ofName(piece),
+                slots.stream().map(Slot::aggregate).toList(),
                 identity.keeps(),
                 identity.resolution(),
-                stored != null && stored.revision() > 0);
-        longestWindow = isLifetime()
-                ? Long.MAX_VALUE
-                : windowed.stream()
-                        .mapToLong(value -> value.windowSpec().size())
-                        .max()
-                        .orElse(0);
+                revised || slots.stream().anyMatch(slot -> slot.revision() > revision));
+    }
+
+    /** Whether it has all that a value of this or a later revision is read from. */
+    boolean serves(Expression.Stored value, Identity wanted, Meanings meanings) {
+        Expression input = value.measure().input();
+        if (!name().equals(StoredIds.timelineName(wanted))
+                || !meaning.equals(meanings.of(value.scope()))
+                || (input != null
+                        && (cellOf(input) < 0
+                                || !cellMeanings
+                                        .get(cellOf(input))
+                                        .equals(meanings.ofPerEvent(
+                                                value.scope().source(), input))))) {
+            return false;
+        }
+        return !(value.measure() instanceof Measure.Windowed windowed)
+                || (reachOf(windowed) <= reach && (keepsRows() || slotOf(windowed) >= 0));
+    }
+
+    /** Makes ready for a value that it serves. */
+    void take(Expression.Stored value, Pieces pieces) {
+        if (!(value.measure() instanceof Measure.Windowed windowed)) {
+            return;
+        }
+        longestWindow = Math.max(longestWindow, windowed.windowSpec().size());
+        String known = slotOf(windowed) < 0 ? null : slots.get(slotOf(windowed)).piece();
+        if (known == null || !pieces.isUsable(known)) {
+            addSlot(labelOf(aggregateOf(windowed)), aggregateOf(windowed), pieces);
+            layout = newLayout();
+        }
+    }
+
+    String pieceOf(Expression.Stored value) {
+        return value.measure() instanceof Measure.Windowed windowed
+                ? requireNonNull(slots.get(slotOf(windowed)).piece())
+                : piece;
+    }
+
+    /** The place of a value's aggregate in the layout, or -1. */
+    int slotOf(Measure.Windowed value) {
+        return slots.stream().map(Slot::label).toList().lastIndexOf(labelOf(aggregateOf(value)));
+    }
+
+    private String labelOf(Aggregate aggregate) {
+        return StoredIds.aggregateName(aggregate, inputs);
+    }
+
+    /** The revision that added it. */
+    public int revision() {
+        return revision;
+    }
+
+    public String piece() {
+        return piece;
     }
 
     /** Its place in {@link Plan#timelines}. */
@@ -133,7 +245,7 @@ public final class TimelinePlan {
 
     /** How far before the time of a read it needs single rows, in milliseconds. */
     public long reach() {
-        return kept.reach();
+        return reach;
     }
 
     /** Whether every partition has every key. */
@@ -188,12 +300,15 @@ public final class TimelinePlan {
     }
 
     FormatOneManifest.Kept kept() {
-        return kept;
+        return new FormatOneManifest.Kept(slots.stream().map(Slot::label).toList(), reach);
     }
 
     /** The aggregates that features use. */
     List<String> aggregates() {
-        return List.copyOf(used.keySet());
+        return slots.stream()
+                .filter(slot -> slot.piece() != null)
+                .map(Slot::label)
+                .toList();
     }
 
     EventSelector selector() {
@@ -205,15 +320,15 @@ public final class TimelinePlan {
     }
 
     long longestWindow() {
-        return longestWindow;
+        return isLifetime() ? Long.MAX_VALUE : longestWindow;
     }
 
     /** The place of an input in a row, or -1 for none. */
     int cellOf(@Nullable Expression input) {
-        return input == null ? -1 : inputs.indexOf(input);
+        return input == null ? -1 : cellNames.indexOf(StoredIds.cellName(input));
     }
 
-    Aggregate aggregateOf(Measure.Windowed value) {
+    private Aggregate aggregateOf(Measure.Windowed value) {
         return value.function().of(cellOf(value.input()));
     }
 

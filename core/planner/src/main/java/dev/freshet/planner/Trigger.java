@@ -18,14 +18,21 @@ public final class Trigger {
     public record Input(SourcePlan source, List<EventSelector> selectors, boolean onlyLateChecks) {}
 
     private final int index;
+    private final int revision;
     private final String name;
-    private final Action action;
+    private Action action;
     private final List<Input> inputs;
-    private final Selection selection;
+    private Selection selection;
     private final List<SourcePlan> triggeringSources;
     private final List<SourcePlan> awaitedSources;
 
-    Trigger(int index, String name, Action action, List<Input> inputs, Selection selection) {
+    /** What tells its timers from others'. */
+    String timers = "";
+
+    Trigger timersOwner = this;
+
+    Trigger(int index, int revision, String name, Action action, List<Input> inputs, Selection selection) {
+        this.revision = revision;
         this.index = index;
         this.name = name;
         this.action = action;
@@ -45,6 +52,39 @@ public final class Trigger {
     /** Such as {@code scorer fraud}. */
     public String name() {
         return name;
+    }
+
+    /** The revision that added it. */
+    public int revision() {
+        return revision;
+    }
+
+    public String piece() {
+        return StoredIds.inRevision(name, revision);
+    }
+
+    /** Itself, or the publication of an earlier revision whose timers it takes over, so that each fires once. */
+    public Trigger timersOwner() {
+        return timersOwner;
+    }
+
+    /** Whether its results leave the pipeline, so that only one revision's may fire for an event. */
+    public boolean isOutput() {
+        return target() == null;
+    }
+
+    /** Whether another's lookups are laid out as its own, so that either can make sense of the other's. */
+    boolean readsAs(Trigger other) {
+        return name.equals(other.name)
+                && timersOwner.timers.equals(other.timersOwner.timers)
+                && triggeringSources.equals(other.triggeringSources)
+                && selection.readsAs(other.selection);
+    }
+
+    /** Takes another's formulas on this instance, which lacks the code of its own. */
+    void takeFormulasOf(Trigger other) {
+        selection = other.selection;
+        action = action instanceof Action.Score ? action : other.action;
     }
 
     public Action action() {

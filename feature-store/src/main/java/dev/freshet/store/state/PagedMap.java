@@ -107,6 +107,12 @@ public final class PagedMap {
         cache.put(lower.end, lower);
     }
 
+    public byte @Nullable [] get(byte[] key) {
+        Page page = pageFor(key);
+        int index = page.find(key);
+        return index < 0 ? null : page.get(index).value();
+    }
+
     public boolean contains(byte[] key) {
         return pageFor(key).find(key) >= 0;
     }
@@ -126,6 +132,15 @@ public final class PagedMap {
             page = pageFor(emptyThrough);
         }
         return page.size() == 0 ? null : page.get(0);
+    }
+
+    /** Removes the first entries, up to a limit. */
+    public void discardFirst(int limit) {
+        Entry first = first();
+        for (int left = limit; left > 0 && first != null; left--) {
+            remove(first.key());
+            first = first();
+        }
     }
 
     /** Removes whole pages of keys below the bound, up to a limit. Some such keys may stay. */

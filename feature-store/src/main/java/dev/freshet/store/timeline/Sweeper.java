@@ -15,6 +15,7 @@ public final class Sweeper {
     private final long stride;
     private final byte[] firstKey;
     private final byte[] lastKey;
+    private byte[] clearedBelow;
     private long nextPassAt = Long.MIN_VALUE;
     private byte @Nullable [] resumeAt;
 
@@ -26,11 +27,20 @@ public final class Sweeper {
         this.stride = stride;
         firstKey = layout.headKey(new byte[0]);
         lastKey = layout.lastHeadKey();
+        clearedBelow = firstKey;
     }
 
     /** Whether {@link #sweep} has anything to do at this cutoff. */
     public boolean isDue(long cutoff) {
         return resumeAt != null || (cutoff >= nextPassAt && layout.keeps() != Layout.Keeps.EVERYTHING);
+    }
+
+    /** Removes up to {@code budget} timelines whole, and tells whether any is left. */
+    public boolean clear(int budget) {
+        List<Entry> heads = store.scan(clearedBelow, lastKey, budget + 1);
+        heads.stream().limit(budget).forEach(head -> writer.erase(layout, head.key(), Long.MAX_VALUE));
+        clearedBelow = heads.size() > budget ? heads.get(budget).key() : lastKey;
+        return heads.size() > budget;
     }
 
     /** Looks at up to {@code budget} timelines, and removes their rows at or before the cutoff. */

@@ -53,7 +53,8 @@ public final class Cells {
         return selected;
     }
 
-    private int start(int index) {
+    /** Where the value of an index starts in the array, or where the one before it ends. */
+    public int start(int index) {
         while (located < index) {
             Values.skip(reader.moveTo(bytes, starts[located]));
             if (++located == starts.length) {

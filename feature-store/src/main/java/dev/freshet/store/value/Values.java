@@ -46,6 +46,16 @@ public final class Values {
         return values;
     }
 
+    /** The same, with nulls for any that lie beyond the end. */
+    public static @Nullable Object[] decodeUpTo(byte[] encoded, int count) {
+        ByteReader in = new ByteReader(encoded);
+        @Nullable Object[] values = new Object[count];
+        for (int i = 0; i < count && in.hasMore(); i++) {
+            values[i] = read(in);
+        }
+        return values;
+    }
+
     public static void write(ByteWriter out, @Nullable Object value) {
         if (value == null) {
             out.writeByte(NULL);

@@ -15,9 +15,13 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +42,24 @@ public final class EventDecoder {
     private final Map<Integer, ObjectDecoder> keyFields = new HashMap<>();
 
     public EventDecoder(SourceSpec source) {
+        this(source, source.columns().size(), source.columns().size());
+    }
+
+    /** One that takes any column from the place {@code optionalFrom} on as optional, and from {@code skippedFrom} on as missing. */
+    public EventDecoder(SourceSpec source, int optionalFrom, int skippedFrom) {
         this.source = source;
-        columns = source.columns();
+        columns = new ArrayList<>(source.columns());
+        for (int index = optionalFrom; index < columns.size(); index++) {
+            ColumnSpec column = columns.get(index);
+            columns.set(
+                    index,
+                    index < skippedFrom
+                            ? column.optional()
+                            : ColumnSpec.added(column.name(), column.type(), ColumnSpec.Part.VALUE));
+        }
+        Set<String> skipped =
+                columns.stream().skip(skippedFrom).map(ColumnSpec::name).collect(Collectors.toSet());
+        Predicate<ColumnSpec> wanted = column -> !skipped.contains(column.name());
         ZoneId zone = ZoneId.of(source.zone());
         changes = source.debezium() == null ? null : new ChangeEvents(source);
         // A table's declared units are those of its database, not of the events that callers append.
@@ -48,8 +68,9 @@ public final class EventDecoder {
                         ? columns
                         : columns.stream().map(ColumnSpec::withoutEpoch).toList(),
                 zone,
-                column -> true);
-        valueOnly = new ObjectDecoder(columns, zone, column -> column.carrier().part() == ColumnSpec.Part.VALUE);
+                wanted);
+        valueOnly = new ObjectDecoder(
+                columns, zone, wanted.and(column -> column.carrier().part() == ColumnSpec.Part.VALUE));
         SourceSpec.Selector selector = source.selector();
         selected = selector == null || selector.byType()
                 ? null

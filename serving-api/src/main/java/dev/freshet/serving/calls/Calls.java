@@ -102,6 +102,7 @@ public final class Calls {
     public List<SourceHorizon> horizons() {
         List<Horizon> horizons = cluster.horizons();
         return IntStream.range(0, horizons.size())
+                .filter(i -> plan.defines(plan.topicSources().get(i)))
                 .mapToObj(i -> SourceHorizon.of(plan.topicSources().get(i), horizons.get(i)))
                 .toList();
     }
@@ -200,8 +201,7 @@ public final class Calls {
 
     private ScorerPlan forCalls(String name) {
         ScorerPlan scorer = plan.scorer(name);
-        models.require(scorer);
-        scorer.requireCalls();
+        online.lineupOf(scorer).live().requireCalls();
         return scorer;
     }
 
@@ -249,7 +249,7 @@ public final class Calls {
     public TopicReader scores(String name) {
         ScorerPlan scorer = ofEvents(name);
         TopicReader scores = new TopicReader(deployment, deployment.scores(scorer));
-        if (!models.has(scorer) && scores.atEnd()) {
+        if (plan.allScorers().stream().noneMatch(any -> any.name().equals(name) && models.has(any)) && scores.atEnd()) {
             scores.close();
             models.require(scorer);
         }

@@ -4,9 +4,11 @@ import dev.freshet.decoding.ObjectDecoder;
 import dev.freshet.engine.control.ControlRecord;
 import dev.freshet.engine.control.ModelRegistry;
 import dev.freshet.engine.control.Offsets;
+import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.control.Version;
 import dev.freshet.engine.control.Versions;
 import dev.freshet.engine.time.Token;
+import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.control.ControlLog;
 import dev.freshet.kafka.streams.StreamsRuntime;
@@ -24,9 +26,12 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,9 +99,13 @@ public final class Changes implements AutoCloseable {
 
     public ModelStatus models(String name) {
         ScorerPlan scorer = plan.scorer(name);
-        ModelRegistry.Choice choice = rollout.choiceOf(scorer);
+        ModelRegistry.Choice choice = rollout.choiceOf(rollout.deciding(scorer));
         String live = choice.live() == null ? null : choice.live().name();
-        String shadow = choice.shadow() == null ? null : choice.shadow().name();
+        String shadow = Stream.of(rollout.choiceOf(scorer), choice)
+                .flatMap(one -> Stream.ofNullable(one.shadow()))
+                .map(ModelRegistry.Stored::name)
+                .findFirst()
+                .orElse(null);
         return new ModelStatus(
                 live,
                 shadow,
@@ -118,12 +127,23 @@ public final class Changes implements AutoCloseable {
         return versions.all().stream()
                 .map(version -> new VersionStatus(
                         version.name(),
-                        version.manifest().fingerprint(),
+                        fingerprintOf(version),
                         version.id() == versions.lastHandover().version()
                                 ? "publishing"
                                 : versions.stillPublishingBefore(version) != null ? "finishing" : "standing by",
                         version.id() == runtime.registration().versionId()))
                 .toList();
+    }
+
+    private String fingerprintOf(Version version) {
+        TopicAssignment assignment = control.state().assignmentOf(version.id());
+        return assignment == null || assignment.standing().manifests().isEmpty()
+                ? version.manifest().fingerprint()
+                : assignment
+                        .standing()
+                        .manifests()
+                        .get(assignment.standing().target())
+                        .fingerprint();
     }
 
     /** Makes this instance's version the one that publishes, and waits a while for the one before to finish. */
@@ -143,6 +163,39 @@ public final class Changes implements AutoCloseable {
         return versions();
     }
 
+    /** Cuts over once this version has caught up, unless it or a later one has published before. So going back is not undone. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
+    public void cutOverWhenReady() {
+        AtomicReference<String> lastReason = new AtomicReference<>("");
+        handOver.scheduleWithFixedDelay(
+                runtime.supervised(() -> {
+                    long own = runtime.registration().versionId();
+                    if (runtime.engine().control().assignment().handovers().stream()
+                                    .anyMatch(turn -> turn.version() >= own)
+                            || control.state().versions().announced() != null) {
+                        return;
+                    }
+                    try {
+                        requireFitToPublish();
+                        if (!runtime.engine()
+                                .progress()
+                                .stored()
+                                .isBehind(System.currentTimeMillis()
+                                        - runtime.context().timing().backlog().toMillis())) {
+                            control.append(new ControlRecord.Announced(own));
+                        }
+                    } catch (RequestException | KafkaException notYet) {
+                        if (!String.valueOf(notYet.getMessage())
+                                .equals(lastReason.getAndSet(String.valueOf(notYet.getMessage())))) {
+                            LOG.info("The cut-over waits: {}", Messages.rootCause(notYet));
+                        }
+                    }
+                }),
+                0,
+                timing.handOverPoll().toMillis(),
+                TimeUnit.MILLISECONDS);
+    }
+
     private void requireFitToPublish() {
         String subject = "version " + runtime.registration().deployment().version();
         if (!cluster.servesEveryKey()) {
@@ -150,7 +203,7 @@ public final class Changes implements AutoCloseable {
                     subject + " has not caught up yet, or lacks a partition; try again once every partition is served");
         }
         for (ScorerPlan scorer : plan.scorers()) {
-            if (rollout.lacksModel(scorer)) {
+            if (rollout.lacksModel(rollout.deciding(scorer))) {
                 throw RequestException.badInput(
                         subject + " has no model for the features of scorer '" + scorer.name() + "'; deploy one first");
             }

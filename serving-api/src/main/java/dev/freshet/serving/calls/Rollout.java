@@ -3,6 +3,7 @@ package dev.freshet.serving.calls;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.control.ControlRecord;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.ModelRegistry.Action;
 import dev.freshet.engine.control.ModelRegistry.Choice;
 import dev.freshet.engine.control.ModelRegistry.Stored;
@@ -16,8 +17,11 @@ import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.StoredIds;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.settings.ServingTiming;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -42,7 +46,7 @@ public final class Rollout implements AutoCloseable {
 
     private Registration registration;
     private ModelTopic modelTopic;
-    private long triggeringSources;
+    private long followed;
 
     public Rollout(Models models, ServingTiming timing) {
         this.timing = timing;
@@ -63,20 +67,64 @@ public final class Rollout implements AutoCloseable {
             if (file != null) {
                 register(scorer, file);
             }
-            if (registration.publishes() && lacksModel(scorer)) {
+            if (registration.publishes() && lacksModel(scorer) && earlierLive(scorer) == null) {
                 throw new StartupException("the features of scorer '" + scorer.name()
                         + "', or its class, output or scale, are not those that its model was chosen for; give one for them with --model "
                         + scorer.name() + "=FILE.onnx");
-            } else if (lacksModel(scorer)) {
-                models.awaitModel(scorer);
             }
             follow(scorer);
             if (Models.RULES.equals(liveOf(scorer))) {
                 LOG.warn("Scorer '{}' has no model, so its rules alone decide.", scorer.name());
             }
         }
+        kept().forEach(this::follow);
+        if (registration.plan().revisions() > 1) {
+            models.catchUpWith(this::catchUp);
+        }
         follower.scheduleWithFixedDelay(
                 this::followAll, timing.poll().toMillis(), timing.poll().toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    private InForce inForce() {
+        return requireNonNull(registration.control().state().assignmentOf(registration.versionId()))
+                .standing()
+                .inForce(registration.plan());
+    }
+
+    /** One scorer for each set of models that may be needed. */
+    private Collection<ScorerPlan> kept() {
+        InForce inForce = inForce();
+        Map<String, ScorerPlan> byModels = new LinkedHashMap<>();
+        Stream.concat(
+                        registration.plan().scorers().stream(),
+                        registration.plan().allScorers().stream()
+                                .filter(scorer -> inForce.stateOf(scorer.piece()) != InForce.State.DROPPED))
+                .forEach(scorer -> byModels.putIfAbsent(scorer.modelsKey(), scorer));
+        return byModels.values();
+    }
+
+    /** A scorer with the features that it had before, if those are kept and have a model. */
+    private @Nullable ScorerPlan earlierLive(ScorerPlan scorer) {
+        return inForce().candidatesOf(scorer.name()).stream()
+                .filter(earlier -> !earlier.modelsKey().equals(scorer.modelsKey())
+                        && choiceOf(earlier).live() != null)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The scorer with the features that decide now. */
+    public ScorerPlan deciding(ScorerPlan scorer) {
+        InForce.Lineup lineup = inForce().lineupOf(scorer.name());
+        return lineup == null ? scorer : lineup.live();
+    }
+
+    private void catchUp() {
+        try {
+            registration.control().catchUp();
+            followAll();
+        } catch (KafkaException passing) {
+            LOG.debug("Cannot read the control topic", passing);
+        }
     }
 
     private void register(ScorerPlan scorer, ModelFiles.Onnx file) {
@@ -98,7 +146,7 @@ public final class Rollout implements AutoCloseable {
         } else if (!stored.equals(choice.live())) {
             if (lacksModel(scorer)) {
                 LOG.warn(
-                        "Scorer '{}' starts afresh with {}, since its features, class, output or scale have changed. A model that was deployed before must be deployed again.",
+                        "Scorer '{}' starts afresh with {} once its features are whole, since they or its class, output or scale have changed. A model that was deployed before must be deployed again.",
                         scorer.name(),
                         stored.name());
             }
@@ -139,8 +187,17 @@ public final class Rollout implements AutoCloseable {
                     + "' than this instance runs, so nothing has changed");
         }
         registration.control().catchUp();
+        ScorerPlan live = deciding(scorer);
         if (asShadow) {
-            models.require(scorer);
+            models.require(live);
+        }
+        if (asShadow
+                && !live.modelsKey().equals(scorer.modelsKey())
+                && !scorer.covered().containsKey(live)) {
+            throw RequestException.badInput(
+                    "a shadow needs all the features and rules of the live model among its own, and scorer '"
+                            + scorer.name()
+                            + "' has lost some; keep them until the new model is promoted, or deploy it live");
         }
         try {
             ModelFiles.load(scorer, file.whole()).close();
@@ -164,13 +221,17 @@ public final class Rollout implements AutoCloseable {
         choose(scorer, Action.END_SHADOW, 0);
     }
 
-    /** Goes back to the model that was live before this one. */
+    /** Goes back to the model that was live before this one, and to its features if those were others. */
     public void rollBack(ScorerPlan scorer) {
         registration.control().catchUp();
-        if (choiceOf(scorer).history().size() < 2) {
+        ScorerPlan live = deciding(scorer);
+        if (choiceOf(live).history().size() > 1) {
+            choose(live, Action.ROLL_BACK, 0);
+        } else if (choiceOf(live).live() != null && earlierLive(live) != null) {
+            choose(live, Action.WITHDRAW, 0);
+        } else {
             throw RequestException.badInput("scorer '" + scorer.name() + "' has no earlier model to go back to");
         }
-        choose(scorer, Action.ROLL_BACK, 0);
     }
 
     private Stored shadowOf(ScorerPlan scorer) {
@@ -188,13 +249,13 @@ public final class Rollout implements AutoCloseable {
                 .append(new ControlRecord.ModelChosen(scorer.name(), StoredIds.inputsOf(scorer), action, version));
     }
 
-    private void followAll() {
+    private synchronized void followAll() {
         long position = registration.control().position();
-        if (position == triggeringSources) {
+        if (position == followed) {
             return;
         }
         boolean done = true;
-        for (ScorerPlan scorer : registration.plan().scorers()) {
+        for (ScorerPlan scorer : kept()) {
             try {
                 follow(scorer);
             } catch (KafkaException passing) {
@@ -203,16 +264,21 @@ public final class Rollout implements AutoCloseable {
                 LOG.error("This instance keeps its models: {}", Messages.printable(Messages.rootCause(failure)));
             }
         }
-        triggeringSources = done ? position : triggeringSources;
+        followed = done ? position : followed;
     }
 
     private void follow(ScorerPlan scorer) {
         Choice choice = choiceOf(scorer);
-        Stored live = choice.deployed() || !own.containsKey(scorer.name()) ? choice.live() : own.get(scorer.name());
-        Models.InUse before = models.of(scorer);
+        if (lacksModel(scorer)) {
+            models.awaitModel(scorer);
+        }
+        Stored live =
+                choice.deployed() || !own.containsKey(scorer.modelsKey()) ? choice.live() : own.get(scorer.modelsKey());
+        Models.InUse before = models.loadedFor(scorer);
         // The live model first, so that a shadow which cannot be loaded holds nothing up.
-        Models.Named loaded = live == null ? liveOf(scorer) : loaded(scorer, live);
-        if (loaded != null) {
+        Models.Named loaded =
+                live != null ? loaded(scorer, live) : Objects.requireNonNullElse(liveOf(scorer), Models.NONE);
+        if (before != null || !loaded.equals(Models.NONE) || choice.shadow() != null) {
             models.use(
                     scorer,
                     new Models.InUse(loaded, before == null || choice.shadow() == null ? null : before.shadow()));
@@ -223,7 +289,7 @@ public final class Rollout implements AutoCloseable {
     }
 
     private Models.Named loaded(ScorerPlan scorer, Stored model) {
-        return Stream.ofNullable(models.of(scorer))
+        return Stream.ofNullable(models.loadedFor(scorer))
                 .flatMap(inUse -> Stream.concat(Stream.of(inUse.live()), Stream.ofNullable(inUse.shadow())))
                 .filter(named -> named.name().equals(model.name()))
                 .findAny()

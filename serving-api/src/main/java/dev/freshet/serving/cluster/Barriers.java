@@ -50,7 +50,7 @@ public final class Barriers {
     /** Waits until a token's events are readable, and tells whether they are. */
     public boolean awaitVisible(Token token, Duration timeout) {
         Map<SourcePartition, Long> offsets =
-                engine.context().topics().offsetsIn(engine.context().plan().sources(), token);
+                engine.context().topics().offsetsIn(engine.inForce().wholeSources(), token);
         return await(
                 () -> engine.progress().stored().table().covers(offsets),
                 Barrier.newBuilder().setVisible(token.encode()).build(),

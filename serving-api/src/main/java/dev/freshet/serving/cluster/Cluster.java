@@ -1,13 +1,15 @@
 package dev.freshet.serving.cluster;
 
 import dev.freshet.engine.admit.Horizon;
+import dev.freshet.engine.control.InForce;
+import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.online.LocalReplicas;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.kafka.streams.Membership;
 import dev.freshet.kafka.streams.StreamsRuntime;
-import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
+import dev.freshet.planner.SourcePlan;
 import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Protection;
@@ -35,6 +37,7 @@ public final class Cluster implements AutoCloseable {
     private final Peers peers;
     private final Router router;
     private final Barriers barriers;
+    private final Relay relay;
     private final ServingTiming timing;
     private final GetRoutingResponse keys;
     private final Readiness readiness;
@@ -57,6 +60,7 @@ public final class Cluster implements AutoCloseable {
                 new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse, pauses::passedOverUntil);
         barriers = new Barriers(runtime.engine(), peers, timing);
         router = new Router(self, runtime.engine(), replicas, peers, timing, protection.mostCalls());
+        relay = new Relay(runtime, protection, timing);
         keys = RoutingKeys.of(runtime.context().plan());
         readiness = new Readiness(runtime, self, peers, this::status, timing.readinessPoll());
     }
@@ -67,6 +71,10 @@ public final class Cluster implements AutoCloseable {
 
     public Router router() {
         return router;
+    }
+
+    public Relay relay() {
+        return relay;
     }
 
     public Peers peers() {
@@ -133,7 +141,7 @@ public final class Cluster implements AutoCloseable {
     public List<Horizon> horizons() {
         List<Horizon> merged = new ArrayList<>(localHorizons());
         peers.broadcast(peer -> peer.getHorizons(Peers.EMPTY)).forEach(theirs -> {
-            for (int i = 0; i < merged.size(); i++) {
+            for (int i = 0; i < Math.min(merged.size(), theirs.getSourcesCount()); i++) {
                 merged.set(i, merged.get(i).and(PeerMessages.fromMessage(theirs.getSources(i))));
             }
         });
@@ -173,26 +181,32 @@ public final class Cluster implements AutoCloseable {
     }
 
     private Stream<ClusterStatus.Scoring> scoringOf(ScorerPlan scorer) {
-        return Stream.ofNullable(runtime.engine().models().of(scorer))
-                .map(models -> new ClusterStatus.Scoring(
-                        scorer.name(),
-                        models.live().name(),
-                        models.shadow() == null ? null : models.shadow().name()));
+        InForce.Lineup lineup = runtime.engine().inForce().lineupOf(scorer.name());
+        Models models = runtime.engine().models();
+        Models.InUse read = lineup == null ? null : models.loadedFor(lineup.read());
+        return Stream.ofNullable(lineup == null ? null : models.of(lineup.live()))
+                .map(live -> {
+                    Models.Named shadow = read != null && read.shadow() != null ? read.shadow() : live.shadow();
+                    return new ClusterStatus.Scoring(
+                            scorer.name(), live.live().name(), shadow == null ? null : shadow.name());
+                });
     }
 
     private ClusterStatus.Copy copyOf(int partition, String role) {
         Replica replica = replicas.replicaOf(partition);
-        Plan plan = runtime.context().plan();
-        // A derived source always trails by its waits, so only those that read topics give the lag. Every source must
+        List<SourcePlan> sources = runtime.engine()
+                .inForce()
+                .wholeSources(); // A derived source always trails by its waits, so only those that read topics give the
+        // lag. Every source must
         // have begun, though.
         long caughtUpAt = replica == null
-                        || plan.sources().stream()
-                                .anyMatch(source -> replica.caughtUpAt(source.index()) == Progress.NEVER)
+                        || sources.stream().anyMatch(source -> replica.caughtUpAt(source.index()) == Progress.NEVER)
                 ? Progress.NEVER
-                : plan.topicSources().stream()
+                : sources.stream()
+                        .filter(SourcePlan::readsTopics)
                         .mapToLong(source -> replica.caughtUpAt(source.index()))
                         .min()
-                        .orElseThrow();
+                        .orElse(System.currentTimeMillis());
         return new ClusterStatus.Copy(
                 partition,
                 role,
@@ -217,6 +231,7 @@ public final class Cluster implements AutoCloseable {
     @Override
     public void close() {
         ticks.shutdownNow();
+        relay.close();
         readiness.close();
         peers.close();
     }

@@ -146,6 +146,11 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
         serve(caller, cluster -> console.get().localEvents(request));
     }
 
+    @Override
+    public void answerHttp(PeerProto.HttpCall call, StreamObserver<PeerProto.HttpAnswer> caller) {
+        serve(caller, cluster -> cluster.relay().answer(call));
+    }
+
     private <T> void serve(StreamObserver<T> caller, Function<Cluster, T> method) {
         byte[] incarnation = INCARNATION.get();
         workers.accept(caller, () -> {
@@ -155,7 +160,7 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
                 // Another deployment may have taken over an address that a dead instance of ours had.
                 if (!Arrays.equals(incarnation, cluster.runtime().incarnation().getBytes(UTF_8))) {
                     throw RequestException.tryAgain(
-                            "this instance belongs to another deployment, or has other definitions");
+                            "this instance belongs to another deployment, or to another version");
                 }
                 response = method.apply(cluster);
             } catch (RuntimeException failure) {

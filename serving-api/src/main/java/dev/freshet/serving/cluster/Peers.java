@@ -11,7 +11,6 @@ import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.serving.guard.Protection;
 import dev.freshet.serving.guard.Tls;
 import dev.freshet.serving.settings.ServingTiming;
-import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -37,8 +36,8 @@ public final class Peers implements AutoCloseable {
     /** The request of the calls that need none. */
     public static final PeerProto.Empty EMPTY = PeerProto.Empty.getDefaultInstance();
 
-    /** The header that names the caller's deployment and definitions. */
-    static final Metadata.Key<byte[]> INCARNATION =
+    /** The header that names the deployment and the version that a call is for. */
+    public static final Metadata.Key<byte[]> INCARNATION =
             Metadata.Key.of("freshet-incarnation-bin", Metadata.BINARY_BYTE_MARSHALLER);
 
     private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
@@ -47,8 +46,8 @@ public final class Peers implements AutoCloseable {
     private final String self;
     private final Membership membership;
     private final ServingTiming timing;
-    private final ChannelCredentials credentials;
-    private final Metadata headers = new Metadata();
+    private final String incarnation;
+    private final Protection protection;
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
     private final Map<String, Semaphore> inFlight = new ConcurrentHashMap<>();
@@ -59,14 +58,25 @@ public final class Peers implements AutoCloseable {
         this.membership = membership;
         mostInFlight = Math.max(1, protection.mostCalls() / 2);
         this.timing = timing;
+        this.incarnation = incarnation;
+        this.protection = protection;
+    }
+
+    /** A channel to an instance of some version, on which calls have this instance's own token. */
+    static ManagedChannel connect(String address, String incarnation, Protection protection) {
         Tls tls = protection.tls();
-        credentials = tls == null ? InsecureChannelCredentials.create() : tls.forPeers();
+        Metadata headers = new Metadata();
         protection
                 .tokens()
                 .ownHeader()
                 .ifPresent(header ->
                         headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), header));
         headers.put(INCARNATION, incarnation.getBytes(UTF_8));
+        return Grpc.newChannelBuilder(address, tls == null ? InsecureChannelCredentials.create() : tls.forPeers())
+                .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                .maxInboundMessageSize(LARGEST_RESPONSE)
+                .directExecutor()
+                .build();
     }
 
     List<Membership.Member> members() {
@@ -109,13 +119,7 @@ public final class Peers implements AutoCloseable {
     /** Starts a call, and returns what waits for its response. That is empty if the call fails or times out. */
     <T> Supplier<Optional<T>> call(
             String address, Duration timeout, Function<PeerGrpc.PeerFutureStub, Future<T>> method) {
-        ManagedChannel channel = channels.computeIfAbsent(
-                address,
-                any -> Grpc.newChannelBuilder(address, credentials)
-                        .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
-                        .maxInboundMessageSize(LARGEST_RESPONSE)
-                        .directExecutor()
-                        .build());
+        ManagedChannel channel = channels.computeIfAbsent(address, any -> connect(address, incarnation, protection));
         Future<T> pending = method.apply(PeerGrpc.newFutureStub(channel).withDeadlineAfter(timeout));
         return () -> {
             try {

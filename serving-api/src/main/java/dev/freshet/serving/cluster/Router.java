@@ -146,8 +146,7 @@ public final class Router {
         }
         Frontier stored = engine.progress().stored();
         long recent = engine.context().now() - timing.stall().toMillis();
-        return !stored.table().covers(token.nextOffsets())
-                && stored.isBehind(engine.context().plan(), recent);
+        return !stored.table().covers(token.nextOffsets()) && stored.isBehind(recent);
     }
 
     private List<KeyResponse> fetchAnywhere(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {

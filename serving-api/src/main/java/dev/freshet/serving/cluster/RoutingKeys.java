@@ -21,6 +21,7 @@ final class RoutingKeys {
                 .forEach(feature -> add(routing, "feature " + feature.name(), plan, plan.select(List.of(feature))));
         plan.scorers().forEach(scorer -> add(routing, "scorer " + scorer.name(), plan, scorer.selection()));
         plan.topicSources().stream()
+                .filter(plan::defines)
                 .filter(source -> source.spec().idColumn() != null
                         && source.spec()
                                 .columns()

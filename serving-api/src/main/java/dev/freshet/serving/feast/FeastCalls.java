@@ -117,7 +117,7 @@ public record FeastCalls(Calls calls) {
         return switch (Objects.requireNonNullElse(row.warnings().statusOf(index, value), Warnings.Kind.WARMING)) {
             case WARMING ->
                 new Cell(plain(requireNonNull(value)), FieldStatus.PRESENT, now.minusMillis(row.lagMillis()));
-            case MISSING -> new Cell(null, FieldStatus.NOT_FOUND, Instant.EPOCH);
+            case MISSING, BACKFILLING -> new Cell(null, FieldStatus.NOT_FOUND, Instant.EPOCH);
             case EXPIRED, LAGGING -> new Cell(null, FieldStatus.OUTSIDE_MAX_AGE, Instant.EPOCH);
             case UNAVAILABLE -> throw RequestException.tryAgain("no replica could give all the features; try again");
         };
@@ -171,7 +171,9 @@ public record FeastCalls(Calls calls) {
      */
     public String sourceOf(String view) {
         Plan plan = calls.plan();
-        if (plan.topicSources().stream().anyMatch(source -> source.name().equals(view))) {
+        if (plan.topicSources().stream()
+                .filter(plan::defines)
+                .anyMatch(source -> source.name().equals(view))) {
             return view;
         }
         List<String> sources = sourcesOf(plan.service(view));

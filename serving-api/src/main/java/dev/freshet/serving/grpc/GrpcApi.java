@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.cluster.PeerService;
+import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.feast.proto.ServingServiceGrpc;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Protection;
@@ -17,6 +18,7 @@ import io.grpc.BindableService;
 import io.grpc.DecompressorRegistry;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
+import io.grpc.ServerInterceptors;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
@@ -53,6 +55,7 @@ public final class GrpcApi implements AutoCloseable {
         workers = new Workers(protection.mostCalls(), admission);
         peerWorkers = new Workers(2 * protection.mostCalls(), admission);
         CallGuard guard = new CallGuard(protection.tokens(), admission);
+        RelayInterceptor relaying = new RelayInterceptor(this::relay);
         Tls tls = protection.tls();
         report(false);
         try {
@@ -66,11 +69,11 @@ public final class GrpcApi implements AutoCloseable {
                     .maxConcurrentCallsPerConnection(MOST_CALLS_ON_A_CONNECTION)
                     .addStreamTracerFactory(guard)
                     .intercept(guard)
-                    .addService(service())
+                    .addService(ServerInterceptors.intercept(service(), relaying))
                     .addService(
                             new PeerService(() -> calls().cluster(), () -> requireNonNull(monitor), peerWorkers::start)
                                     .definition())
-                    .addService(new FeastService(this::calls, workers))
+                    .addService(ServerInterceptors.intercept(new FeastService(this::calls, workers), relaying))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())
@@ -95,6 +98,11 @@ public final class GrpcApi implements AutoCloseable {
             throw RequestException.tryAgain("this instance is starting; try again");
         }
         return started;
+    }
+
+    private @Nullable Relay relay() {
+        Calls started = calls;
+        return started == null ? null : started.cluster().relay();
     }
 
     private void report(boolean ready) {

@@ -25,7 +25,10 @@ final class Body {
     private record Scalar(JsonToken token, String text) {}
 
     Body(Context http, String... known) {
-        byte[] json = BodyBytes.of(http);
+        this(BodyBytes.of(http), known);
+    }
+
+    Body(byte[] json, String... known) {
         Json.readObject(json, in -> {
             for (String given = in.nextFieldName(); given != null; given = in.nextFieldName()) {
                 String name = match(given, List.of(known));

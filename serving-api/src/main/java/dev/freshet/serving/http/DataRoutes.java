@@ -6,19 +6,76 @@ import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.ReadOptions;
 import dev.freshet.serving.calls.ReadRequest;
+import dev.freshet.serving.cluster.Relay;
+import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /** Appending events, reading features, scoring and ranking. */
-record DataRoutes(Calls calls) {
+record DataRoutes(Calls calls, Relay relay) {
+    private static final String READ = "/v1/features";
+    private static final String SCORE = "/v1/score/{scorer}";
+    private static final String RANK = "/v1/rank/{scorer}";
+
     void addTo(Routes routes) {
         routes.post("/v1/events/{source}", Right.WRITE, this::append);
-        routes.post("/v1/features", Right.READ, this::read);
-        routes.post("/v1/score/{scorer}", Right.READ, http -> score(http, routes));
-        routes.post("/v1/rank/{scorer}", Right.READ, this::rank);
+        routes.post(READ, Right.READ, http -> serve(http, routes, READ, ""));
+        List.of(SCORE, RANK)
+                .forEach(route ->
+                        routes.post(route, Right.READ, http -> serve(http, routes, route, http.pathParam("scorer"))));
+    }
+
+    private void serve(Context http, Routes routes, String route, String scorer) {
+        byte[] json = BodyBytes.of(http);
+        Body body = bodyOf(route, json);
+        if (body.flag("record")) {
+            routes.require(http, Right.WRITE);
+        }
+        if (relay.takes(
+                http.header(Relay.VERSION),
+                () -> route.equals(READ)
+                        ? Relay.Asked.ofRead(body.text("service"), body.texts("features"))
+                        : Relay.Asked.ofScorer(scorer))) {
+            routes.answerLater(http, relay.call(route, scorer, json), answer -> send(http, answer));
+        } else if (body.flag("record")) {
+            routes.answerLater(http, record(scorer, body), scored -> send(http, scored.toJson()));
+        } else {
+            send(http, answer(route, scorer, body));
+        }
+    }
+
+    /** The answer to a call that has been passed on. */
+    byte[] answer(PeerProto.HttpCall call) {
+        Body body = bodyOf(call.getRoute(), call.getBody().toByteArray());
+        try {
+            return body.flag("record")
+                    ? record(call.getName(), body).join().toJson()
+                    : answer(call.getRoute(), call.getName(), body);
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof RequestException refused ? refused : failure;
+        }
+    }
+
+    private static Body bodyOf(String route, byte[] json) {
+        return switch (route) {
+            case READ -> new Body(json, "service", "features", "entities", "as_of", "after", "max_lag_ms");
+            case SCORE -> new Body(json, "event", "record", "after", "max_lag_ms");
+            default -> new Body(json, "context", "candidates", "top", "as_of", "after", "max_lag_ms");
+        };
+    }
+
+    private byte[] answer(String route, String scorer, Body body) {
+        return switch (route) {
+            case READ -> read(body);
+            case SCORE ->
+                calls.score(scorer, body.object("event"), optionsOf(body)).toJson();
+            default -> rank(scorer, body);
+        };
     }
 
     private void append(Context http) {
@@ -51,15 +108,14 @@ record DataRoutes(Calls calls) {
         }
     }
 
-    private void read(Context http) {
-        Body body = new Body(http, "service", "features", "entities", "as_of", "after", "max_lag_ms");
+    private byte[] read(Body body) {
         Calls.FeatureTable table = calls.read(new ReadRequest(
                 body.text("service"),
                 body.texts("features"),
                 body.objects("entities"),
                 body.time("as_of"),
                 optionsOf(body)));
-        send(http, Json.write(out -> {
+        return Json.write(out -> {
             out.writeStartObject();
             out.writeArrayFieldStart("rows");
             for (FeatureRow row : table.rows()) {
@@ -69,38 +125,23 @@ record DataRoutes(Calls calls) {
             }
             out.writeEndArray();
             out.writeEndObject();
-        }));
+        });
     }
 
-    private void score(Context http, Routes routes) {
-        Body body = new Body(http, "event", "record", "after", "max_lag_ms");
-        if (body.flag("record")) {
-            routes.require(http, Right.WRITE);
-            routes.answerLater(
-                    http,
-                    calls.scoreAndRecord(http.pathParam("scorer"), body.object("event"), optionsOf(body)),
-                    scored -> send(http, scored.toJson()));
-        } else {
-            send(
-                    http,
-                    calls.score(http.pathParam("scorer"), body.object("event"), optionsOf(body))
-                            .toJson());
-        }
+    private CompletableFuture<Calls.Scored> record(String scorer, Body body) {
+        return calls.scoreAndRecord(scorer, body.object("event"), optionsOf(body));
     }
 
-    private void rank(Context http) {
-        Body body = new Body(http, "context", "candidates", "top", "as_of", "after", "max_lag_ms");
+    private byte[] rank(String scorer, Body body) {
         List<byte[]> candidates = body.objects("candidates");
-        send(
-                http,
-                calls.rank(
-                                http.pathParam("scorer"),
-                                body.objectOrEmpty("context"),
-                                candidates,
-                                Objects.requireNonNullElse(body.integer("top"), Long.MAX_VALUE),
-                                body.time("as_of"),
-                                optionsOf(body))
-                        .toJson(candidates));
+        return calls.rank(
+                        scorer,
+                        body.objectOrEmpty("context"),
+                        candidates,
+                        Objects.requireNonNullElse(body.integer("top"), Long.MAX_VALUE),
+                        body.time("as_of"),
+                        optionsOf(body))
+                .toJson(candidates);
     }
 
     private static ReadOptions optionsOf(Body body) {

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.freshet.decoding.Json;
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.ReadOptions;
+import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.feast.FeastCalls;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Right;
@@ -24,7 +25,9 @@ import org.jspecify.annotations.Nullable;
  * The routes of Feast's feature server. Unlike ours they ignore fields that they do not know, since its clients send
  * more.
  */
-record FeastRoutes(FeastCalls feast) {
+record FeastRoutes(FeastCalls feast, Relay relay) {
+    static final String READ = "/get-online-features";
+
     /** Each becomes an object on the heap. */
     private static final int MOST_TOKENS = Admission.LARGEST_HTTP_REQUEST / 32;
 
@@ -43,7 +46,17 @@ record FeastRoutes(FeastCalls feast) {
             .build();
 
     void addTo(Routes routes) {
-        routes.post("/get-online-features", Right.READ, this::read);
+        routes.post(READ, Right.READ, http -> {
+            byte[] json = BodyBytes.of(http);
+            JsonNode body = parse(json);
+            if (relay.takes(
+                    http.header(Relay.VERSION),
+                    () -> Relay.Asked.ofRead(body.path("feature_service").textValue(), featuresOf(body)))) {
+                routes.answerLater(http, relay.call(READ, "", json), http::result);
+            } else {
+                http.result(read(body));
+            }
+        });
         routes.post("/push", Right.WRITE, http -> {
             JsonNode body = bodyOf(http);
             if (body.path("to").asText().equalsIgnoreCase("offline")) {
@@ -60,11 +73,19 @@ record FeastRoutes(FeastCalls feast) {
         });
     }
 
-    private void read(Context http) {
-        JsonNode body = bodyOf(http);
+    /** The answer to a read that has been passed on. */
+    byte[] answer(byte[] json) {
+        return read(parse(json));
+    }
+
+    private static List<String> featuresOf(JsonNode body) {
+        return body.path("features").valueStream().map(JsonNode::asText).toList();
+    }
+
+    private byte[] read(JsonNode body) {
         List<FeastCalls.Column> columns = feast.read(
                 body.path("feature_service").textValue(),
-                body.path("features").valueStream().map(JsonNode::asText).toList(),
+                featuresOf(body),
                 columnsOf(body, "entities"),
                 body.path("full_feature_names").asBoolean(),
                 ReadOptions.NONE);
@@ -93,12 +114,16 @@ record FeastRoutes(FeastCalls feast) {
                                         .map(FeastCalls.Cell::time)
                                         .toList()))
                         .toList());
-        http.result(Json.write(out -> Json.writeValue(out, response)));
+        return Json.write(out -> Json.writeValue(out, response));
     }
 
     private static JsonNode bodyOf(Context http) {
+        return parse(BodyBytes.of(http));
+    }
+
+    private static JsonNode parse(byte[] json) {
         try {
-            return JSON.readTree(BodyBytes.of(http));
+            return JSON.readTree(json);
         } catch (IOException malformed) {
             throw RequestException.badInput(Json.complaint(malformed));
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.Changes;
@@ -11,6 +12,7 @@ import dev.freshet.serving.calls.DeadLetterReplay;
 import dev.freshet.serving.calls.DeadLetters;
 import dev.freshet.serving.calls.SourceHorizon;
 import dev.freshet.serving.cluster.ClusterStatus;
+import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.feast.FeastCalls;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Protection;
@@ -49,10 +51,15 @@ public final class HttpApi implements AutoCloseable {
     private final TopicRoutes topics;
     private final Set<String> routes = new TreeSet<>();
 
-    record Status(int partitions, List<ClusterStatus.Member> instances, List<SourceHorizon> sources) {}
+    record Status(
+            int partitions,
+            List<ClusterStatus.Member> instances,
+            List<SourceHorizon> sources,
+            List<RevisionStatus> revisions) {}
 
     public HttpApi(
             Calls calls,
+            Relay relay,
             Changes changes,
             DeadLetters letters,
             DeadLetterReplay replay,
@@ -81,8 +88,13 @@ public final class HttpApi implements AutoCloseable {
             config.jetty.addConnector((jetty, plain) -> connectorFor(jetty, plain, settings));
             Routes guarded = new Routes(config.routes, protection, admission, settings.host(), threads);
             addStatusRoutes(guarded, calls, monitor);
-            new DataRoutes(calls).addTo(guarded);
-            new FeastRoutes(new FeastCalls(calls)).addTo(guarded);
+            DataRoutes data = new DataRoutes(calls, relay);
+            data.addTo(guarded);
+            FeastRoutes feast = new FeastRoutes(new FeastCalls(calls), relay);
+            feast.addTo(guarded);
+            relay.answerWith(call -> call.getRoute().equals(FeastRoutes.READ)
+                    ? feast.answer(call.getBody().toByteArray())
+                    : data.answer(call));
             new LoadRoutes(calls, letters, topicRoutes).addTo(guarded);
             new ChangeRoutes(changes).addTo(guarded);
             new ConsoleRoutes(monitor, letters).addTo(guarded);
@@ -113,7 +125,7 @@ public final class HttpApi implements AutoCloseable {
                 http -> http.result(requireNonNull(HttpApi.class.getResourceAsStream("openapi.json"))));
         routes.probe("/v1/status", Right.READ, http -> {
             ClusterStatus status = calls.cluster().status();
-            respond(http, new Status(status.partitions(), status.instances(), calls.horizons()));
+            respond(http, new Status(status.partitions(), status.instances(), calls.horizons(), monitor.revisions()));
         });
         routes.probe(
                 "/metrics",

@@ -57,7 +57,10 @@ public record Catalog(
 
     static Catalog of(Plan plan) {
         return new Catalog(
-                plan.topicSources().stream().map(SourcePlan::name).toList(),
+                plan.topicSources().stream()
+                        .filter(plan::defines)
+                        .map(SourcePlan::name)
+                        .toList(),
                 plan.entities().stream().map(Column::of).toList(),
                 plan.features().stream().map(feature -> describe(plan, feature)).toList(),
                 plan.services().stream()

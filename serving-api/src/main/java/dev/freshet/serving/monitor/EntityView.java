@@ -8,6 +8,7 @@ import dev.freshet.decoding.Json;
 import dev.freshet.decoding.ObjectDecoder;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.event.Partitions;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.online.FeatureRow;
@@ -39,6 +40,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +54,10 @@ public final class EntityView {
     private final Calls calls;
     private final Plan plan;
     private final int partitions;
+    private final Supplier<InForce> inForce;
 
-    EntityView(Calls calls, int partitions) {
+    EntityView(Calls calls, int partitions, Supplier<InForce> inForce) {
+        this.inForce = inForce;
         this.calls = calls;
         this.partitions = partitions;
         plan = calls.plan();
@@ -84,7 +88,9 @@ public final class EntityView {
             for (Lookup lookup : selection.lookups()) {
                 byte[] key = lookup.computed().isEmpty() ? lookup.keyOf(given::get, selection.newInputs()) : null;
                 for (Lookup.Read read : key == null ? List.<Lookup.Read>of() : lookup.reads()) {
-                    writeTimeline(out, selection, lookup, read, requireNonNull(key), asOf.toEpochMilli());
+                    if (inForce.get().isWhole(read.timeline().piece())) {
+                        writeTimeline(out, selection, lookup, read, requireNonNull(key), asOf.toEpochMilli());
+                    }
                 }
             }
             out.writeEndArray();

@@ -7,6 +7,7 @@ import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.ReleaseRule;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.kafka.streams.StreamsRuntime;
+import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.serving.calls.CallMeters;
 import java.util.ArrayDeque;
@@ -82,7 +83,7 @@ final class InstanceStats implements AutoCloseable {
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>());
-        for (SourcePlan source : runtime.context().plan().topicSources()) {
+        for (SourcePlan source : sources()) {
             StageCounters.OfSource counted = runtime.engine().counters().of(source);
             long events = counted.events.sum();
             step.events()
@@ -109,11 +110,16 @@ final class InstanceStats implements AutoCloseable {
 
     /** With the newest step first. */
     synchronized Snapshot snapshot() {
-        return new Snapshot(
-                runtime.context().plan().topicSources().stream()
-                        .map(this::figuresOf)
-                        .toList(),
-                List.copyOf(steps));
+        return new Snapshot(sources().stream().map(this::figuresOf).toList(), List.copyOf(steps));
+    }
+
+    /** Those of its own pipeline that have started. */
+    private List<SourcePlan> sources() {
+        Plan plan = runtime.context().plan();
+        return plan.topicSources().stream()
+                .filter(source ->
+                        plan.defines(source) && runtime.engine().inForce().isWhole(source))
+                .toList();
     }
 
     private OfSource figuresOf(SourcePlan source) {

@@ -3,6 +3,7 @@ package dev.freshet.serving.monitor;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.protobuf.ByteString;
 import dev.freshet.decoding.Json;
+import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.serving.calls.CallMeters;
 import dev.freshet.serving.calls.Calls;
@@ -11,6 +12,7 @@ import dev.freshet.serving.cluster.PeerService;
 import dev.freshet.serving.cluster.Peers;
 import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.serving.guard.Admission;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Everything that shows what a deployment is doing. */
@@ -36,7 +38,7 @@ public final class Monitor implements PeerService.ConsoleData, AutoCloseable {
                 runtime.registration().deployment(),
                 cluster.timing().consoleSearch());
         drift = new Drift(scores, runtime.registration().control());
-        entities = new EntityView(calls, runtime.context().partitions());
+        entities = new EntityView(calls, runtime.context().partitions(), runtime.engine()::inForce);
         metrics =
                 new Metrics(runtime, cluster, stats, meters, new SampleMetrics(calls.plan(), scores, drift), admission);
     }
@@ -61,6 +63,10 @@ public final class Monitor implements PeerService.ConsoleData, AutoCloseable {
                         .map(one -> JSON.convertValue(
                                 SampledScore.parse(one.getJson().toByteArray()), InstanceStats.Snapshot.class))
                         .toList());
+    }
+
+    public List<RevisionStatus> revisions() {
+        return runtime.revisions();
     }
 
     public Catalog catalog() {

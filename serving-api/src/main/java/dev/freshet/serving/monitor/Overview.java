@@ -1,5 +1,6 @@
 package dev.freshet.serving.monitor;
 
+import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.engine.control.ChangeHistory;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Deployment;
@@ -33,6 +34,7 @@ public record Overview(
         Map<String, Speed> calls,
         List<Moment> moments,
         ClusterStatus cluster,
+        List<RevisionStatus> revisions,
         List<ChangeHistory.Entry> changes) {
     /** One source. Its counts are since each instance started. */
     public record OfSource(
@@ -73,6 +75,7 @@ public record Overview(
                 now,
                 runtime.kafkaAnswers(),
                 runtime.context().plan().topicSources().stream()
+                        .filter(runtime.context().plan()::defines)
                         .map(source -> merged(
                                 source,
                                 minute,
@@ -86,6 +89,7 @@ public record Overview(
                         .map(step -> momentOf(step.getKey(), List.of(step.getValue())))
                         .toList(),
                 cluster,
+                runtime.revisions(),
                 runtime.registration().control().state().history().latest());
     }
 

@@ -2,6 +2,8 @@ package dev.freshet.engine.admit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.engine.event.RoutedEvent;
@@ -30,9 +32,8 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 
 /**
  * The second stage, which deduplicates. Route partitions events by their id, so all copies of an event meet here,
@@ -47,7 +48,7 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     private final EnvelopeBuffer<KeepMessage> envelopes;
     private final AdmitWatermarks watermarks;
     private final Dispatcher dispatcher;
-    private final Map<SourcePlan, Deduplicator> deduplicators = new LinkedHashMap<>();
+    private final SeenEvents seen;
     private final List<StageCounters.Tally> tallies;
 
     private final List<NewestEvent> newest;
@@ -57,6 +58,7 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
     private final FrontierCursor frontiers;
     private final FrontierCursor committedFrontiers;
     private final List<Report> inherited = new ArrayList<>();
+    private InForce inForce;
     private Committed flushed;
     private volatile Committed committed;
 
@@ -65,13 +67,14 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
 
     public AdmitStage(
             StageContext context,
+            ControlView control,
             Models models,
             StageCounters counters,
             ProgressTracker progress,
             int partition,
             OrderedStore store,
             StageOutput output) {
-        super(Hop.ADMIT, partition, store, output);
+        super(Hop.ADMIT, context.plan(), control, partition, store, output);
         this.context = context;
 
         this.output = output;
@@ -81,23 +84,24 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         offsets = new SourceOffsets(store);
         frontiers = progress.ofAdmit(partition);
         committedFrontiers = progress.ofAdmit(partition);
-        ByteReader in = saved == null ? null : saved.in();
+        inForce = inForce();
         Frontier frontier = frontiers.at(nextOffset());
         if (saved != null && saved.format() == 1) {
             FormatOneProgress earlier = FormatOneProgress.read(saved.in());
             earlier.table().partitions().forEach(this::inherit);
-            watermarks = new AdmitWatermarks(context.plan(), frontier, earlier.times(), in);
+            watermarks = new AdmitWatermarks(context.plan(), frontier, earlier.times(), saved);
         } else {
-            watermarks = new AdmitWatermarks(context.plan(), frontier, in);
+            watermarks = new AdmitWatermarks(context.plan(), frontier, saved);
         }
-        dispatcher = new Dispatcher(context, models, partition, watermarks, envelopes, output);
+        dispatcher = new Dispatcher(context, () -> inForce, models, partition, watermarks, envelopes, output);
         tallies = context.plan().sources().stream().map(counters::tallyFor).toList();
-        List<SourcePlan> inputs = context.plan().topicSources();
-        inputs.forEach(source -> deduplicators.put(
-                source, new Deduplicator(store, source, context.limits().cacheBytes() / 2 / inputs.size())));
-        newest = context.plan().sources().stream()
-                .map(source -> new NewestEvent(in))
-                .toList();
+        seen = new SeenEvents(context, store, watermarks, saved);
+        // The earliest state of format 1 ends before these.
+        List<Horizon> horizons = saved == null || !saved.in().hasMore()
+                ? Collections.nCopies(tallies.size(), Horizon.NONE)
+                : saved.perSource(
+                        context.plan(), () -> Horizon.read(requireNonNull(saved).in()), Horizon.NONE);
+        newest = horizons.stream().map(NewestEvent::new).toList();
         flushed = snapshot();
         committed = flushed;
     }
@@ -114,7 +118,7 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
 
     /** Tells of a recorded call, given the store's view of what is committed. It is for any thread. */
     public RecordedCalls.Earlier register(OrderedReader store, RecordedCalls.Call call) {
-        SourcePlan source = context.plan().topicSource(call.source());
+        SourcePlan source = context.plan().liveSource(call.source());
         return calls.register(
                 store,
                 source,
@@ -144,28 +148,28 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         // Readers stay at this frontier until the commit, though the log may show that sooner.
         var unused = admitted();
         watermarks.advance(frontiers.at(offset));
+        inForce = inForce();
     }
 
-    /** Ids are forgotten also in a partition that gets no more events. */
     @Override
     protected boolean hasWork() {
-        Frontier frontier = frontiers.at(nextOffset());
-        return deduplicators.keySet().stream()
-                .anyMatch(source -> !source.retention().deduplicatesForever()
-                        && frontier.of(source).horizon() - watermarks.horizonOf(source)
-                                > Math.max(
-                                        (source.retention().reach()
-                                                        + source.retention().history())
-                                                / 4,
-                                        SourcePlan.LEAST_QUIET_PERIOD));
+        return seen.hasWork(frontiers.at(nextOffset()), inForce());
     }
 
     @Override
     protected void read(int format, ByteReader in) {
-        if (RouteMessage.Header.begins(in)) {
-            RouteMessage.Header header = RouteMessage.Header.read(in);
+        RouteMessage.Header header = RouteMessage.Header.read(in);
+        if (header != null) {
             RouteMessage.readAll(
-                    in, context.plan(), new SourceEnvelope(context, partition, offsets, output, header, this::admit));
+                    in,
+                    context.plan(),
+                    new SourceEnvelope(
+                            context,
+                            partition,
+                            offsets,
+                            output,
+                            header,
+                            header.backfill() == 0 ? this::admit : this::admitOld));
         } else {
             FeedbackMessage.readAll(format, in, context.plan(), this);
         }
@@ -181,31 +185,57 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         dispatcher.restart(restart.trigger(), restart.event());
     }
 
-    private void admit(RoutedEvent routed) {
+    /** Takes an event from below a cut. Its letters were written when route read it. */
+    private void admitOld(RoutedEvent routed) {
         SourcePlan source = routed.source();
+        if (!inForce.isGone(source, context.clock())
+                && (routed.time() >= seen.keptFrom(source) || source.retention().acceptsAnyAge())
+                && (!hasId(routed) || seen.admitsOld(routed))) {
+            dispatcher.dispatch(routed);
+        }
+    }
+
+    private static boolean hasId(RoutedEvent routed) {
+        return routed.provenance() instanceof RoutedEvent.FromTopic read && read.id() != null;
+    }
+
+    private void admit(RoutedEvent arrived) {
+        SourcePlan source = arrived.source();
+        int revision = arrived.tags().revision();
+        requireKnown(revision);
+        if (inForce.isGone(source, context.clock())) {
+            return;
+        }
+        RoutedEvent routed = source.readsTopics() && context.plan().revisions() > 1
+                ? arrived.as(source, arrived.tags().in(revision, inForce.switchedAt(revision)))
+                : arrived;
         if (routed.provenance() instanceof RoutedEvent.FromTopic
                 && routed.tags().isRecordedCall()) {
             uncommittedCalls.add(
-                    RecordedCalls.Call.of(source.name(), routed.time(), routed.tie(), routed.cells(), routed.tags()));
+                    RecordedCalls.Call.of(source, routed.time(), routed.tie(), routed.cells(), routed.tags()));
         }
-        boolean expired = routed.time() < keptFrom(source);
+        boolean expired = routed.time() < seen.keptFrom(source);
         if (expired && !source.retention().acceptsAnyAge()) {
             dispatcher.refuseAsTooOld(
                     routed,
-                    "its time is before " + Instant.ofEpochMilli(keptFrom(source))
+                    "its time is before " + Instant.ofEpochMilli(seen.keptFrom(source))
                             + ", the earliest that any feature still uses");
             newest.get(source.index()).warnOfTooOld(source, watermarks.horizonOf(source), context);
             return;
         }
-        if (!expired
-                && routed.provenance() instanceof RoutedEvent.FromTopic read
-                && read.id() != null
-                && !deduplicate(routed)) {
+        if (!expired && hasId(routed) && !deduplicate(routed)) {
             return;
         }
         tallies.get(source.index()).count(routed.time(), routed.routedAt(), watermarks.watermarkOf(source));
         newest.get(source.index()).see(routed);
         dispatcher.dispatch(routed);
+        for (SourcePlan backfill : source.backfills()) {
+            if (backfill.revision() <= revision
+                    && !inForce.isGone(backfill, context.clock())
+                    && (!hasId(routed) || inForce.isWhole(backfill) || seen.isNewTo(backfill, routed))) {
+                dispatcher.dispatch(routed.as(backfill, routed.tags()));
+            }
+        }
     }
 
     /**
@@ -213,7 +243,7 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
      * content is reported.
      */
     private boolean deduplicate(RoutedEvent routed) {
-        Deduplicator deduplicator = requireNonNull(deduplicators.get(routed.source()));
+        Deduplicator deduplicator = seen.of(routed.source());
         Deduplicator.Verdict verdict = deduplicator.add(routed.time(), routed.tie(), routed.cells());
         if (verdict == Deduplicator.Verdict.CONFLICT) {
             dispatcher.report(
@@ -226,22 +256,16 @@ public final class AdmitStage extends Stage implements FeedbackMessage.Receiver 
         return verdict == Deduplicator.Verdict.NEW;
     }
 
-    /** The earliest time whose events' ids are remembered, which is the earliest that a window can still see. */
-    private long keptFrom(SourcePlan source) {
-        return source.retention().deduplicatesForever()
-                ? Progress.NEVER
-                : watermarks.horizonOf(source) - Math.max(0, source.retention().reach() - 1);
-    }
-
     @Override
     protected void save(ByteWriter out) {
-        deduplicators.forEach((source, deduplicator) -> deduplicator.flush(keptFrom(source)));
+
         offsets.flush();
         envelopes.flush();
         inherited.forEach(output::report);
         inherited.clear();
         flushed = snapshot();
         watermarks.writeTo(out);
+        seen.save(inForce, out);
         flushed.horizons().forEach(horizon -> horizon.writeTo(out));
         tallies.forEach(StageCounters.Tally::publish);
     }

@@ -1,14 +1,15 @@
 package dev.freshet.engine.admit;
 
 import dev.freshet.engine.progress.Frontier;
+import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
-import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,23 +23,31 @@ final class AdmitWatermarks {
     private Frontier frontier;
 
     /** Starts from what {@link #writeTo} wrote, or from nothing. */
-    AdmitWatermarks(Plan plan, Frontier frontier, @Nullable ByteReader saved) {
+    AdmitWatermarks(Plan plan, Frontier frontier, Stage.@Nullable Saved saved) {
         this(
                 plan,
                 frontier,
-                plan.sources().stream()
-                        .map(source -> saved == null ? Progress.NEVER : saved.readLong())
-                        .toList(),
+                saved == null ? List.of() : saved.perSource(plan, saved.in()::readLong, Progress.NEVER),
                 saved);
     }
 
     /** The same, given the horizons that it begins with. */
-    AdmitWatermarks(Plan plan, Frontier frontier, List<Long> horizons, @Nullable ByteReader saved) {
+    AdmitWatermarks(Plan plan, Frontier frontier, List<Long> horizons, Stage.@Nullable Saved saved) {
         this.plan = plan;
         this.frontier = frontier;
-        this.horizons = horizons.stream().mapToLong(Long::longValue).toArray();
-        ofTriggers = plan.triggers().stream()
-                .mapToLong(trigger -> saved == null ? Progress.NEVER : saved.readLong())
+        this.horizons = fitted(horizons, plan.sources().size());
+        ofTriggers = fitted(
+                saved == null
+                        ? List.of()
+                        : Stream.generate(saved.in()::readLong)
+                                .limit(saved.triggersIn(plan))
+                                .toList(),
+                plan.triggers().size());
+    }
+
+    private static long[] fitted(List<Long> times, int count) {
+        return Stage.Saved.fitted(times, count, Progress.NEVER).stream()
+                .mapToLong(Long::longValue)
                 .toArray();
     }
 

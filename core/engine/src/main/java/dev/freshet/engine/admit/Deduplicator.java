@@ -10,10 +10,12 @@ import dev.freshet.store.state.PagedMap;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Detects retries. It remembers the id and time of each of a source's events, with a checksum of its content: the same
@@ -29,24 +31,38 @@ final class Deduplicator {
     }
 
     private static final int PAGES_DISCARDED_AT_ONCE = 2000;
+    private static final int ENTRIES_DISCARDED_AT_ONCE = 20_000;
 
     /** Of more calls about one event, the first few and the last are kept. */
     private static final int MOST_CALLS = 4;
 
+    private final SourcePlan source;
     private final PagedMap seen;
 
     Deduplicator(OrderedStore store, SourcePlan source, long cacheBytes) {
+        this.source = source;
         seen = new PagedMap(store, prefixOf(source), cacheBytes);
     }
 
     /** Remembers an event, unless it is known. */
     Verdict add(long time, byte[] tie, byte[] cells) {
-        byte[] checksum = checksumOf(cells);
-        byte[] earlier = seen.putIfAbsent(keyOf(time, tie), checksum);
-        if (earlier == null) {
-            return Verdict.NEW;
-        }
-        return Arrays.equals(earlier, checksum) ? Verdict.RETRY : Verdict.CONFLICT;
+        byte[] checksum = checksumOf(source, cells);
+        return verdictOn(checksum, seen.putIfAbsent(keyOf(time, tie), checksum));
+    }
+
+    /** What {@link #add} would say. */
+    Verdict check(long time, byte[] tie, byte[] cells) {
+        return verdictOn(checksumOf(source, cells), seen.get(keyOf(time, tie)));
+    }
+
+    private static Verdict verdictOn(byte[] checksum, byte @Nullable [] earlier) {
+        return earlier == null ? Verdict.NEW : agree(earlier, checksum) ? Verdict.RETRY : Verdict.CONFLICT;
+    }
+
+    /** Whether two checksums are equal in the columns that both are of. */
+    static boolean agree(byte[] one, byte[] other) {
+        int length = Math.min(one.length, other.length);
+        return Arrays.equals(one, 0, length, other, 0, length);
     }
 
     /** Adds the time of a call. One that records its event again has found no answer to those before. */
@@ -71,8 +87,16 @@ final class Deduplicator {
                 .toBytes();
     }
 
-    static byte[] checksumOf(byte[] cells) {
-        return new ByteWriter(Integer.BYTES).writeInt(Names.hash(cells)).toBytes();
+    /** It has a part for the source's first columns, and one for each time that more were added, as far as the event has them. */
+    static byte[] checksumOf(SourcePlan source, byte[] cells) {
+        ByteWriter out = new ByteWriter(Integer.BYTES * source.widths().size());
+        Cells columns = new Cells().moveTo(cells, 0);
+        for (int part = 0, start = 0; part < source.widths().size() && start < cells.length; part++) {
+            int end = columns.start(source.widths().get(part));
+            out.writeInt(Names.hash(cells, start, end));
+            start = end;
+        }
+        return out.toBytes();
     }
 
     /** It follows its event's key, and is no other event's: no id goes on with the byte of {@link Ties#last}. */
@@ -96,6 +120,15 @@ final class Deduplicator {
             times.add(in.readUnsigned());
         }
         return times;
+    }
+
+    /** Lets go of some events, whatever their times. */
+    void shrink() {
+        seen.discardFirst(ENTRIES_DISCARDED_AT_ONCE);
+    }
+
+    boolean isEmpty() {
+        return seen.first() == null;
     }
 
     /** Stores what is new, and lets go of events before the given time. */

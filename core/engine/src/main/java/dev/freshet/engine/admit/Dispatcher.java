@@ -1,5 +1,6 @@
 package dev.freshet.engine.admit;
 
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.engine.event.EventIds;
@@ -18,6 +19,7 @@ import dev.freshet.error.RequestException;
 import dev.freshet.planner.Action;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.MappedEvents;
+import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.planner.Trigger;
@@ -29,8 +31,10 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -46,6 +50,7 @@ final class Dispatcher {
     private record TriggerInput(Trigger trigger, Trigger.Input input) {}
 
     private final StageContext context;
+    private final Supplier<InForce> inForce;
     private final Models models;
     private final int partition;
     private final AdmitWatermarks watermarks;
@@ -58,6 +63,7 @@ final class Dispatcher {
 
     Dispatcher(
             StageContext context,
+            Supplier<InForce> inForce,
             Models models,
             int partition,
             AdmitWatermarks watermarks,
@@ -65,6 +71,7 @@ final class Dispatcher {
             StageOutput output) {
         this.context = context;
         this.models = models;
+        this.inForce = inForce;
         this.partition = partition;
         this.watermarks = watermarks;
         this.envelopes = envelopes;
@@ -80,7 +87,8 @@ final class Dispatcher {
                 .toList();
     }
 
-    void dispatch(RoutedEvent routed) {
+    void dispatch(RoutedEvent given) {
+        RoutedEvent routed = given.withAllColumns();
         event.moveTo(routed.cells(), 0);
         if (!sendRows(routed)) {
             return;
@@ -107,7 +115,9 @@ final class Dispatcher {
             }
         }
         for (SourcePlan child : routed.source().children()) {
-            dispatchMapped(child, routed);
+            if (!inForce.get().isGone(child, context.clock())) {
+                dispatchMapped(child, routed);
+            }
         }
     }
 
@@ -115,7 +125,24 @@ final class Dispatcher {
      * Makes a trigger's lookups for an event again, under the present definitions. Keep tells whether it still has the
      * rows.
      */
-    void restart(Trigger trigger, RoutedEvent routed) {
+    void restart(Trigger earlier, RoutedEvent routed) {
+        InForce now = inForce.get();
+        Optional<Trigger> successor = now.stateOf(earlier.piece()) != InForce.State.DROPPED
+                ? Optional.of(earlier)
+                : now.outputsAt(Integer.MAX_VALUE).stream()
+                        .filter(output -> output.name().equals(earlier.name()))
+                        .findAny();
+        successor.ifPresent(trigger -> {
+            SourcePlan source = trigger.source();
+            if (source == routed.source() || (source.readsTopics() && source.hasEventsOf(routed.source()))) {
+                lookUpAgain(trigger, routed.withColumnsOf(source));
+            } else {
+                reportSkipped(routed, trigger, "was replaced while the event was under way");
+            }
+        });
+    }
+
+    private void lookUpAgain(Trigger trigger, RoutedEvent routed) {
         event.moveTo(routed.cells(), 0);
         try {
             lookUp(trigger, routed, routed.late(), KeepMessage.Restarted::new);
@@ -145,10 +172,18 @@ final class Dispatcher {
 
     /** Events that are loaded without scoring publish nothing, but feed other sources all the same. */
     private boolean isMeantFor(Trigger trigger, RoutedEvent routed) {
-        if (trigger.action() instanceof Action.Score score) {
-            return routed.tags().emitsResults() && models.has(score.scorer());
+        if (!trigger.isOutput()) {
+            return !inForce.get().isGone(trigger, context.clock());
         }
-        return routed.tags().emitsResults() || trigger.target() != null;
+        return routed.tags().emitsResults()
+                && routed.tags().fires(trigger)
+                && (!(trigger.action() instanceof Action.Score score) || canDecide(score.scorer()));
+    }
+
+    /** A model that has just been chosen may not be loaded here yet. */
+    private boolean canDecide(ScorerPlan scorer) {
+        InForce.Lineup lineup = inForce.get().lineupOf(scorer.name());
+        return models.has(scorer) || (lineup != null && lineup.hasModel());
     }
 
     /** Sends all of the rows or, if a user's function fails on the event, none. */
@@ -157,7 +192,9 @@ final class Dispatcher {
         byte[] @Nullable [] rows = new byte[2 * timelines.size()][];
         try {
             for (int i = 0; i < timelines.size(); i++) {
-                byte[] key = timelines.get(i).keyOf(event);
+                byte[] key = inForce.get().isGone(timelines.get(i), context.clock())
+                        ? null
+                        : timelines.get(i).keyOf(event);
                 if (key != null) {
                     rows[2 * i] = key;
                     rows[2 * i + 1] = timelines.get(i).cellsOf(event);
@@ -226,7 +263,7 @@ final class Dispatcher {
                 routed.tie(),
                 Math.max(1, lookupCount),
                 late,
-                context.plan().revision());
+                context.plan().stamp());
         byte[] carried = FiringInputs.ofEvent(trigger, routed);
         if (lookupCount == 0) {
             envelopes.add(partition, message.apply(LookupRequest.withoutKey(firing, routed.routedAt(), carried)));

@@ -3,7 +3,6 @@ package dev.freshet.engine.admit;
 import dev.freshet.engine.event.RoutedEvent;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.planner.SourcePlan;
-import dev.freshet.store.value.ByteReader;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,9 +17,8 @@ final class NewestEvent {
     private long time;
     private long warnedAt;
 
-    /** Starts from a stored {@link Horizon}. State from before these were stored has none. */
-    NewestEvent(@Nullable ByteReader saved) {
-        restored = saved != null && saved.hasMore() ? Horizon.read(saved) : Horizon.NONE;
+    NewestEvent(Horizon restored) {
+        this.restored = restored;
         time = restored.newestTime();
     }
 

@@ -36,8 +36,8 @@ public final class RecordedCalls {
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Call(String source, long time, byte[] tie, byte[] checksum, long stamp) {
-        public static Call of(String source, long time, byte[] tie, byte[] cells, EventTags tags) {
-            return new Call(source, time, tie, Deduplicator.checksumOf(cells), tags.call());
+        public static Call of(SourcePlan source, long time, byte[] tie, byte[] cells, EventTags tags) {
+            return new Call(source.name(), time, tie, Deduplicator.checksumOf(source, cells), tags.call());
         }
 
         /** That of an event that has an id. */
@@ -46,7 +46,7 @@ public final class RecordedCalls {
                     source.name(),
                     event.time(),
                     Ties.ofId(requireNonNull(event.id())),
-                    Deduplicator.checksumOf(event.cells()),
+                    Deduplicator.checksumOf(source, event.cells()),
                     stamp);
         }
 
@@ -127,7 +127,7 @@ public final class RecordedCalls {
                 ? null
                 : committed.get(call.eventKey());
         byte[] checksum = stored != null ? stored : putIfAbsent(call, call.eventKey(), call.checksum());
-        if (checksum != null && !Arrays.equals(checksum, call.checksum())) {
+        if (checksum != null && !Deduplicator.agree(checksum, call.checksum())) {
             return new Earlier(Verdict.CONFLICTS, List.of());
         }
         if (call.isOfTopic()) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads one envelope from route. It drops what has been read before by its offset, and reports gaps in the offsets. */
+/** Reads one envelope from route or a backfill. It drops what has been read before by its offset, and reports gaps in the offsets. */
 final class SourceEnvelope implements RouteMessage.Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(SourceEnvelope.class);
 
@@ -29,6 +29,7 @@ final class SourceEnvelope implements RouteMessage.Receiver {
     private final StageOutput output;
     private final Consumer<RoutedEvent> events;
     private final SourcePartition from;
+    private final SourcePartition place;
     private final long topicId;
     private final boolean inbox;
 
@@ -52,7 +53,8 @@ final class SourceEnvelope implements RouteMessage.Receiver {
         from = header.partition();
         topicId = header.topicId();
         inbox = context.topics().isInbox(from.topic());
-        firstNew = firstNewAfter(offsets.of(from));
+        place = header.backfill() == 0 ? from : from.inBackfill(header.backfill());
+        firstNew = firstNewAfter(offsets.of(place));
     }
 
     private long firstNewAfter(SourceOffsets.Place known) {
@@ -110,29 +112,29 @@ final class SourceEnvelope implements RouteMessage.Receiver {
         if (gap != null) {
             report(gap);
             firstNew = Math.min(firstNew, gap.firstNew());
-            if (offsets.of(from).topicId() == topicId) {
-                offsets.put(from, new SourceOffsets.Place(topicId, firstNew));
+            if (offsets.of(place).topicId() == topicId) {
+                offsets.put(place, new SourceOffsets.Place(topicId, firstNew));
             }
         }
     }
 
     @Override
     public void on(RouteMessage.Resumed resumed) {
-        SourceOffsets.Place known = offsets.of(from);
+        SourceOffsets.Place known = offsets.of(place);
         // News of an earlier topic is out of date once this one has been read.
         if (resumed.topicId() == topicId || known.topicId() != topicId) {
-            offsets.put(from, known.advancedTo(resumed.topicId(), resumed.nextOffset()));
-            firstNew = firstNewAfter(offsets.of(from));
+            offsets.put(place, known.advancedTo(resumed.topicId(), resumed.nextOffset()));
+            firstNew = firstNewAfter(offsets.of(place));
         }
     }
 
     @Override
     public void on(RouteMessage.ReadBelow read) {
-        SourceOffsets.Place known = offsets.of(from);
+        SourceOffsets.Place known = offsets.of(place);
         if (known.topicId() != topicId && known.topicId() != SourceTopics.NO_ID) {
             report(OffsetGap.madeAgain(from, known.nextOffset()));
         }
-        offsets.put(from, known.advancedTo(topicId, read.nextOffset()));
+        offsets.put(place, known.advancedTo(topicId, read.nextOffset()));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.freshet.engine.control;
 
 import dev.freshet.planner.Difference;
+import dev.freshet.planner.Lineage;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -50,7 +51,7 @@ public final class ChangeHistory {
                     case DEPLOY -> " went live with " + model;
                     case SHADOW -> " got the shadow " + model;
                     case END_SHADOW -> " ended its shadow";
-                    case ROLL_BACK -> " was rolled back";
+                    case ROLL_BACK, WITHDRAW -> " was rolled back";
                 };
     }
 
@@ -70,6 +71,8 @@ public final class ChangeHistory {
                                             .stream()
                                             .map(Difference.Change::describe)
                                             .collect(Collectors.joining("; ")));
+        } else if (record instanceof RevisionRecord change) {
+            return about(versions, change.version(), version -> describe(change, versions.revisionsOf(version.id())));
         } else if (record instanceof ControlRecord.CutOver) {
             Versions.Handover handover = versions.announced();
             return handover == null ? null : about(versions, handover.version(), version -> " took over publishing");
@@ -79,6 +82,30 @@ public final class ChangeHistory {
             return "Scorer " + reference.scorer() + " took " + reference.origin() + " as its reference";
         }
         return record instanceof ControlRecord.Erased erased ? "Keys of " + erased.entity() + " were erased" : null;
+    }
+
+    private static @Nullable String describe(RevisionRecord record, Revisions revisions) {
+        Lineage lineage = revisions.lineage();
+        if (record instanceof RevisionRecord.Defined defined
+                && lineage != null
+                && defined.after() == revisions.changedAt()) {
+            return " now "
+                    + Difference.changes(
+                                    lineage.manifests()
+                                            .get(lineage.manifests().size() - 1)
+                                            .definitions(),
+                                    defined.manifest().definitions())
+                            .stream()
+                            .map(Difference.Change::describe)
+                            .collect(Collectors.collectingAndThen(
+                                    Collectors.joining("; "),
+                                    words -> words.isEmpty() ? "has another revision" : words));
+        } else if (record instanceof RevisionRecord.Dropped dropped && dropped.after() == revisions.changedAt()) {
+            return " dropped " + dropped.pieces().size() + " pieces of its state";
+        }
+        return record instanceof RevisionRecord.Backfilled whole
+                ? " finished the backfill of revision " + whole.revision()
+                : null;
     }
 
     private static @Nullable String about(Versions versions, long id, Function<Version, @Nullable String> words) {

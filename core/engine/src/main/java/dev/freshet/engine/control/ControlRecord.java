@@ -24,9 +24,29 @@ import java.util.Set;
     @JsonSubTypes.Type(name = "model_stored", value = ControlRecord.ModelStored.class),
     @JsonSubTypes.Type(name = "model_chosen", value = ControlRecord.ModelChosen.class),
     @JsonSubTypes.Type(name = "referenced", value = ControlRecord.Referenced.class),
-    @JsonSubTypes.Type(name = "erased", value = ControlRecord.Erased.class)
+    @JsonSubTypes.Type(name = "erased", value = ControlRecord.Erased.class),
+    @JsonSubTypes.Type(name = "defined", value = RevisionRecord.Defined.class),
+    @JsonSubTypes.Type(name = "joined", value = RevisionRecord.Joined.class),
+    @JsonSubTypes.Type(name = "settling", value = RevisionRecord.Settling.class),
+    @JsonSubTypes.Type(name = "settled", value = RevisionRecord.Settled.class),
+    @JsonSubTypes.Type(name = "backfilled", value = RevisionRecord.Backfilled.class),
+    @JsonSubTypes.Type(name = "unused", value = RevisionRecord.Unused.class),
+    @JsonSubTypes.Type(name = "dropped", value = RevisionRecord.Dropped.class)
 })
-public sealed interface ControlRecord {
+public sealed interface ControlRecord
+        permits RevisionRecord,
+                ControlRecord.Founded,
+                ControlRecord.Revised,
+                ControlRecord.Subscribed,
+                ControlRecord.Archiving,
+                ControlRecord.Announced,
+                ControlRecord.CutOver,
+                ControlRecord.Finished,
+                ControlRecord.Removed,
+                ControlRecord.ModelStored,
+                ControlRecord.ModelChosen,
+                ControlRecord.Referenced,
+                ControlRecord.Erased {
     /** Adds it to the state, given its offset in the topic. */
     void applyTo(ControlState state, long offset);
 
@@ -51,7 +71,7 @@ public sealed interface ControlRecord {
     }
 
     /**
-     * A version's definitions have changed in place.
+     * The first release has changed a version's definitions in place.
      *
      * @param replaces the offset of the control record with its last manifest
      */
@@ -82,7 +102,7 @@ public sealed interface ControlRecord {
             implements ControlRecord {
         @Override
         public void applyTo(ControlState state, long offset) {
-            state.versions().apply(this);
+            state.versions().apply(offset, this);
         }
 
         /** Whether it takes any record from the archive. */

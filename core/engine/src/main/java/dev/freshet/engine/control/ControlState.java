@@ -2,6 +2,7 @@ package dev.freshet.engine.control;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the control topic's records add up to.
@@ -16,6 +17,11 @@ public record ControlState(
         ChangeHistory history) {
     public ControlState() {
         this(new Versions(), new ModelRegistry(), new Erasures(), new ConcurrentHashMap<>(), new ChangeHistory());
+    }
+
+    /** What holds for a version, or null if it has been removed. */
+    public @Nullable TopicAssignment assignmentOf(long version) {
+        return versions.assignmentOf(version, models);
     }
 
     public void apply(long offset, long writtenAt, ControlRecord record) {

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes two versions hand over at the same offsets, so that each event is decided once.
+ * Makes two versions hand over at the same offsets, so that each event is decided once. A {@link Cut} is fixed in the same way.
  *
  * <p>Neither version may route past those offsets without knowing of them. So route works only under a lease, which runs
  * from the last time that this instance saw no cut-over announced. The offsets are the topics' ends a whole lease after
@@ -54,23 +54,26 @@ public final class CutOverLease {
      *
      * @param readAt when that reading began
      * @param position that it has reached
-     * @return an announcement whose offsets the caller is to fix now, with a {@link ControlRecord.CutOver}
+     * @return an announcement whose offsets the caller is to fix now, with a {@link ControlRecord.CutOver} or a {@link RevisionRecord.Settled}
      */
     public OptionalLong renew(long readAt, long position) {
-        Versions.Handover announced = versions.announced();
-        if (announced == null) {
-            // Another thread may have applied a record that the position does not show yet.
-            boolean changed = position != seenPosition || announcement != null;
-            lease = new Lease(
-                    changed ? assignments.get() : latest(),
-                    readAt + timing.lease().toNanos());
-            seenPosition = position;
+        Versions.Handover handover = versions.announced();
+        OptionalLong announced = handover != null
+                ? OptionalLong.of(handover.id())
+                : versions.revisionsOf(latest().version().id()).announced();
+        // Another thread may have applied a record that the position does not show yet.
+        boolean changed = position != seenPosition || announcement != null;
+        lease = new Lease(
+                changed ? assignments.get() : latest(),
+                announced.isEmpty() ? readAt + timing.lease().toNanos() : lease.until());
+        seenPosition = position;
+        if (announced.isEmpty()) {
             announcement = null;
-        } else if (announcement == null || announcement.id() != announced.id()) {
-            announcement = new Announcement(announced.id(), ticker.getAsLong());
+        } else if (announcement == null || announcement.id() != announced.getAsLong()) {
+            announcement = new Announcement(announced.getAsLong(), ticker.getAsLong());
         } else if (ticker.getAsLong() - announcement.seenAt()
                 > timing.lease().plus(timing.leaseMargin()).toNanos()) {
-            return OptionalLong.of(announced.id());
+            return announced;
         }
         return OptionalLong.empty();
     }

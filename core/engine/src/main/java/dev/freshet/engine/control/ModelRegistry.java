@@ -19,7 +19,9 @@ public final class ModelRegistry {
         DEPLOY,
         SHADOW,
         END_SHADOW,
-        ROLL_BACK
+        ROLL_BACK,
+        /** The first model for some features is rolled back, so the features before them decide again. */
+        WITHDRAW
     }
 
     /** A model, numbered from 1 in the order in which its scorer was given them. */
@@ -54,6 +56,7 @@ public final class ModelRegistry {
                                             .toList(),
                             Objects.equals(model, shadow) ? null : shadow,
                             true);
+                case WITHDRAW -> new Choice(List.of(), shadow, true);
                 case SHADOW, END_SHADOW -> new Choice(history, model, deployed);
                 case ROLL_BACK ->
                     history.size() < 2 ? this : new Choice(history.subList(0, history.size() - 1), shadow, true);

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param scoredFrom those below were there before the deployment
  * @param readFrom those below come from the archive
  * @param ofArchive if the partition is an archive's, the offsets of the original topic below which its records count
+ * @param starts the offset at which each revision after the first has started
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 public record OffsetRanges(
@@ -16,8 +17,9 @@ public record OffsetRanges(
         long scoredFrom,
         long readFrom,
         boolean archived,
-        @Nullable Offsets ofArchive) {
-    public static final OffsetRanges ALL = new OffsetRanges(new long[] {0}, 0, 0, false, null);
+        @Nullable Offsets ofArchive,
+        long[] starts) {
+    public static final OffsetRanges ALL = new OffsetRanges(new long[] {0}, 0, 0, false, null, new long[0]);
 
     public boolean publishes(long offset) {
         return offset >= scoredFrom && owns(offset);
@@ -25,6 +27,15 @@ public record OffsetRanges(
 
     public boolean archives(long offset) {
         return archived && owns(offset);
+    }
+
+    /** The last revision whose pieces route feeds with a record. */
+    public int revisionAt(long offset) {
+        int revision = starts.length;
+        while (revision > 0 && offset < starts[revision - 1]) {
+            revision--;
+        }
+        return revision;
     }
 
     public boolean isArchive() {

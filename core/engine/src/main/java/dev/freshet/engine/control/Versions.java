@@ -23,6 +23,7 @@ public final class Versions {
     public record Handover(long id, long version, Map<String, Offsets> from) {}
 
     private final Map<Long, Version> byId = new LinkedHashMap<>();
+    private final Map<Long, Revisions> revisions = new HashMap<>();
     private final List<Handover> handovers = new ArrayList<>();
     private final Map<Long, Handover> unfinished = new HashMap<>();
     private final Map<String, Offsets> scoredFrom = new HashMap<>();
@@ -42,7 +43,24 @@ public final class Versions {
                         : version);
     }
 
-    synchronized void apply(ControlRecord.Subscribed subscribed) {
+    synchronized void apply(long offset, RevisionRecord record) {
+        if (revisionsOf(record.version()).apply(offset, record) && record instanceof RevisionRecord.Defined defined) {
+            sourceTopics.addAll(defined.inboxes());
+            sharedTopics.addAll(defined.shared());
+            feeds.addAll(defined.feeds());
+        }
+    }
+
+    public synchronized Revisions revisionsOf(long version) {
+        return revisions.computeIfAbsent(version, any -> new Revisions());
+    }
+
+    synchronized void apply(long offset, ControlRecord.Subscribed subscribed) {
+        Version before = byId.get(subscribed.version());
+        ControlRecord.Subscribed known = before == null ? null : before.topics().get(subscribed.topic());
+        if (known == null || !Set.copyOf(known.sources()).equals(Set.copyOf(subscribed.sources()))) {
+            revisionsOf(subscribed.version()).subscribed(offset, subscribed.topic(), known == null);
+        }
         byId.computeIfPresent(subscribed.version(), (id, version) -> version.subscribed(subscribed));
         scoredFrom.putIfAbsent(subscribed.topic(), subscribed.scoredFrom());
         sourceTopics.add(subscribed.topic());
@@ -174,11 +192,15 @@ public final class Versions {
         return Set.copyOf(feeds);
     }
 
-    /** What holds for a version, or null if it has been removed. */
-    public synchronized @Nullable TopicAssignment assignmentOf(long version) {
+    synchronized @Nullable TopicAssignment assignmentOf(long version, ModelRegistry models) {
         Version own = byId.get(version);
         return own == null
                 ? null
-                : new TopicAssignment(own, List.copyOf(handovers), Map.copyOf(scoredFrom), Set.copyOf(archived));
+                : new TopicAssignment(
+                        own,
+                        List.copyOf(handovers),
+                        Map.copyOf(scoredFrom),
+                        Set.copyOf(archived),
+                        revisionsOf(version).standing(models));
     }
 }

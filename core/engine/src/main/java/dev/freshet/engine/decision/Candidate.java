@@ -1,6 +1,7 @@
 package dev.freshet.engine.decision;
 
 import dev.freshet.definition.Warnings;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,4 +16,11 @@ public record Candidate(
         boolean late,
         boolean timedOut,
         @Nullable Object[] features,
-        Warnings warnings) {}
+        Warnings warnings) {
+    /** With only the features at some places. */
+    Candidate narrowedTo(int[] places) {
+        @Nullable Object[] some = new Object[places.length];
+        Arrays.setAll(some, index -> features[places[index]]);
+        return new Candidate(id, time, late, timedOut, some, warnings.narrowedTo(places));
+    }
+}

@@ -23,6 +23,9 @@ public final class Models implements AutoCloseable {
     /** What is live for a scorer that has rules, until it has a model. */
     public static final Named RULES = new Named("rules", null);
 
+    /** What is live for features that only a shadow has been given so far. */
+    public static final Named NONE = new Named("none", null);
+
     private static final InUse RULES_ALONE = new InUse(RULES, null);
 
     /** One scorer's models. */
@@ -41,6 +44,8 @@ public final class Models implements AutoCloseable {
     /** Held for reading while a model runs, so that none is closed under its caller. */
     private final ReadWriteLock running = new ReentrantReadWriteLock();
 
+    private volatile Runnable catchUp = () -> {};
+
     /** Takes over the models, by the name of their scorer. */
     public Models(Map<String, Model> models) {
         models.forEach((scorer, model) -> byScorer.put(scorer, new InUse(new Named(model.name(), model), null)));
@@ -52,15 +57,40 @@ public final class Models implements AutoCloseable {
     }
 
     public @Nullable InUse of(ScorerPlan scorer) {
-        InUse models = byScorer.get(scorer.name());
-        return models != null || scorer.spec().rules().isEmpty() || awaitingModel.contains(scorer.name())
-                ? models
-                : RULES_ALONE;
+        InUse models = loadedFor(scorer);
+        if (models != null && !models.live().equals(NONE)) {
+            return models;
+        }
+        return scorer.spec().rules().isEmpty() || awaitingModel.contains(scorer.modelsKey()) ? null : RULES_ALONE;
+    }
+
+    /** The same, also where only a shadow is loaded. */
+    public @Nullable InUse loadedFor(ScorerPlan scorer) {
+        return byScorer.get(scorer.modelsKey());
+    }
+
+    /** Gives it what loads the models that have been chosen by now. */
+    public void catchUpWith(Runnable loading) {
+        catchUp = loading;
+    }
+
+    /** Of a scorer's revisions, the one that decides what has been read for {@code read}: the live one if it can, or else any. */
+    public ScorerPlan decidingFor(ScorerPlan read, ScorerPlan live) {
+        ScorerPlan wanted = read.covered().containsKey(live) ? live : read;
+        if (!has(wanted)) {
+            catchUp.run();
+        }
+        return has(wanted)
+                ? wanted
+                : Stream.concat(Stream.of(read), read.covered().keySet().stream())
+                        .filter(this::has)
+                        .findFirst()
+                        .orElse(read);
     }
 
     /** Keeps a scorer that has lost its model from approving by its rules alone. */
     public void awaitModel(ScorerPlan scorer) {
-        awaitingModel.add(scorer.name());
+        awaitingModel.add(scorer.modelsKey());
     }
 
     /** That of a scorer that has a model. */
@@ -79,7 +109,7 @@ public final class Models implements AutoCloseable {
         InUse before;
         running.writeLock().lock();
         try {
-            before = byScorer.put(scorer.name(), next);
+            before = byScorer.put(scorer.modelsKey(), next);
         } finally {
             running.writeLock().unlock();
         }
@@ -91,6 +121,24 @@ public final class Models implements AutoCloseable {
     /** One outcome for each event, with that of the shadow model beside it. */
     public List<Outcome> score(ScorerPlan scorer, List<Candidate> events) {
         return run(scorer, events, true);
+    }
+
+    /** The same where an earlier revision decides by some of the features that have been read, and the shadow takes them all. */
+    public List<Outcome> score(ScorerPlan read, ScorerPlan live, List<Candidate> events) {
+        int[] places = read.covered().get(live);
+        if (places == null) {
+            return score(read, events);
+        }
+        running.readLock().lock();
+        try {
+            InUse next = loadedFor(read);
+            Named shadow = next == null ? null : next.shadow();
+            List<Outcome> decided = run(
+                    live, events.stream().map(event -> event.narrowedTo(places)).toList(), shadow == null);
+            return shadow == null ? decided : beside(decided, shadow.name(), new Decider(read, shadow).decide(events));
+        } finally {
+            running.readLock().unlock();
+        }
     }
 
     /** One outcome for each event, from the live model alone. */

@@ -7,8 +7,10 @@ import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
+import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +68,44 @@ public record RoutedEvent(
         return new RoutedEvent(source, routedAt, time, tie, tags, cells, new FromEvent(label, late));
     }
 
+    /** The same event, as one of a source that has the same events. */
+    public RoutedEvent as(SourcePlan other, EventTags newTags) {
+        return new RoutedEvent(other, routedAt, time, tie, newTags, cells, provenance);
+    }
+
+    /** With nulls for the columns that the instance which routed it did not know. */
+    public RoutedEvent withAllColumns() {
+        int count = source.spec().columns().size();
+        return source.widths().size() == 1 || new Cells().moveTo(cells, 0).has(count - 1, cells.length)
+                ? this
+                : new RoutedEvent(
+                        source, routedAt, time, tie, tags, Values.encode(Values.decodeUpTo(cells, count)), provenance);
+    }
+
+    /** The same event, as one of its own source or of a lower level. */
+    public RoutedEvent withColumnsOf(SourcePlan other) {
+        return new RoutedEvent(
+                        other,
+                        routedAt,
+                        time,
+                        tie,
+                        tags,
+                        Values.encode(Values.decodeUpTo(
+                                cells, columnsSharedWith(other).size())),
+                        provenance)
+                .withAllColumns();
+    }
+
+    /** A level has the columns that its source had in its revision, and then its own. */
+    private List<ColumnSpec> columnsSharedWith(SourcePlan other) {
+        List<ColumnSpec> own = source.spec().columns();
+        List<ColumnSpec> all = other.spec().columns();
+        return IntStream.range(0, Math.min(own.size(), all.size()))
+                .takeWhile(index -> own.get(index).name().equals(all.get(index).name()))
+                .mapToObj(all::get)
+                .toList();
+    }
+
     public @Nullable Object label() {
         return provenance.label();
     }
@@ -97,7 +137,7 @@ public record RoutedEvent(
     }
 
     public byte[] toDeadLetter(DeadLetter.Reason reason, String detail, long now) {
-        List<ColumnSpec> columns = source.declared().spec().columns();
+        List<ColumnSpec> columns = columnsSharedWith(source.declared());
         return new DeadLetter(source.declared().name(), reason, detail, tags.load()).toJson(now, out -> {
             if (provenance instanceof FromTopic read) {
                 DeadLetter.writeOrigin(out, read.partition(), read.offset());
@@ -106,7 +146,7 @@ public record RoutedEvent(
                     out,
                     "event",
                     columns.stream().map(ColumnSpec::label).toList(),
-                    Values.decode(cells, columns.size()));
+                    Values.decodeUpTo(cells, columns.size()));
         });
     }
 }

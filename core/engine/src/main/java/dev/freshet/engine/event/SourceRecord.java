@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +43,35 @@ public record SourceRecord(
      * @param userTopic the user's topic that it was written to, or null if it is an inbox's
      */
     public @Nullable Event eventOf(SourcePlan source, @Nullable String userTopic, Formats formats) {
-        EventDecoder decoder = source.decoder();
+        return eventOf(source, userTopic, formats, (event, complaint) -> {});
+    }
+
+    /** The same. {@code leftOut} hears why an event counts without the columns that later revisions have added. */
+    public @Nullable Event eventOf(
+            SourcePlan source,
+            @Nullable String userTopic,
+            Formats formats,
+            BiConsumer<Event, RequestException> leftOut) {
+        List<EventDecoder> decoders = source.recordDecoders();
+        RequestException complaint = null;
+        for (int next = 0; ; next++) {
+            try {
+                Event event = eventOf(source, decoders.get(next), userTopic, formats);
+                if (event != null && complaint != null) {
+                    leftOut.accept(event, complaint);
+                }
+                return event;
+            } catch (RequestException refused) {
+                if (next == decoders.size() - 1) {
+                    throw refused;
+                }
+                complaint = refused;
+            }
+        }
+    }
+
+    private @Nullable Event eventOf(
+            SourcePlan source, EventDecoder decoder, @Nullable String userTopic, Formats formats) {
         if (userTopic == null) {
             return decoder.decode(value, timestamp, readAt);
         }

@@ -11,7 +11,6 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The start of a keep partition's own record, which is all that a standby reads of it.
@@ -28,18 +27,23 @@ record KeepRecord(long savedAt, long storedBelow, Coverage coverage, List<Long> 
 
     static KeepRecord read(Stage.Saved saved, StageContext context, TopicAssignment assignment) {
         ByteReader in = saved.in();
+        int sources = context.plan().sources().size();
         if (saved.format() == 1) {
             FormatOneProgress stored = FormatOneProgress.read(in);
             FormatOneProgress.readTable(in);
             Coverage coverage = Coverage.of(stored.table(), context.plan(), context.topics(), assignment);
-            return new KeepRecord(Collections.max(coverage.caughtUpAt()), 0, coverage, stored.times());
+            return new KeepRecord(
+                    Collections.max(coverage.caughtUpAt()),
+                    0,
+                    coverage,
+                    Stage.Saved.fitted(stored.times(), sources, Progress.NEVER));
         }
-        int sources = context.plan().sources().size();
+
         return new KeepRecord(
                 in.readLong(),
                 in.readUnsigned(),
-                Coverage.read(in, sources),
-                Stream.generate(in::readLong).limit(sources).toList());
+                Coverage.read(in, saved.sources()).fittedTo(sources),
+                saved.perSource(context.plan(), in::readLong, Progress.NEVER));
     }
 
     /** What is known to be covered, given a frontier that holds for the timelines. */

@@ -1,6 +1,7 @@
 package dev.freshet.engine.keep;
 
 import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.message.DerivedEvent;
 import dev.freshet.engine.message.KeepMessage;
 import dev.freshet.engine.message.LookupRequest;
@@ -62,7 +63,7 @@ public final class KeepStage extends Stage {
             int partition,
             OrderedStore store,
             StageOutput output) {
-        super(Hop.KEEP, partition, store, output);
+        super(Hop.KEEP, context.plan(), control, partition, store, output);
         this.context = context;
         this.control = control;
         this.output = output;
@@ -76,12 +77,17 @@ public final class KeepStage extends Stage {
                 : KeepRecord.read(saved, context, control.assignment());
         horizons = flushed.horizons();
         ByteReader in = saved == null ? null : saved.in();
-        boolean revised = in != null && in.readCount() != plan.revision();
+        boolean revised = in != null && in.readCount() != plan.stamp();
         long before = in == null ? NOT_REVISED : in.readUnsigned();
         revisedAt = revised ? startedAt : before;
-        timelines = new TimelineStore(context, control.erasures(), store, in);
+        timelines = new TimelineStore(context, control, store, in);
         triggers = plan.triggers().stream()
-                .map(trigger -> new TriggerState(context, trigger, store, timelines.records(), saved))
+                .map(trigger -> new TriggerState(
+                        context,
+                        trigger,
+                        store,
+                        timelines.records(),
+                        saved != null && trigger.index() < saved.triggersIn(plan) ? saved : null))
                 .toList();
         committed = snapshot();
         reader = new LookupReader(context, timelines.records(), envelopes);
@@ -122,7 +128,7 @@ public final class KeepStage extends Stage {
 
     /** How many events have ever come too late for a trigger's results in this partition. */
     public long missed(Trigger trigger) {
-        return committed.missed().get(trigger.index());
+        return committed.missed().get(trigger.timersOwner().index());
     }
 
     /** The timelines for readers on any thread, given the store's view of what is committed. */
@@ -136,11 +142,14 @@ public final class KeepStage extends Stage {
         var unused = visible(committed);
         timelines.recover();
         Frontier arrived = frontiers.at(offset);
+        InForce inForce = inForce();
+        Coverage coverage = triggers.isEmpty() ? flushed.coverage() : flushed.coverageAt(arrived);
         for (TriggerState state : triggers) {
+            Trigger trigger = heirOf(state, inForce);
+            boolean gone = inForce.isGone(trigger, context.clock());
             state.release(
-                    arrived,
-                    (request, timedOut) ->
-                            reader.answer(state.trigger, request, flushed.coverageAt(arrived), horizons, timedOut));
+                    arrived.of(trigger),
+                    (request, timedOut) -> reader.answer(trigger, request, coverage, horizons, timedOut, gone));
         }
     }
 
@@ -148,13 +157,22 @@ public final class KeepStage extends Stage {
     protected boolean hasWork() {
         Frontier arrived = frontiers.at(nextOffset());
         return context.now() - flushed.savedAt() > context.timing().refresh().toMillis()
-                || triggers.stream().anyMatch(state -> state.isDue(arrived))
+                || triggers.stream().anyMatch(state -> state.isDue(arrived.of(heirOf(state, inForce()))))
                 || timelines.hasWork(horizonsAt(arrived));
     }
 
     @Override
     protected void read(int format, ByteReader in) {
         KeepMessage.readAll(format, in, plan, new Messages(context.now()));
+    }
+
+    private Trigger heirOf(TriggerState state, InForce inForce) {
+        return state.trigger.isTimed() && plan.revisions() > 1 ? inForce.heirOf(state.trigger) : state.trigger;
+    }
+
+    /** Where a trigger's lookups wait. */
+    private TriggerState stateOf(Trigger trigger) {
+        return triggers.get(trigger.timersOwner().index());
     }
 
     private void send(TableChanges changes) {
@@ -170,7 +188,7 @@ public final class KeepStage extends Stage {
         Frontier arrived = frontiers.at(nextOffset());
         long now = context.now();
         long backlog = context.timing().backlog().toMillis();
-        if (arrived.isBehind(plan, now - backlog) && now - storedAt < backlog && timelines.canJournal()) {
+        if (arrived.isBehind(now - backlog) && now - storedAt < backlog && timelines.canJournal()) {
             timelines.journal();
             flushed = new KeepRecord(now, flushed.storedBelow(), flushed.coverage(), horizons);
         } else {
@@ -184,15 +202,17 @@ public final class KeepStage extends Stage {
         output.report(new Report.Kept(
                 partition,
                 flushed.storedBelow(),
-                triggers.stream().map(state -> state.progress(nextOffset())).toList()));
+                plan.triggers().stream()
+                        .map(trigger -> stateOf(trigger).progress(nextOffset()))
+                        .toList()));
         flushed.writeTo(out);
-        out.writeUnsigned(plan.revision()).writeUnsigned(revisedAt);
+        out.writeUnsigned(plan.stamp()).writeUnsigned(revisedAt);
         timelines.writeTo(out);
         triggers.forEach(state -> state.save(out));
     }
 
     /**
-     * How far pruning may go. It stays behind the lookups that wait, and behind those that restart after a revision.
+     * How far pruning may go. It stays behind the lookups that wait, and behind those that restart under a new stamp.
      */
     private List<Long> horizonsAt(Frontier arrived) {
         if (revisedAt != NOT_REVISED
@@ -202,9 +222,9 @@ public final class KeepStage extends Stage {
         List<Long> moved = new ArrayList<>();
         for (SourcePlan source : plan.sources()) {
             long horizon = arrived.of(source).horizon();
-            for (TriggerState state : triggers) {
-                if (state.trigger.awaitedSources().contains(source)) {
-                    horizon = Math.min(horizon, state.earliestTime());
+            for (Trigger trigger : plan.triggers()) {
+                if (trigger.awaitedSources().contains(source)) {
+                    horizon = Math.min(horizon, stateOf(trigger).earliestTime());
                 }
             }
             moved.add(Math.max(horizon, horizons.get(source.index())));
@@ -243,7 +263,7 @@ public final class KeepStage extends Stage {
 
         @Override
         public void on(LookupRequest request) {
-            TriggerState state = triggers.get(request.firing().trigger());
+            TriggerState state = stateOf(plan.triggers().get(request.firing().trigger()));
             state.add(state.checked(request), now, horizons);
         }
 
@@ -262,7 +282,7 @@ public final class KeepStage extends Stage {
 
         @Override
         public void on(KeepMessage.LateCheck check) {
-            triggers.get(check.trigger().index()).checkLate(check.time());
+            stateOf(check.trigger()).checkLate(check.time());
         }
     }
 }

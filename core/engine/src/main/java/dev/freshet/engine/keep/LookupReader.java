@@ -54,18 +54,26 @@ final class LookupReader {
     }
 
     /**
-     * Answers a lookup, given the progress so far, the horizons, and whether it has run out of its wait. It returns the
+     * Answers a lookup, given the progress so far, the horizons, whether it has run out of its wait, and whether its trigger is gone. It returns the
      * bytes that its read was charged for.
      */
-    long answer(Trigger trigger, LookupRequest request, Coverage arrived, List<Long> horizons, boolean timedOut) {
+    long answer(
+            Trigger trigger,
+            LookupRequest request,
+            Coverage arrived,
+            List<Long> horizons,
+            boolean timedOut,
+            boolean gone) {
         ReadBudget budget = ReadBudget.limited(() -> {});
-        Firing firing = request.firing();
+        Firing firing = trigger.isTimed() ? request.firing().of(trigger) : request.firing();
         answer.clear().writeRaw(request.carried());
-        if (!request.readsNothing() && !firing.isOutdatedBy(context.plan())) {
+        if (gone) {
+            FiringInputs.writeGone(answer);
+        } else if (!request.readsNothing() && !firing.isOutdatedBy(context.plan())) {
             Lookup lookup = trigger.selection().lookups().get(request.lookup());
             @Nullable Object[] values = read(trigger, lookup, request, budget);
             for (Lookup.Read read : lookup.reads()) {
-                // Admit lets these pass after a revision, or if it has seen less of the progress log.
+                // Admit lets these pass under a new stamp, or if it has seen less of the progress log.
                 if (firing.time() < horizons.get(read.timeline().source().index())) {
                     Arrays.fill(
                             values,

@@ -2,7 +2,9 @@ package dev.freshet.engine.keep;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.control.Erasures;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.message.KeepMessage;
 import dev.freshet.engine.message.TableChanges;
 import dev.freshet.engine.stage.StageContext;
@@ -21,8 +23,11 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TimelineStore {
     private static final int LEAST_SWEPT_AT_ONCE = 256;
+    private static final int CLEARED_AT_ONCE = 1000;
     private static final int PAGE_BYTES = 128 * 1024;
     private static final int MOST_PAGES = 64;
 
@@ -42,7 +48,11 @@ final class TimelineStore {
     private final WriteBackCache cache;
     private final long summaryBytes;
     private final TimelineWriter writer;
+    private final ControlView control;
+    private final LongSupplier clock;
     private final Erasures erasures;
+    private final Set<TimelinePlan> cleared = new HashSet<>();
+    private InForce inForce;
     private final Eraser eraser;
     private final List<Sweeper> sweepers = new ArrayList<>();
     private final List<ByteWriter> newPages = new ArrayList<>();
@@ -53,7 +63,7 @@ final class TimelineStore {
 
     private int rowsSinceSweep;
 
-    TimelineStore(StageContext context, Erasures erasures, OrderedStore store, @Nullable ByteReader saved) {
+    TimelineStore(StageContext context, ControlView control, OrderedStore store, @Nullable ByteReader saved) {
         this.store = store;
         plan = context.plan();
 
@@ -67,7 +77,10 @@ final class TimelineStore {
         }
         nextChunk = saved == null ? 0 : saved.readUnsigned();
         storedPages = saved == null ? 0 : saved.readCount();
-        this.erasures = erasures;
+        this.control = control;
+        clock = context.clock();
+        inForce = control.inForce(plan);
+        erasures = control.erasures();
         eraser = new Eraser(context, erasures, store, writer, saved == null ? 0 : saved.readCount());
     }
 
@@ -131,12 +144,19 @@ final class TimelineStore {
             cache.flush();
             eraser.work(groups);
         }
+        inForce = control.inForce(plan);
         for (TimelinePlan timeline : plan.timelines()) {
-            sweepers.get(timeline.index())
-                    .sweep(
-                            cutoffOf(timeline, horizons),
-                            LEAST_SWEPT_AT_ONCE
-                                    + rowsSinceSweep / plan.timelines().size());
+            Sweeper sweeper = sweepers.get(timeline.index());
+            if (!inForce.isGone(timeline, clock)) {
+                sweeper.sweep(
+                        cutoffOf(timeline, horizons),
+                        LEAST_SWEPT_AT_ONCE + rowsSinceSweep / plan.timelines().size());
+            } else if (!cleared.contains(timeline)) {
+                cache.flush();
+                if (!sweeper.clear(CLEARED_AT_ONCE)) {
+                    cleared.add(timeline);
+                }
+            }
         }
         rowsSinceSweep = 0;
         cache.flush();
@@ -157,7 +177,9 @@ final class TimelineStore {
         return storedPages > 0
                 || eraser.hasWork()
                 || plan.timelines().stream()
-                        .anyMatch(timeline -> sweepers.get(timeline.index()).isDue(cutoffOf(timeline, horizons)));
+                        .anyMatch(timeline -> control.inForce(plan).isGone(timeline, clock)
+                                ? !cleared.contains(timeline)
+                                : sweepers.get(timeline.index()).isDue(cutoffOf(timeline, horizons)));
     }
 
     void writeTo(ByteWriter out) {
@@ -175,7 +197,8 @@ final class TimelineStore {
 
     private void apply(KeepMessage.AddRow add) {
         Layout layout = add.timeline().layout();
-        if (!erasures.covers(add.timeline(), add.key(), add.row().time())) {
+        if (!inForce.isGone(add.timeline(), clock)
+                && !erasures.covers(add.timeline(), add.key(), add.row().time())) {
             writer.add(layout, layout.headKey(add.key()), add.row());
         }
         rowsSinceSweep++;

@@ -1,7 +1,6 @@
 package dev.freshet.engine.keep;
 
 import dev.freshet.engine.message.LookupRequest;
-import dev.freshet.engine.progress.Frontier;
 import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
@@ -87,10 +86,8 @@ final class TriggerState {
     }
 
     /** Whether {@link #release} would release any. */
-    boolean isDue(Frontier arrived) {
-        return trigger.isTimed()
-                ? timers.isDue(arrived.of(trigger))
-                : lookups.isDue(arrived.of(trigger).rule(), timesOutBefore());
+    boolean isDue(Watermark.Reading reading) {
+        return trigger.isTimed() ? timers.isDue(reading) : lookups.isDue(reading.rule(), timesOutBefore());
     }
 
     private long timesOutBefore() {
@@ -98,8 +95,7 @@ final class TriggerState {
         return wait == null ? Long.MIN_VALUE : context.now() - wait;
     }
 
-    void release(Frontier arrived, Receiver receiver) {
-        Watermark.Reading reading = arrived.of(trigger);
+    void release(Watermark.Reading reading, Receiver receiver) {
         watermark = Math.max(watermark, reading.time());
         if (trigger.isTimed()) {
             timers.release(reading, this::hasRoom, request -> scanned += receiver.release(request, false));

@@ -16,7 +16,7 @@ public sealed interface FeedbackMessage extends Message permits FeedbackMessage.
         void on(Restart restart);
     }
 
-    /** An event whose lookups were made before a revision, and must be made again. */
+    /** An event whose lookups were made under another stamp, or for a trigger that is gone, and must be made again. */
     record Restart(Trigger trigger, RoutedEvent event) implements FeedbackMessage {
         @Override
         public void writeTo(ByteWriter out) {

@@ -22,6 +22,7 @@ public final class FiringInputs {
     private static final int TIMED_OUT = -2;
     private static final int WARMING = -3;
     private static final int LATE = -4;
+    private static final int GONE = -5;
 
     public final @Nullable Object[] values;
     public byte[] cells = {};
@@ -33,6 +34,7 @@ public final class FiringInputs {
     public long routedAt;
     public boolean timedOut;
     public boolean late;
+    public boolean gone;
     public Warnings warnings = Warnings.NONE;
 
     /** Reads segments. Their values are left out unless they were made for this selection. */
@@ -43,6 +45,7 @@ public final class FiringInputs {
             switch (first) {
                 case EVENT -> readEvent(selection, in);
                 case WARMING -> warnings = warnings.with(readIndexes(in), Warnings.Kind.WARMING);
+                case GONE -> gone = true;
                 case LATE -> late = true;
                 case TIMED_OUT -> {
                     timedOut = true;
@@ -99,6 +102,11 @@ public final class FiringInputs {
     /** Says that the event is late, which the keep partitions of its other lookups may not know. */
     public static void writeLate(ByteWriter out) {
         out.writeSigned(LATE);
+    }
+
+    /** Says that a lookup was not read, since its trigger is gone. */
+    public static void writeGone(ByteWriter out) {
+        out.writeSigned(GONE);
     }
 
     public static void writeWarming(ByteWriter out, int[] warming) {

@@ -10,7 +10,7 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
-/** From route to admit. An envelope is about one source partition. */
+/** From route or a backfill to admit. An envelope is about one source partition. */
 public sealed interface RouteMessage extends Message {
     /** Takes each message of an envelope. */
     interface Receiver {
@@ -30,24 +30,28 @@ public sealed interface RouteMessage extends Message {
         void on(Progress progress);
     }
 
-    /** What an envelope starts with. */
-    record Header(SourcePartition partition, long topicId) {
+    /**
+     * What an envelope starts with.
+     *
+     * @param backfill the revision whose backfill has read the partition, or 0 for route
+     */
+    record Header(SourcePartition partition, long topicId, int backfill) {
         private static final int FROM_ROUTE = 0;
+        private static final int FROM_BACKFILL = 2;
 
-        /** Admit's topic has envelopes from score too. Their first byte tells them apart, and this reads it. */
-        public static boolean begins(ByteReader envelope) {
-            return envelope.readByte() == FROM_ROUTE;
-        }
-
-        public static Header read(ByteReader in) {
-            return new Header(SourcePartition.read(in), in.readLong());
+        /** Null if the envelope is from score, as some in admit's topic are. Their first byte tells. */
+        public static @Nullable Header read(ByteReader in) {
+            int from = in.readByte();
+            return from != FROM_ROUTE && from != FROM_BACKFILL
+                    ? null
+                    : new Header(SourcePartition.read(in), in.readLong(), from == FROM_ROUTE ? 0 : in.readCount());
         }
 
         public byte[] toBytes() {
-            return partition
-                    .writeTo(new ByteWriter(64).writeByte(FROM_ROUTE))
-                    .writeLong(topicId)
-                    .toBytes();
+            ByteWriter out = partition
+                    .writeTo(new ByteWriter(64).writeByte(backfill == 0 ? FROM_ROUTE : FROM_BACKFILL))
+                    .writeLong(topicId);
+            return (backfill == 0 ? out : out.writeUnsigned(backfill)).toBytes();
         }
     }
 

@@ -6,6 +6,7 @@ import dev.freshet.definition.Warnings;
 import dev.freshet.error.RequestException;
 import dev.freshet.store.value.Values;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,15 @@ public record FeatureRow(@Nullable Object[] values, Warnings warnings, boolean s
 
     private static final long LARGEST_RESPONSE =
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
+
+    /** With only the features at some places. */
+    FeatureRow narrowedTo(int[] places) {
+        return new FeatureRow(
+                Arrays.stream(places).mapToObj(place -> values[place]).toArray(),
+                warnings.narrowedTo(places),
+                stale,
+                lagMillis);
+    }
 
     /** Writes the fields that say how recent it is. */
     public void writeFreshness(JsonGenerator out) throws IOException {

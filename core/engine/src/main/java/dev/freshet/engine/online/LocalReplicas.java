@@ -2,6 +2,7 @@ package dev.freshet.engine.online;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.time.Progress;
@@ -75,8 +76,12 @@ public final class LocalReplicas {
         this.room = room;
         this.context = context;
         this.local = local;
-        recorded = new RecordedEvents(context, this::replicaOf);
+        recorded = new RecordedEvents(context, local::inForce, this::replicaOf);
         costly = new CostlyReads(context.timing().costlyReadWait());
+    }
+
+    InForce inForce() {
+        return local.inForce();
     }
 
     public boolean runs(int partition) {
@@ -179,6 +184,7 @@ public final class LocalReplicas {
             caughtUpAt[i] = replica.caughtUpAt(
                     request.reads().get(i).timeline().source().index());
             if (caughtUpAt[i] <= Progress.NEVER
+                    || local.inForce().isGone(request.reads().get(i).timeline(), context.clock())
                     || (stale && context.now() - caughtUpAt[i] > consistency.maxLagMillis())) {
                 return KeyResponse.ABSENT;
             }

@@ -4,6 +4,7 @@ import dev.freshet.engine.admit.AdmitStage;
 import dev.freshet.engine.admit.Horizon;
 import dev.freshet.engine.admit.RecordedCalls;
 import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.keep.KeepStage;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.keep.Standby;
@@ -59,6 +60,10 @@ public final class LocalStages {
         this.context = context;
         this.control = control;
         this.standbysAnswer = standbysAnswer;
+    }
+
+    public InForce inForce() {
+        return control.inForce(context.plan());
     }
 
     public int partitions() {
@@ -130,7 +135,7 @@ public final class LocalStages {
     /** The keep partitions here in which a token's events can be read. */
     public List<Integer> showing(Token token) {
         Map<SourcePartition, Long> offsets =
-                context.topics().offsetsIn(context.plan().sources(), token);
+                context.topics().offsetsIn(inForce().wholeSources(), token);
         return partitionsWhere(keeping, keep -> keep.visible().covers(offsets));
     }
 

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.Warnings;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.event.Partitions;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.time.SourcePartition;
@@ -72,16 +74,28 @@ public final class OnlineReader {
     private final Plan plan;
     private final LocalReplicas replicas;
     private final Map<String, ReadPlan> services = new HashMap<>();
+    private final Map<ScorerPlan, ReadPlan> scorers = new ConcurrentHashMap<>();
     private final Map<List<String>, ReadPlan> lists = new ConcurrentHashMap<>();
 
     public OnlineReader(StageContext context, LocalReplicas replicas) {
         this.context = context;
         this.plan = context.plan();
         this.replicas = replicas;
-        plan.services()
-                .forEach(service -> services.put(
-                        service.name(),
-                        new ReadPlan(plan, service.features(), plan.rolesOf(service), plan.optionalKeysOf(service))));
+        plan.services().forEach(service -> services.put(service.name(), planOf(plan, service)));
+    }
+
+    private static ReadPlan planOf(Plan pipeline, ServiceSpec service) {
+        return new ReadPlan(pipeline, service.features(), pipeline.rolesOf(service), pipeline.optionalKeysOf(service));
+    }
+
+    public InForce inForce() {
+        return replicas.inForce();
+    }
+
+    /** That of a scorer's service, in the scorer's revision. */
+    ReadPlan planFor(ScorerPlan scorer) {
+        return scorers.computeIfAbsent(
+                scorer, any -> planOf(scorer.pipeline(), scorer.pipeline().service(scorer.service())));
     }
 
     public ReadPlan planFor(String service) {
@@ -111,10 +125,12 @@ public final class OnlineReader {
 
     /** The row for the keys and fields of a JSON object, as of an instant. */
     public Pending rowFor(ReadPlan base, byte[] entity, long time) {
-        ReadPlan readPlan = base.forObject(entity);
+        ReadPlan readPlan = base.within(inForce()).forObject(entity);
         @Nullable Object[] inputs = readPlan.inputsFrom(entity);
         Function<String, @Nullable Object> given = readPlan.keysFrom(entity);
-        return new Pending(readPlan.selection(), inputs, lookup -> lookup.keyOf(given, inputs), time, null);
+        Pending row = new Pending(readPlan.selection(), inputs, lookup -> lookup.keyOf(given, inputs), time, null);
+        row.warnings = readPlan.unread();
+        return row;
     }
 
     /** The features of some events, each of which counts in its own whether or not it has been stored. */
@@ -244,7 +260,8 @@ public final class OnlineReader {
         @Nullable Object[] values = row.selection.evaluate(row.inputs);
         // A default stands in for a value that is missing, never for one that is unknown.
         for (int i = 0; i < row.warnings.kinds().size(); i++) {
-            values[i] = row.warnings.kinds().get(i) == Warnings.Kind.UNAVAILABLE ? null : values[i];
+            Warnings.Kind kind = row.warnings.kinds().get(i);
+            values[i] = kind == Warnings.Kind.UNAVAILABLE || kind == Warnings.Kind.BACKFILLING ? null : values[i];
         }
         return new FeatureRow(
                 values,

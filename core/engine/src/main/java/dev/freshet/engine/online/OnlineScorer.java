@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.freshet.decoding.Event;
 import dev.freshet.decoding.Json;
 import dev.freshet.definition.Warnings;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Candidate;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.decision.Outcome;
@@ -69,13 +70,25 @@ public record OnlineScorer(OnlineReader reader, Models models) {
     }
 
     /** Scores an event that is not recorded. Nothing else will, so a shadow model does too. */
-    public Scored score(ScorerPlan scorer, Event event, OnlineReader.Fetcher fetcher) {
-        FeatureRow row = reader.read(scorer, List.of(new IncomingEvent(event, Token.NOTHING)), fetcher)
+    public Scored score(ScorerPlan own, Event event, OnlineReader.Fetcher fetcher) {
+        InForce.Lineup lineup = lineupOf(own);
+        FeatureRow row = reader.read(lineup.read(), List.of(new IncomingEvent(event, Token.NOTHING)), fetcher)
                 .get(0);
-        return scored(
-                scorer,
-                row,
-                models.score(scorer, List.of(candidateOf(event, row))).get(0));
+        Outcome outcome = models.score(lineup.read(), lineup.live(), List.of(candidateOf(event, row)))
+                .get(0);
+        int[] places = lineup.read().covered().get(lineup.live());
+        return scored(lineup.live(), places == null ? row : row.narrowedTo(places), outcome);
+    }
+
+    /** How a scorer of this instance's pipeline decides now. It refuses one that cannot. */
+    public InForce.Lineup lineupOf(ScorerPlan own) {
+        InForce.Lineup lineup = reader.inForce().lineupOf(own.name());
+        if (lineup == null) {
+            throw RequestException.tryAgain("scorer '" + own.name()
+                    + "' is new, and its features are not whole yet; 'freshet status' shows the backfill");
+        }
+        models.require(lineup.hasModel() ? models.decidingFor(lineup.live(), lineup.live()) : lineup.live());
+        return lineup;
     }
 
     /**
@@ -83,9 +96,11 @@ public record OnlineScorer(OnlineReader reader, Models models) {
      *
      * @return for each, what gives its score or throws its refusal
      */
-    public List<Supplier<Scored>> decide(ScorerPlan scorer, List<IncomingEvent> events, OnlineReader.Fetcher fetcher) {
+    public List<Supplier<Scored>> decide(ScorerPlan own, List<IncomingEvent> events, OnlineReader.Fetcher fetcher) {
+        ScorerPlan scorer;
         List<FeatureRow> rows;
         try {
+            scorer = lineupOf(own).live();
             rows = reader.read(scorer, events, fetcher);
         } catch (RequestException refused) {
             // One event must not spoil the others. The overlay takes none twice.
@@ -94,8 +109,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
                         throw refused;
                     })
                     : events.stream()
-                            .map(event ->
-                                    decide(scorer, List.of(event), fetcher).get(0))
+                            .map(event -> decide(own, List.of(event), fetcher).get(0))
                             .toList();
         }
         List<Candidate> candidates = new ArrayList<>(rows.size());
@@ -134,13 +148,8 @@ public record OnlineScorer(OnlineReader reader, Models models) {
      * earlier comes first.
      */
     public Ranking rank(
-            ScorerPlan scorer,
-            byte[] shared,
-            List<byte[]> candidates,
-            long top,
-            long time,
-            OnlineReader.Fetcher fetcher) {
-        models.require(scorer);
+            ScorerPlan own, byte[] shared, List<byte[]> candidates, long top, long time, OnlineReader.Fetcher fetcher) {
+        ScorerPlan scorer = lineupOf(own).live();
         if (top < 1) {
             throw RequestException.badInput("'top' must be 1 or more");
         } else if (candidates.size() > MOST_CANDIDATES) {
@@ -148,7 +157,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
                     RequestException.Kind.TOO_LARGE,
                     "the request has " + candidates.size() + " candidates, and the limit is " + MOST_CANDIDATES);
         }
-        ReadPlan plan = reader.planFor(scorer.spec().service());
+        ReadPlan plan = reader.planFor(scorer);
         List<FeatureRow> rows = reader.read(
                 RequestException.each(
                         candidates,

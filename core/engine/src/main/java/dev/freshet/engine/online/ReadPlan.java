@@ -6,12 +6,16 @@ import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.SourceSpec;
+import dev.freshet.definition.Warnings;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.Roles;
 import dev.freshet.planner.Selection;
+import dev.freshet.store.value.ValueType;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Some features to read, with the decoders that take their keys and event fields from a request's JSON objects. */
 public final class ReadPlan {
+    private record Narrowed(InForce inForce, ReadPlan plan) {}
+
     private final Plan plan;
+    private final Warnings unread;
     private final Roles roles;
     private final Selection selection;
     private final List<ColumnSpec> keys;
@@ -36,9 +43,10 @@ public final class ReadPlan {
     private final List<Expression.Field> requiredFields;
     private final List<RoleChoice> choices;
     private final Map<Set<String>, ReadPlan> byFields = new ConcurrentHashMap<>();
+    private volatile @Nullable Narrowed narrowed;
 
     public ReadPlan(Plan plan, List<FeatureSpec> features, Roles roles, Set<String> optionalKeys) {
-        this(plan, features, roles, optionalKeys, List.of());
+        this(plan, features, roles, optionalKeys, List.of(), Warnings.NONE);
     }
 
     private ReadPlan(
@@ -46,7 +54,9 @@ public final class ReadPlan {
             List<FeatureSpec> features,
             Roles roles,
             Set<String> optionalKeys,
-            List<Expression> requiredRoles) {
+            List<Expression> requiredRoles,
+            Warnings unread) {
+        this.unread = unread;
         this.plan = plan;
         this.roles = roles;
         selection = plan.select(features);
@@ -104,7 +114,39 @@ public final class ReadPlan {
                 roles.in(selection.features()).entrySet().stream()
                         .filter(entity -> entities.contains(entity.getKey()) && !optionalKeys.contains(entity.getKey()))
                         .flatMap(entity -> entity.getValue().stream())
-                        .toList());
+                        .toList(),
+                unread);
+    }
+
+    /** The plan that reads only the features that are whole. The others keep their places. */
+    public ReadPlan within(InForce inForce) {
+        Narrowed known = narrowed;
+        if (known == null || known.inForce() != inForce) {
+            known = new Narrowed(inForce, narrowedTo(inForce));
+            narrowed = known;
+        }
+        return known.plan();
+    }
+
+    private ReadPlan narrowedTo(InForce inForce) {
+        List<FeatureSpec> features = new ArrayList<>(selection.features());
+        Warnings left = Warnings.NONE;
+        for (int index = 0; index < features.size(); index++) {
+            InForce.State state = inForce.stateOf(plan, features.get(index));
+            if (state != InForce.State.WHOLE) {
+                left = left.with(
+                        index, state == InForce.State.DROPPED ? Warnings.Kind.UNAVAILABLE : Warnings.Kind.BACKFILLING);
+                features.set(
+                        index,
+                        new FeatureSpec(features.get(index).name(), new Expression.Constant(false, ValueType.BOOLEAN)));
+            }
+        }
+        return left.equals(Warnings.NONE) ? this : new ReadPlan(plan, features, roles, optionalKeys, List.of(), left);
+    }
+
+    /** Why some features are not read. */
+    Warnings unread() {
+        return unread;
     }
 
     /** The fields of an event that can stand in place of a key. */

@@ -1,5 +1,6 @@
 package dev.freshet.engine.online;
 
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.online.RecentRows.Recorded;
 import dev.freshet.engine.stage.StageContext;
@@ -31,6 +32,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +51,7 @@ final class RecordedEvents {
 
     private final StageContext context;
     private final IntFunction<@Nullable Replica> replicas;
+    private final Supplier<InForce> inForce;
     private final long room;
     private final Map<RecentRows.Key, RecentRows> recent = new ConcurrentHashMap<>();
     private final Deque<Recorded> byAge = new ArrayDeque<>();
@@ -57,9 +60,10 @@ final class RecordedEvents {
     private long bytes;
     private volatile long refusedAt = Progress.NEVER;
 
-    RecordedEvents(StageContext context, IntFunction<@Nullable Replica> replicas) {
+    RecordedEvents(StageContext context, Supplier<InForce> inForce, IntFunction<@Nullable Replica> replicas) {
         this.context = context;
         this.replicas = replicas;
+        this.inForce = inForce;
         room = context.limits().recordedBytes();
     }
 
@@ -182,7 +186,7 @@ final class RecordedEvents {
             return;
         }
         // Another scorer may read other timelines of this key.
-        for (TimelinePlan timeline : context.plan().timelines()) {
+        for (TimelinePlan timeline : inForce.get().fedTimelines()) {
             for (Row row : rowsOf(timeline, request, event)) {
                 add(
                         keyOf(timeline, request),

@@ -28,15 +28,18 @@ public record Coverage(ProgressTable progress, List<Long> caughtUpAt, List<Long>
                 Collections.nCopies(sources, Long.MAX_VALUE));
     }
 
-    /** That of a table alone. */
+    /** That of a table alone, which has no part in a later revision. */
     public static Coverage of(ProgressTable progress, Plan plan, SourceTopics topics, TopicAssignment assignment) {
         return new Coverage(
                 progress,
                 plan.sources().stream()
-                        .map(source -> topics.progressPartitionsOf(source).stream()
-                                .mapToLong(partition -> progress.of(partition).caughtUpAt())
-                                .min()
-                                .orElseThrow())
+                        .map(source -> source.revision() > 0
+                                ? Progress.NEVER
+                                : topics.progressPartitionsOf(source).stream()
+                                        .mapToLong(partition ->
+                                                progress.of(partition).caughtUpAt())
+                                        .min()
+                                        .orElseThrow())
                         .toList(),
                 completeSince(progress, plan, topics, assignment));
     }
@@ -53,15 +56,14 @@ public record Coverage(ProgressTable progress, List<Long> caughtUpAt, List<Long>
 
     private static long completeSince(
             SourcePlan root, ProgressTable progress, SourceTopics topics, TopicAssignment assignment) {
-        Long declared = root.spec().completeSince();
+
         // The first event of a compacted topic says nothing of those after it.
-        return declared != null
-                ? declared
-                : assignment.startOf(
-                        topics.partitionsOf(root).stream()
-                                .filter(partition -> !topics.isCompacted(partition.topic()))
-                                .toList(),
-                        progress);
+        return assignment.startOf(
+                root,
+                topics.partitionsOf(root).stream()
+                        .filter(partition -> !topics.isCompacted(partition.topic()))
+                        .toList(),
+                progress);
     }
 
     /** This, no less caught up than an earlier one. A source that triggers make knows nothing just after a restart. */
@@ -74,6 +76,18 @@ public record Coverage(ProgressTable progress, List<Long> caughtUpAt, List<Long>
                                 .mapToObj(source -> Math.max(caughtUpAt.get(source), earlier.caughtUpAt.get(source)))
                                 .toList(),
                         completeSince);
+    }
+
+    /** This, for a plan that may have other sources after those that it is of. */
+    public Coverage fittedTo(int sources) {
+        return new Coverage(
+                progress,
+                Stream.concat(caughtUpAt.stream(), none(sources).caughtUpAt.stream())
+                        .limit(sources)
+                        .toList(),
+                Stream.concat(completeSince.stream(), none(sources).completeSince.stream())
+                        .limit(sources)
+                        .toList());
     }
 
     /** Writes the times. The table is left out, since it grows with the partitions. */

@@ -2,7 +2,6 @@ package dev.freshet.engine.progress;
 
 import dev.freshet.engine.time.ProgressTable;
 import dev.freshet.engine.time.Watermark;
-import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
 import java.util.List;
@@ -17,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class Frontier {
     private final long number;
     private final long position;
+    private final long caughtUpAt;
     private final ProgressTable table;
     private final List<Source> sources;
     private final List<Watermark.Reading> triggers;
@@ -36,12 +36,14 @@ public final class Frontier {
     Frontier(
             long number,
             long position,
+            long caughtUpAt,
             ProgressTable table,
             List<Source> sources,
             List<Watermark.Reading> triggers,
             Function<Frontier, Coverage> coverages) {
         this.number = number;
         this.position = position;
+        this.caughtUpAt = caughtUpAt;
         this.table = table;
         this.sources = sources;
         this.triggers = triggers;
@@ -78,9 +80,9 @@ public final class Frontier {
         return triggers.get(trigger.index());
     }
 
-    /** Whether a source that reads topics was last caught up before a wall time. */
-    public boolean isBehind(Plan plan, long time) {
-        return plan.topicSources().stream().anyMatch(source -> of(source).caughtUpAt() < time);
+    /** Whether a source in use that reads topics was last caught up before a wall time. A backfill does not count. */
+    public boolean isBehind(long time) {
+        return caughtUpAt < time;
     }
 
     public Coverage coverage() {

@@ -2,6 +2,7 @@ package dev.freshet.engine.progress;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.ProgressTable;
@@ -32,6 +33,7 @@ public final class ProgressTracker {
     private final Plan plan;
     private final SourceTopics topics;
     private final int partitions;
+    private final Supplier<TopicAssignment> assignment;
     private final Watermarks watermarks;
     private final Frontier start;
     private final OffsetQueue<Frontier> toAdmit;
@@ -47,6 +49,7 @@ public final class ProgressTracker {
         this.plan = plan;
         this.topics = topics;
         this.partitions = partitions;
+        this.assignment = assignment;
         watermarks = new Watermarks(plan, topics, assignment);
         start = watermarks.start();
         admitted = start;
@@ -92,7 +95,9 @@ public final class ProgressTracker {
 
     /** Whether the results for a token's events are all committed, but for those whose time is still to come. */
     public boolean hasScored(Token token) {
+        InForce inForce = assignment.get().standing().inForce(plan);
         return plan.triggers().stream()
+                .filter(trigger -> inForce.isWhole(trigger.piece()))
                 .allMatch(trigger -> triggers.get(trigger.index())
                         .finished()
                         .covers(topics.offsetsIn(trigger.triggeringSources(), token)));
@@ -175,7 +180,7 @@ public final class ProgressTracker {
         boolean moved = false;
         for (TriggerTracker trigger : arrived == null ? List.<TriggerTracker>of() : triggers) {
             trigger.advance(requireNonNull(arrived), sum);
-            moved |= trigger.mirrorInto(mirrors, topics);
+            moved |= trigger.mirrorInto(mirrors, topics, watermarks);
         }
         return moved;
     }

@@ -6,6 +6,7 @@ import dev.freshet.engine.time.ReleaseRule;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.planner.Trigger;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -59,7 +60,9 @@ final class TriggerTracker {
     }
 
     private Report.Answered answeredBy(ReportSum sum, int partition) {
-        return sum.keptBy(partition).byTrigger().get(trigger.index());
+        // The partition's last owner may not have known the trigger.
+        List<Report.Answered> all = sum.keptBy(partition).byTrigger();
+        return trigger.index() < all.size() ? all.get(trigger.index()) : new Report.Answered(0, Progress.NEVER);
     }
 
     /** The events whose results are all committed, but for those whose time is still to come. It is for any thread. */
@@ -68,16 +71,18 @@ final class TriggerTracker {
     }
 
     /** Moves the mirrors of the source that the trigger makes, and tells whether any has moved. */
-    boolean mirrorInto(Map<SourcePartition, Progress> mirrors, SourceTopics topics) {
+    boolean mirrorInto(Map<SourcePartition, Progress> mirrors, SourceTopics topics, Watermarks watermarks) {
         if (trigger.target() == null) {
             return false;
         }
         Fired fired = finished;
         // A timer fires up to two waits after its sources were caught up past its time.
         long behind = trigger.isTimed() ? 2 * ReleaseRule.longestQuietPeriod(trigger.awaitedSources()) : 0;
+        // Until then the offsets say nothing of what it has made.
+        ProgressTable table = watermarks.hasHistory(trigger, fired.table()) ? fired.table() : ProgressTable.EMPTY;
         boolean moved = false;
         for (SourcePartition partition : topics.progressPartitionsOf(trigger)) {
-            Progress sent = fired.table().of(partition);
+            Progress sent = table.of(partition);
             SourcePartition mirror = partition.mirrorIn(trigger);
             Progress before = mirrors.getOrDefault(mirror, Progress.SILENT);
             // Events that come steadily behind the clock leave timers overdue, whose pairs are still to be made.

@@ -1,5 +1,8 @@
 package dev.freshet.engine.progress;
 
+import dev.freshet.engine.control.BackfillPart;
+import dev.freshet.engine.control.InForce;
+import dev.freshet.engine.control.Standing;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.ProgressTable;
@@ -8,10 +11,12 @@ import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.engine.time.Watermark;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
+import dev.freshet.planner.Trigger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
@@ -58,8 +63,8 @@ final class Watermarks {
         return next(
                 position,
                 table,
-                source -> topics.progressPartitionsOf(source).stream()
-                        .map(table::of)
+                source -> Stream.concat(
+                                topics.progressPartitionsOf(source).stream().map(table::of), backfillOf(source, table))
                         .toList(),
                 source -> !plan.topicSources().contains(source)
                         ? Progress.NEVER
@@ -68,6 +73,44 @@ final class Watermarks {
                                 .mapToLong(partition -> table.of(partition).caughtUpAt())
                                 .min()
                                 .orElse(Progress.NEVER));
+    }
+
+    /** The parts of a source's backfill that are not done. They hold its watermark back as any partition with a backlog does. */
+    private Stream<Progress> backfillOf(SourcePlan source, ProgressTable table) {
+        SourcePlan parent = source.parent();
+        if (parent != null) {
+            return backfillOf(parent, table);
+        }
+        return !source.isBackfill()
+                ? Stream.empty()
+                : unfinished(
+                        source.revision(),
+                        source.piece(),
+                        table,
+                        part -> part.topic().sources().contains(source.name()));
+    }
+
+    /** Whether a trigger has been sent every event from before its revision. */
+    boolean hasHistory(Trigger trigger, ProgressTable table) {
+        return trigger.revision() == 0
+                || unfinished(trigger.revision(), trigger.piece(), table, any -> true)
+                        .findAny()
+                        .isEmpty();
+    }
+
+    /** Only the log tells that a part is done: a frontier may be older than the control topic's news. */
+    private Stream<Progress> unfinished(
+            int revision, String piece, ProgressTable table, Predicate<BackfillPart> wanted) {
+        Standing standing = assignment.get().standing();
+        if (standing.inForce(plan).stateOf(piece) == InForce.State.DROPPED) {
+            return Stream.empty();
+        }
+        return revision >= standing.started()
+                ? Stream.of(Progress.SILENT)
+                : standing.partsOf(revision).stream()
+                        .filter(wanted)
+                        .filter(part -> !part.isDoneIn(table))
+                        .map(part -> table.of(part.progress()));
     }
 
     private Frontier next(
@@ -93,6 +136,11 @@ final class Watermarks {
         return new Frontier(
                 made++,
                 position,
+                assignment.get().standing().inForce(plan).wholeSources().stream()
+                        .filter(source -> source.readsTopics() && !source.isBackfill())
+                        .mapToLong(source -> caughtUpAt[source.index()])
+                        .min()
+                        .orElse(Long.MAX_VALUE),
                 table,
                 sources,
                 ofTriggers.stream()

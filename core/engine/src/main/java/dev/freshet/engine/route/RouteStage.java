@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.decoding.Event;
 import dev.freshet.decoding.Formats;
 import dev.freshet.decoding.Headers;
+import dev.freshet.decoding.Json;
+import dev.freshet.definition.ColumnSpec;
 import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.OffsetRanges;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.event.DeadLetter;
@@ -28,6 +31,7 @@ import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -141,6 +145,9 @@ public final class RouteStage {
         @Nullable
         TopicAssignment assignment;
 
+        @Nullable
+        InForce inForce;
+
         OffsetRanges ranges = OffsetRanges.ALL;
 
         Input(String topic) {
@@ -154,7 +161,8 @@ public final class RouteStage {
         }
 
         Outbox newOutbox() {
-            return new Outbox(new EnvelopeBuffer<>(context, output, new RouteMessage.Header(name, topicId).toBytes()));
+            return new Outbox(
+                    new EnvelopeBuffer<>(context, output, new RouteMessage.Header(name, topicId, 0).toBytes()));
         }
 
         void accept(long offset, long timestamp, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
@@ -218,12 +226,17 @@ public final class RouteStage {
             if (now != assignment) {
                 assignment = now;
                 ranges = now.rangesOf(name, topicId);
+                inForce = now.standing().inForce(context.plan());
             }
         }
 
         void route(long offset, SourceRecord record, boolean emitsResults) {
             for (SourcePlan source : sources) {
-                route(source, offset, record, emitsResults);
+                // Below its cut, a new source's records are its backfill's.
+                if (source.revision() <= ranges.revisionAt(offset)
+                        && !requireNonNull(inForce).isGone(source, context.clock())) {
+                    route(source, offset, record, emitsResults);
+                }
             }
         }
 
@@ -235,7 +248,11 @@ public final class RouteStage {
                 ReplayHeader replay = inbox ? ReplayHeader.in(record.headers()) : null;
                 Event event = replay != null && !counts(replay, source, offset)
                         ? null
-                        : record.eventOf(source, userTopic, formats);
+                        : record.eventOf(
+                                source,
+                                userTopic,
+                                formats,
+                                (counted, complaint) -> reportLeftOut(source, offset, counted, complaint));
                 if (event == null) {
                     return;
                 }
@@ -247,7 +264,7 @@ public final class RouteStage {
                         source,
                         now,
                         event.time(),
-                        emitsResults ? tags : tags.withoutResults(),
+                        (emitsResults ? tags : tags.withoutResults()).in(ranges.revisionAt(offset), List.of()),
                         event.cells());
                 if (prompted.isEmpty() || inbox || !emitsResults) {
                     outbox.add(Partitions.of(event, context.partitions()), message);
@@ -274,7 +291,7 @@ public final class RouteStage {
         Supplier<RouteMessage> decide(Event event, RouteMessage.Event message) {
             Map<ScorerPlan, BooleanSupplier> decisions = new LinkedHashMap<>(2);
             for (ScorerPlan scorer : prompted) {
-                if (scorer.source().declared() == message.source()
+                if (scorer.source().hasEventsOf(message.source())
                         && !message.source().isDelete(new Cells().moveTo(event.cells(), 0))) {
                     decisions.put(scorer, prompt.decide(scorer, event, name, message.offset()));
                 }
@@ -297,6 +314,27 @@ public final class RouteStage {
             }
             report(offset, DeadLetter.ofReplay(source.name(), replay.original().origin(), context.now()));
             return true;
+        }
+
+        /** Its letter has the event as it counts and not the record, so it cannot be replayed. */
+        void reportLeftOut(SourcePlan source, long offset, Event event, RequestException complaint) {
+            List<ColumnSpec> columns = source.spec().columns();
+            report(
+                    offset,
+                    new DeadLetter(
+                                    source.name(),
+                                    DeadLetter.Reason.INVALID,
+                                    "it counts, but without the columns that were added later: "
+                                            + complaint.getMessage(),
+                                    0)
+                            .toJson(context.now(), out -> {
+                                DeadLetter.writeOrigin(out, name, offset);
+                                Json.writeValues(
+                                        out,
+                                        "event",
+                                        columns.stream().map(ColumnSpec::label).toList(),
+                                        Values.decode(event.cells(), columns.size()));
+                            }));
         }
 
         void report(long offset, byte[] letter) {

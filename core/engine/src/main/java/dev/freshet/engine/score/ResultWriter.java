@@ -1,9 +1,11 @@
 package dev.freshet.engine.score;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.freshet.decoding.Json;
 import dev.freshet.definition.Warnings;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Candidate;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.decision.Outcome;
@@ -46,6 +48,7 @@ final class ResultWriter {
     private final List<Consumer<Ready>> actions;
 
     private final StageContext context;
+    private final Supplier<InForce> inForce;
     private final Models models;
     private final StageCounters counters;
     private final StageOutput output;
@@ -54,12 +57,14 @@ final class ResultWriter {
 
     ResultWriter(
             StageContext context,
+            Supplier<InForce> inForce,
             Models models,
             StageCounters counters,
             StageOutput output,
             Consumer<RoutedEvent> feed) {
         this.context = context;
         this.models = models;
+        this.inForce = inForce;
         this.counters = counters;
         this.output = output;
         this.feed = feed;
@@ -209,8 +214,10 @@ final class ResultWriter {
             return;
         }
         ScorerPlan scorer = ((Action.Score) batch.get(0).trigger().action()).scorer();
+        InForce.Lineup lineup = inForce.get().lineupOf(scorer.name());
+        ScorerPlan live = models.decidingFor(scorer, lineup == null ? scorer : lineup.live());
         List<Outcome> outcomes =
-                models.score(scorer, batch.stream().map(Ready::event).toList());
+                models.score(scorer, live, batch.stream().map(Ready::event).toList());
         for (int i = 0; i < outcomes.size(); i++) {
             Ready ready = batch.get(i);
             if (outcomes.get(i) instanceof Outcome.Score score) {
@@ -223,7 +230,11 @@ final class ResultWriter {
                                 scorer, key, score.toJson(out -> out.writeBooleanField(Outcome.PROMPT, false)));
                     }
                     counters.countScore(scorer, score.decision());
-                    connect(ready, true, scorer.name(), () -> ConnectRecord.ofScore(ready.trigger(), score));
+                    connect(
+                            ready,
+                            true,
+                            scorer.name(),
+                            () -> ConnectRecord.ofScore(requireNonNull(live.trigger()), score));
                 }
             } else {
                 report(ready, ((Outcome.Unscored) outcomes.get(i)).reason(), true);

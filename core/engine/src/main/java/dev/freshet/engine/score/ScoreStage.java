@@ -1,6 +1,8 @@
 package dev.freshet.engine.score;
 
+import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.decision.Models;
+import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.event.RoutedEvent;
 import dev.freshet.engine.message.DerivedEvent;
 import dev.freshet.engine.message.FeedbackMessage;
@@ -13,6 +15,7 @@ import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageCounters;
 import dev.freshet.engine.stage.StageOutput;
+import dev.freshet.planner.Action;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.state.KeySpace;
 import dev.freshet.store.state.OrderedStore;
@@ -34,19 +37,21 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
 
     public ScoreStage(
             StageContext context,
+            ControlView control,
             Models models,
             StageCounters counters,
             int partition,
             OrderedStore store,
             StageOutput output) {
-        super(Hop.SCORE, partition, store, output);
+        super(Hop.SCORE, context.plan(), control, partition, store, output);
         this.context = context;
 
         triggers = context.plan().triggers();
         gathered = new PagedMap(
                 store, KeySpace.GATHERED.key().toBytes(), context.limits().cacheBytes() / 2);
         envelopes = new EnvelopeBuffer<>(context, output, FeedbackMessage.header());
-        results = new ResultWriter(context, models, counters, output, event -> on(new DerivedEvent(event)));
+        results = new ResultWriter(
+                context, this::inForce, models, counters, output, event -> on(new DerivedEvent(event)));
     }
 
     @Override
@@ -92,7 +97,7 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
         Trigger trigger = triggers.get(firing.trigger());
         FiringInputs inputs = new FiringInputs(trigger.selection(), segments, !firing.isOutdatedBy(context.plan()));
         firing = inputs.late ? firing.asLate() : firing;
-        if (firing.isOutdatedBy(context.plan())) {
+        if (inputs.gone || firing.isOutdatedBy(context.plan())) {
             RoutedEvent event = RoutedEvent.derived(
                     trigger.source(),
                     context.now(),
@@ -102,10 +107,25 @@ public final class ScoreStage extends Stage implements ScoreMessage.Receiver {
                     inputs.tags,
                     firing.late(),
                     inputs.cells);
-            envelopes.add(partition, new FeedbackMessage.Restart(trigger, event));
+            outputsWaitingFor(trigger, inputs.tags)
+                    .forEach(output -> envelopes.add(partition, new FeedbackMessage.Restart(output, event)));
         } else {
             results.take(trigger, firing, inputs);
         }
+    }
+
+    /** The scorers and publications that a firing was to give a result for, at once or at a higher level. */
+    private List<Trigger> outputsWaitingFor(Trigger trigger, EventTags tags) {
+        if (!(trigger.action() instanceof Action.Enrich)) {
+            return trigger.action().canRestart() ? List.of(trigger) : List.of();
+        }
+        return triggers.stream()
+                .filter(output -> output.action().canRestart()
+                        && tags.emitsResults()
+                        && tags.fires(output)
+                        && output.source().declared() == trigger.source().declared()
+                        && output.source().index() > trigger.source().index())
+                .toList();
     }
 
     @Override

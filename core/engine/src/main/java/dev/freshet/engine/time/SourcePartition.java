@@ -25,6 +25,11 @@ public record SourcePartition(String topic, int partition) {
         return new SourcePartition(trigger.index() + "/" + topic, partition);
     }
 
+    /** What stands for it as a revision's backfill reads it. No topic's name has a space. */
+    public SourcePartition inBackfill(int revision) {
+        return new SourcePartition("backfill " + revision + " of " + topic, partition);
+    }
+
     /** Whether it mirrors a topic's partition, through any number of triggers. */
     public boolean isMirror() {
         return topic.contains("/");

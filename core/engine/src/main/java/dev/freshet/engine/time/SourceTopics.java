@@ -47,7 +47,7 @@ public interface SourceTopics {
                 offsets.putAll(offsetsIn(List.of(parent), token));
             } else if (source.producers().isEmpty()) {
                 token.nextOffsets().forEach((partition, next) -> {
-                    if (sourcesOf(partition.topic()).contains(source)) {
+                    if (isOf(partition, source)) {
                         offsets.put(partition, next);
                     }
                 });
@@ -60,9 +60,13 @@ public interface SourceTopics {
     default Map<SourcePartition, Long> offsetsIn(SourcePlan source, Token token) {
         boolean allItsOwn = source.readsTopics();
         for (SourcePartition partition : token.nextOffsets().keySet()) {
-            allItsOwn &= sourcesOf(partition.topic()).contains(source);
+            allItsOwn &= isOf(partition, source);
         }
         return allItsOwn ? token.nextOffsets() : Map.copyOf(offsetsIn(List.of(source), token));
+    }
+
+    private boolean isOf(SourcePartition partition, SourcePlan source) {
+        return sourcesOf(partition.topic()).contains(source.live());
     }
 
     /** Several if the topic has several types of event, and none if it is not read. */
@@ -72,6 +76,11 @@ public interface SourceTopics {
 
     /** Whether it may have lost any record but the latest of each key. */
     default boolean isCompacted(String topic) {
+        return false;
+    }
+
+    /** Whether it has been deleted. */
+    default boolean isGone(SourcePartition partition) {
         return false;
     }
 

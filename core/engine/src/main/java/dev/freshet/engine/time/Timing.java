@@ -16,6 +16,7 @@ import java.time.Duration;
  * @param recordedHold how long reads remember a recorded event while they have room: longer than any call runs, so
  *     that the later of two overlapping calls sees the earlier
  * @param costlyReadWait how long a read of very many events waits for its turn
+ * @param unusedHold how long a piece that nothing uses is still kept and fed, so that going back to it costs nothing
  */
 public record Timing(
         Duration lease,
@@ -27,7 +28,8 @@ public record Timing(
         Duration warningInterval,
         Duration appendLimit,
         Duration recordedHold,
-        Duration costlyReadWait) {
+        Duration costlyReadWait,
+        Duration unusedHold) {
     public static final Timing DEFAULT = new Timing(
             Duration.ofSeconds(5),
             Duration.ofMillis(100),
@@ -38,5 +40,11 @@ public record Timing(
             Duration.ofMinutes(10),
             Duration.ofMinutes(1),
             Duration.ofSeconds(30),
-            Duration.ofSeconds(1));
+            Duration.ofSeconds(1),
+            Duration.ofDays(1));
+
+    /** How long a piece is still fed once it is dropped: until every instance knows, and its lookups in flight are answered. */
+    public Duration drain() {
+        return lease.multipliedBy(2);
+    }
 }

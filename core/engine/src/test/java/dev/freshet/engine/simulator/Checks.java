@@ -3,6 +3,8 @@ package dev.freshet.engine.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.definition.Warnings;
+import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.RequestException;
 import java.time.Instant;
 import java.util.HashSet;
@@ -51,12 +53,20 @@ final class Checks {
                 features(
                         "score",
                         version,
+                        version.byModel.get(result.value().get("model").asText()),
                         payment,
                         result.value()
                                 .get("features")
                                 .valueStream()
                                 .map(JsonNode::numberValue)
-                                .toList());
+                                .toList(),
+                        Warnings.NONE);
+                if (result.value().has("shadow")
+                        && !result.value()
+                                .at("/shadow/model")
+                                .equals(result.value().get("model"))) {
+                    world.count("shadow with more features");
+                }
                 world.count("score by version " + version.name);
             }
         }
@@ -84,13 +94,19 @@ final class Checks {
                     1L,
                     false);
             try {
+                Instance called = world.anyOf(version.instances);
+                FeatureRow row = version.read(called, asked.json(), time);
+                require(
+                        !version.hasSettled() || !row.warnings().kinds().contains(Warnings.Kind.BACKFILLING),
+                        "backfilling for ever",
+                        row.warnings());
                 features(
                         "read",
                         version,
+                        called.pipeline,
                         asked,
-                        Stream.of(version.read(asked.json(), time))
-                                .map(Number.class::cast)
-                                .toList());
+                        Stream.of(row.values()).map(Number.class::cast).toList(),
+                        row.warnings());
                 world.count("read");
             } catch (RequestException refused) {
                 assertThat(refused).hasMessageContaining("no longer kept");
@@ -109,13 +125,15 @@ final class Checks {
                                 + letter.path("offset").asText(),
                         Collectors.mapping(letter -> letter.get("reason").asText(), Collectors.toList())));
         require(traffic.roles.keySet().containsAll(reasons.keySet()), "dead letters about no record", reasons);
+        // A revision that reaches further back does not refuse one whose id had been forgotten before it came.
+        String forgotten = version.byModel.size() > 1 ? "|UNSCORED( UNSCORED)*" : "";
         traffic.roles.forEach((record, role) -> {
             String found = String.join(" ", reasons.getOrDefault(record, List.of()));
             String allowed = switch (role) {
                 case ORIGINAL, ABORTED -> "";
-                case RETRY -> "|TOO_OLD";
-                case CONFLICT -> "CONFLICT|TOO_OLD";
-                case INVALID -> "INVALID";
+                case RETRY -> "|TOO_OLD" + forgotten;
+                case CONFLICT -> "CONFLICT|TOO_OLD" + forgotten;
+                case INVALID -> record.startsWith("refunds") && !version.alwaysHadRefunds ? "|INVALID" : "INVALID";
             };
             require(found.matches(allowed), "wrong dead letters", role + " " + record + " has [" + found + "]");
         });
@@ -138,17 +156,31 @@ final class Checks {
                 .map(Broker.Result::value);
     }
 
-    private void features(String path, RunningVersion version, SentEvent at, List<Number> actual) {
-        List<Number> expected = oracle.featuresOf(version.pipeline, at);
+    private void features(
+            String path,
+            RunningVersion version,
+            GeneratedPipeline pipeline,
+            SentEvent at,
+            List<Number> actual,
+            Warnings warnings) {
+        List<Number> expected = oracle.featuresOf(pipeline, at);
         require(actual.size() == expected.size(), "other features", actual);
         for (int i = 0; i < expected.size(); i++) {
             Number one = actual.get(i);
-            Number other = expected.get(i);
+            boolean backfilling = warnings.statusOf(i, one) == Warnings.Kind.BACKFILLING;
+            require(
+                    !backfilling || !version.wasWhole(pipeline, i),
+                    "an existing feature is backfilling",
+                    pipeline.features().get(i));
+            if (backfilling) {
+                world.count("read of a backfilling feature");
+            }
+            Number other = backfilling ? null : expected.get(i);
             if ((one == null || other == null)
                     ? !Objects.equals(one, other)
                     : Math.abs(one.doubleValue() - other.doubleValue()) > 1e-9) {
                 throw new AssertionError("wrong " + path + ": version " + version.name + " gives " + one + ", not "
-                        + other + ", for " + version.pipeline.features().get(i) + " at "
+                        + other + ", for " + pipeline.features().get(i) + " at "
                         + Instant.ofEpochMilli(at.time()) + " of " + at);
             }
         }

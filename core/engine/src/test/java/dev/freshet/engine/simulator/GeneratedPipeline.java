@@ -18,7 +18,12 @@ import dev.freshet.engine.simulator.GeneratedFeature.Function;
 import dev.freshet.engine.simulator.GeneratedFeature.KeyedBy;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +31,16 @@ import org.jspecify.annotations.Nullable;
  * Durations are in milliseconds.
  *
  * @param timeToLive of a profile, or 0
+ * @param also the events whose source it has even if no feature uses them
  */
 record GeneratedPipeline(
-        Kind kind, long grace, long history, long timeToLive, boolean replicated, List<GeneratedFeature> features)
+        Kind kind,
+        long grace,
+        long history,
+        long timeToLive,
+        boolean replicated,
+        List<GeneratedFeature> features,
+        Set<Events> also)
         implements Pipeline {
     static final String SERVICE = "risk";
     static final String FINALS = "finals";
@@ -61,8 +73,41 @@ record GeneratedPipeline(
                         world.oneOf(2000L, 10_000L),
                         0,
                         false,
-                        List.of())
+                        List.of(),
+                        world.oneIn(3) ? Set.of() : Set.of(Events.REFUNDS))
                 .withOtherFeatures(world);
+    }
+
+    /** The next revision: more features, or others. It keeps its sources, so that its scorer can go on meanwhile. */
+    GeneratedPipeline revised(World world) {
+        GeneratedPipeline other = withOtherFeatures(world);
+        List<GeneratedFeature> more = new ArrayList<>(features);
+        more.addAll(other.features);
+        Collections.shuffle(more, world.random);
+        return (world.oneIn(3)
+                        ? other
+                        : new GeneratedPipeline(
+                                kind,
+                                grace,
+                                history,
+                                timeToLive,
+                                replicated,
+                                more.stream().distinct().toList(),
+                                also))
+                .withSourcesOf(this);
+    }
+
+    GeneratedPipeline withSourcesOf(GeneratedPipeline other) {
+        return new GeneratedPipeline(
+                kind,
+                grace,
+                history,
+                timeToLive,
+                replicated,
+                features,
+                Stream.of(Events.REFUNDS, Events.LEGS)
+                        .filter(events -> uses(events) || other.uses(events))
+                        .collect(Collectors.toCollection(TreeSet::new)));
     }
 
     /** Another version, with the same sources. */
@@ -91,7 +136,7 @@ record GeneratedPipeline(
                     false,
                     new GeneratedFeature.Sliding(world.oneOf(4000L, 12_000L), 0, false)));
         }
-        return new GeneratedPipeline(kind, grace, history, world.oneOf(0L, 15_000L), world.oneIn(3), chosen);
+        return new GeneratedPipeline(kind, grace, history, world.oneOf(0L, 15_000L), world.oneIn(3), chosen, also);
     }
 
     private static Aggregate randomAggregate(World world, Events events, KeyedBy key) {
@@ -125,7 +170,9 @@ record GeneratedPipeline(
         var tier = define.entity("tier", Long.class);
         var payments =
                 timed(define.source("payments", Payment.class).at(Payment::at).id(Payment::id));
-        var refunds = timed(define.source("refunds", Refund.class).at(Refund::at));
+        var refunds = uses(Events.REFUNDS)
+                ? timed(define.source("refunds", Refund.class).at(Refund::at))
+                : null;
         var profiles = timed(
                         define.source("profiles", Profile.class).at(Profile::at).id(Profile::id))
                 .deletable();
@@ -137,6 +184,12 @@ record GeneratedPipeline(
                         .history(ofMillis(history))
                 : null;
 
+        Source<Pair> pairs = uses(Events.PAIRS)
+                ? define.join("pairs", Pair.class, payments.by(card, Payment::card), refunds.by(card, Refund::card))
+                        .within(ofMillis(JOIN_BEFORE), ofMillis(JOIN_AFTER))
+                        .inner()
+                        .history(ofMillis(history))
+                : null;
         List<Features> served = new ArrayList<>();
         for (GeneratedFeature feature : features) {
             NumberFeature value;
@@ -160,36 +213,35 @@ record GeneratedPipeline(
                                 keyed(of.key(), legs, card, Leg::card, merchant, Leg::merchant),
                                 legs.field(Leg::amount));
                     case PAIRS ->
-                        define.join(
-                                        "pairs",
-                                        Pair.class,
-                                        payments.by(card, Payment::card),
-                                        refunds.by(card, Refund::card))
-                                .within(ofMillis(JOIN_BEFORE), ofMillis(JOIN_AFTER))
-                                .inner()
-                                .history(ofMillis(history))
-                                .by(card, Column.of(Pair::payment).then(Payment::card))
-                                .count("pairs", windowOf(of.window()));
+                        pairs.by(card, Column.of(Pair::payment).then(Payment::card))
+                                .count("pairs" + served.size(), windowOf(of.window()));
                 };
             } else {
                 value = feature instanceof GeneratedFeature.Tier
                         ? tierOf
-                        : table.by(tier, Profile::tier).count("cards").forKey(tier, tierOf);
+                        : table.by(tier, Profile::tier)
+                                .count("cards" + served.size())
+                                .forKey(tier, tierOf);
             }
             served.add(value.named("f" + served.size()));
         }
         define.scorer(SERVICE, define.service(SERVICE, payments, served.toArray(Features[]::new)));
         if (kind == Kind.WITH_TIMERS) {
+            var perCard = payments.by(card, Payment::card);
+            Window closing = Windows.tumbling(ofMillis(FINALS_WINDOW));
+            // The second differs from one revision to the next, so that the publication changes over too.
             define.publishFinals(
                     FINALS,
-                    payments.by(card, Payment::card)
-                            .count("paid", Windows.tumbling(ofMillis(FINALS_WINDOW)))
-                            .named("paid"));
+                    perCard.count("paid", closing).named("paid"),
+                    perCard.where(payments.field(Payment::amount).moreThan(features.size()))
+                            .count("some", closing));
         }
     }
 
-    private boolean uses(Events events) {
-        return features.stream().anyMatch(feature -> feature instanceof Aggregate of && of.events() == events);
+    boolean uses(Events events) {
+        return also.contains(events)
+                || (events == Events.REFUNDS && kind == Kind.WITH_TIMERS)
+                || features.stream().anyMatch(feature -> feature instanceof Aggregate of && of.events() == events);
     }
 
     private <E> Source<E> timed(Source<E> source) {

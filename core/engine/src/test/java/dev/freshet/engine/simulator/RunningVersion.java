@@ -3,18 +3,20 @@ package dev.freshet.engine.simulator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.engine.control.ControlRecord;
+import dev.freshet.engine.control.ModelRegistry;
+import dev.freshet.engine.control.Standing;
+import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.online.OnlineReader;
-import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
+import dev.freshet.planner.StoredIds;
+import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.state.PagedMap;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +30,17 @@ final class RunningVersion {
 
     final String name;
     final long id;
-    final GeneratedPipeline pipeline;
-    final Plan plan;
+    /** That of the instances that start from now on, unless they take the place of one that has failed. */
+    GeneratedPipeline pipeline;
+
+    /** By the fingerprint of their inputs, which is the name of their models. */
+    final Map<String, GeneratedPipeline> byModel = new HashMap<>();
+
+    boolean alwaysHadRefunds;
+
+    /** The last whose features were all whole. */
+    GeneratedPipeline whole;
+
     final int partitions;
     final WorkLimits limits;
     final int checkpointEntries;
@@ -44,7 +55,9 @@ final class RunningVersion {
         this.name = name;
         this.pipeline = pipeline;
         this.partitions = partitions;
-        plan = Plan.of(pipeline);
+        Plan plan = Plan.of(pipeline);
+        whole = pipeline;
+        alwaysHadRefunds = pipeline.uses(GeneratedFeature.Events.REFUNDS);
         // Small limits bring about what takes millions of events with the real ones.
         limits = new WorkLimits(
                 world.oneOf(1000, 8000, 1 << 20),
@@ -57,10 +70,11 @@ final class RunningVersion {
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(
                 name, partitions, world.now, FormatOneManifest.of(plan), List.of(), List.of(), List.of()));
-        tasks = Task.allOf(name, plan, world.sourcePartitions, partitions, world.broker);
+        tasks = Task.allOf(name, World.SOURCES, world.sourcePartitions, partitions, world.broker);
         for (int left = 1 + world.random.nextInt(3); left > 0; left--) {
-            instances.add(new Instance(world, this, randomSkew()));
+            instances.add(new Instance(world, this, pipeline));
         }
+        choose(pipeline, ModelRegistry.Action.DEPLOY);
         tasks.forEach(this::move);
         world.note(
                 "version started",
@@ -84,7 +98,37 @@ final class RunningVersion {
 
     /** Kills an instance and starts another. Its tasks go to any. */
     void replace(Instance killed) {
-        instances.set(instances.indexOf(killed), new Instance(world, this, randomSkew()));
+        replace(killed, new Instance(world, this, killed.pipeline));
+    }
+
+    /** Stores a model for a pipeline's features, and chooses it. */
+    void choose(GeneratedPipeline of, ModelRegistry.Action action) {
+        String inputs = StoredIds.inputsOf(Plan.of(of).scorer(GeneratedPipeline.SERVICE));
+        byModel.putIfAbsent(inputs, of);
+        world.controlLog.add(
+                new ControlRecord.ModelStored(GeneratedPipeline.SERVICE, "model", "0".repeat(64), List.of()));
+        world.controlLog.add(new ControlRecord.ModelChosen(GeneratedPipeline.SERVICE, inputs, action, 1));
+    }
+
+    boolean wasWhole(GeneratedPipeline of, int feature) {
+        return whole.features().contains(of.features().get(feature))
+                && whole.timeToLive() == of.timeToLive()
+                && whole.replicated() == of.replicated();
+    }
+
+    /** Whether every instance has all its features whole, and decides by them. */
+    boolean hasSettled() {
+        return instances.stream().allMatch(instance -> {
+            Plan plan = instance.engine.context().plan();
+            Standing standing = instance.assignment().standing();
+            return standing.target() == plan.revision()
+                    && standing.manifests().get(plan.revision()).uses().stream()
+                            .allMatch(instance.engine.inForce()::isWhole);
+        });
+    }
+
+    void replace(Instance killed, Instance next) {
+        instances.set(instances.indexOf(killed), next);
         tasks.stream().filter(task -> ownerOf(task) == killed).forEach(this::move);
     }
 
@@ -100,12 +144,31 @@ final class RunningVersion {
      */
     boolean isReady() {
         return IntStream.range(0, partitions)
-                .allMatch(partition -> Collections.min(keeperOf(partition)
-                                .replicas
-                                .replicaOf(partition)
-                                .coverage()
-                                .caughtUpAt())
-                        > Progress.NEVER);
+                .allMatch(partition -> instances.stream()
+                        .flatMap(instance -> instance.engine.inForce().wholeSources().stream())
+                        .allMatch(source -> keeperOf(partition)
+                                        .replicas
+                                        .replicaOf(partition)
+                                        .caughtUpAt(source.index())
+                                > Progress.NEVER));
+    }
+
+    boolean storesOnlyWhatItUses() {
+        Plan plan = instances.get(0).engine.context().plan();
+        List<String> used = instances
+                .get(0)
+                .assignment()
+                .standing()
+                .manifests()
+                .get(plan.revision())
+                .uses();
+        return plan.timelines().stream()
+                .filter(timeline -> !used.contains(timeline.piece()))
+                .map(TimelinePlan::layout)
+                .allMatch(layout -> tasks.stream()
+                        .allMatch(task -> task.records()
+                                .scan(layout.headKey(new byte[0]), layout.lastHeadKey(), 1)
+                                .isEmpty()));
     }
 
     boolean hasErased(int count) {
@@ -124,7 +187,7 @@ final class RunningVersion {
     /** The earliest instant that every partition can read. */
     long horizon() {
         return IntStream.range(0, partitions)
-                .mapToLong(partition -> plan.sources().stream()
+                .mapToLong(partition -> keeperOf(partition).engine.inForce().wholeSources().stream()
                         .mapToLong(source -> keeperOf(partition)
                                 .replicas
                                 .replicaOf(partition)
@@ -135,22 +198,17 @@ final class RunningVersion {
                 .orElseThrow();
     }
 
-    /** An online read through any instance, which asks each key's owner. */
-    Object[] read(String entity, long time) {
-        Instance called = world.anyOf(instances);
+    /** An online read through an instance, which asks each key's owner. */
+    FeatureRow read(Instance called, String entity, long time) {
         OnlineReader reader = new OnlineReader(called.engine.context(), called.replicas);
         OnlineReader.Pending row =
                 reader.rowFor(reader.planFor(GeneratedPipeline.SERVICE), entity.getBytes(UTF_8), time);
         return reader.read(
                         List.of(row),
                         requests -> requests.stream()
-                                .map(request -> keeperOf(request.partition())
-                                        .replicas
-                                        .read(List.of(request), ReadConsistency.USUAL, Duration.ZERO)
-                                        .get(0))
+                                .map(request -> keeperOf(request.partition()).answer(request))
                                 .toList())
-                .get(0)
-                .values();
+                .get(0);
     }
 
     private Instance keeperOf(int partition) {

@@ -46,6 +46,8 @@ final class Scheduler {
 
     private record ProgressWatch(Instance instance) {}
 
+    private record Backfill(Instance instance) {}
+
     /** {@code producers} append what is due whenever the clock has moved. */
     Scheduler(World world, List<RunningVersion> versions, Runnable producers) {
         this.world = world;
@@ -105,6 +107,15 @@ final class Scheduler {
             return;
         }
         watch(instance);
+        // One without tasks goes on watching too.
+        Instance any = world.anyOf(turn.version().instances);
+        if (world.oneIn(8) && !isStalled(any)) {
+            watch(any);
+        }
+        if (task.isRoute() && !isStalled(new Backfill(instance))) {
+            instance.backfill(withFaults);
+            stall(new Backfill(instance), pace / 4);
+        }
         if (!task.isRoute() || instance.holdsLease()) {
             for (SourcePartition input : task.inputs) {
                 if (!isStalled(new Input(task, input))) {
@@ -168,6 +179,9 @@ final class Scheduler {
             }
             case 4 -> {
                 world.note("instance killed", where);
+                if (instance.isBackfilling()) {
+                    world.count("killed in a backfill");
+                }
                 version.replace(instance);
             }
             case 5 -> {
@@ -201,6 +215,10 @@ final class Scheduler {
         int millis = world.random.nextInt(longest);
         stalledUntil.put(what, world.now + millis);
         return millis;
+    }
+
+    boolean isCalm() {
+        return stalledUntil.values().stream().allMatch(time -> time < world.now + pace);
     }
 
     private boolean isStalled(Object what) {

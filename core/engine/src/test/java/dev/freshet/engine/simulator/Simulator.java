@@ -1,8 +1,10 @@
 package dev.freshet.engine.simulator;
 
 import dev.freshet.engine.control.ControlRecord;
+import dev.freshet.engine.control.ModelRegistry;
 import dev.freshet.engine.time.Token;
 import dev.freshet.store.value.Values;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +30,7 @@ final class Simulator {
     private final Checks checks;
     private RunningVersion publisher;
     private int erasures;
+    private boolean expired;
 
     Simulator(long seed) {
         this(seed, null);
@@ -49,26 +52,28 @@ final class Simulator {
         boolean hasTimers = pipeline.kind() == GeneratedPipeline.Kind.WITH_TIMERS;
         if (!world.oneIn(3)) {
             world.note("backlog", "of " + world.sourcePartitions + " partitions");
-            traffic.plan(world.now - world.oneOf(20_000, 45_000), world.now - 8000, card -> true, true);
+            traffic.plan(world.now - world.oneOf(20_000, 45_000), world.now - 8000, card -> true);
         }
         publisher = new RunningVersion(world, "1", pipeline, partitions());
         scheduler.add(publisher);
-        live(card -> true, true);
+        live(card -> true);
 
         // The oracle has no one answer where the docs give none: for final results at a cut-over or after a late event,
         // and
         // for keys that were looked up in a row which is later erased.
         for (int left = 1 + world.random.nextInt(3); left > 0; left--) {
-            int episode = world.random.nextInt(6);
+            int episode = world.random.nextInt(9);
             if (episode <= 1 && !hasTimers) {
                 cutOver();
             } else if (episode == 2 && !hasTimers) {
                 lateEvent(direct ? world.anyOf(World.SOURCES) : "payments");
             } else if (episode == 3 && direct) {
                 erase();
+            } else if (episode >= 6) {
+                revise(direct);
             } else {
                 world.now += world.oneOf(0, 0, 10_000, 3_600_000);
-                live(card -> true, true);
+                live(card -> true);
             }
         }
         // Nothing more may come, however long it runs.
@@ -87,17 +92,17 @@ final class Simulator {
     /** A backlog and then live events, which the seed makes the same in number at any width. */
     void runOneEpisode(boolean withFaults) {
         scheduler.faulty = withFaults;
-        traffic.plan(world.now - 45_000, world.now - 8000, card -> true, true);
-        traffic.plan(world.now, world.now + 16_000, card -> true, true);
+        traffic.plan(world.now - 45_000, world.now - 8000, card -> true);
+        traffic.plan(world.now, world.now + 16_000, card -> true);
         publisher = new RunningVersion(world, "1", pipeline, partitions());
         scheduler.add(publisher);
         settle(Set.of());
     }
 
-    private void live(LongPredicate cards, boolean retriesMove) {
+    private void live(LongPredicate cards) {
         long until = world.now + world.oneOf(3000, 8000, 16_000);
         world.note("live traffic", "until " + Instant.ofEpochMilli(until));
-        traffic.plan(world.now, until, cards, retriesMove);
+        traffic.plan(world.now, until, cards);
         settle(Set.of());
     }
 
@@ -106,21 +111,103 @@ final class Simulator {
      */
     private void cutOver() {
         if (versions.size() == 1) {
-            scheduler.add(new RunningVersion(world, "2", pipeline.withOtherFeatures(world), partitions()));
-            live(card -> true, true);
+            scheduler.add(new RunningVersion(
+                    world, "2", pipeline.withOtherFeatures(world).withSourcesOf(pipeline), partitions()));
+            live(card -> true);
         }
         publisher = versions.get(1 - versions.indexOf(publisher));
         long announcement = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Announced(publisher.id));
         world.note("cut-over announced", "to version " + publisher.name);
-        // A retry in another partition may be on the other side of the offsets than its original.
-        traffic.plan(world.now, world.now + 10_000, card -> true, false);
+
+        traffic.plan(world.now, world.now + 10_000, card -> true);
         scheduler.runUntil(
                 "the cut-over has its offsets",
                 () -> world.controlLog.stream()
                         .anyMatch(record ->
                                 record instanceof ControlRecord.CutOver cut && cut.announcement() == announcement));
         settle(Set.of());
+    }
+
+    /** Deploys another pipeline under live traffic, and often the first again: at once, or when what only that had is gone. */
+    private void revise(boolean mayErase) {
+        RunningVersion version = publisher;
+        GeneratedPipeline before = version.pipeline;
+        GeneratedPipeline next = before.revised(world);
+        boolean modelFirst = world.oneIn(2);
+        version.choose(next, modelFirst ? ModelRegistry.Action.DEPLOY : ModelRegistry.Action.SHADOW);
+        roll(version, next);
+        if (mayErase && world.oneIn(3)) {
+            erase();
+        }
+        if (!world.oneIn(5)) {
+            awaitSettled(version);
+            if (!modelFirst) {
+                version.choose(next, ModelRegistry.Action.DEPLOY);
+                live(card -> true);
+            }
+            if (world.oneIn(4)) {
+                expire(version);
+            }
+        }
+        if (!version.hasSettled() || world.oneIn(2)) {
+            world.note("going back", version.hasSettled() ? "after the backfill" : "before it is done");
+            boolean losesCode = next.uses(GeneratedFeature.Events.LEGS) && !before.uses(GeneratedFeature.Events.LEGS);
+            // Without the code, events that a fault holds up for long may have lost their rows, and be reported and not
+            // scored.
+            boolean calm = losesCode && !expired && world.oneIn(2);
+            if (calm) {
+                scheduler.faulty = false;
+                scheduler.runUntil("all faults are over", scheduler::isCalm);
+            }
+            roll(version, losesCode && !calm ? before.withSourcesOf(next) : before);
+            scheduler.faulty = true;
+            awaitSettled(version);
+        }
+    }
+
+    /** Restarts the instances one by one, and checks what they answer side by side. */
+    private void roll(RunningVersion version, GeneratedPipeline next) {
+        world.note("rolling restart", next);
+        version.pipeline = next;
+        for (int index = 0; index < version.instances.size(); index++) {
+            traffic.plan(world.now, world.now + 3000, card -> true);
+            long restartAt = world.now + world.random.nextInt(3000);
+            scheduler.runUntil("it is time to restart", () -> world.now >= restartAt);
+            Instance started = new Instance(world, version, next);
+            long goneAt = started.assignment().standing().allGoneAt() + RunningVersion.GREATEST_SKEW;
+            if (goneAt > world.now) {
+                world.count("started without some code");
+            }
+            scheduler.runUntil("what it cannot feed is gone", () -> world.now > goneAt);
+            version.replace(version.instances.get(index), started);
+            if (world.oneIn(2) && scheduler.faulty) {
+                settle(Set.of());
+            }
+        }
+    }
+
+    private void awaitSettled(RunningVersion version) {
+        traffic.plan(world.now, world.now + 16_000, card -> true);
+        if (world.oneIn(2)) {
+            settle(Set.of());
+        }
+        scheduler.runUntil("the revision is whole", version::hasSettled);
+        version.whole = version.pipeline;
+        live(card -> true);
+    }
+
+    /** Lets a day pass, after which only what the pipeline uses may be stored. */
+    private void expire(RunningVersion version) {
+        expired = true;
+        version.alwaysHadRefunds &= version.pipeline.uses(GeneratedFeature.Events.REFUNDS);
+        for (int day = 0; day < 2; day++) {
+            long until = world.now + 15_000;
+            scheduler.runUntil("a while has passed", () -> world.now > until);
+            world.now += Duration.ofHours(25).toMillis();
+        }
+        scheduler.runUntil("unused timelines are removed", version::storesOnlyWhatItUses);
+        world.note("unused pieces removed", version.name);
     }
 
     /** One at a time, since of two late events either may be counted first. */
@@ -139,7 +226,7 @@ final class Simulator {
         oracle.erasedAt.put(card, world.now);
         erasures++;
         world.note("erasure", "of card " + card);
-        live(other -> other != card, true);
+        live(other -> other != card);
     }
 
     private void settle(Set<Long> late) {

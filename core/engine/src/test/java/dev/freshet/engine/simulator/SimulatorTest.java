@@ -69,15 +69,18 @@ class SimulatorTest {
             System.out.println("In " + SEEDS + " seeds: " + TALLY);
             assertThat(TALLY)
                     .containsKeys(
+                            "backfill batch failed",
+                            "Backfilled",
                             "backlog",
                             "clock set",
                             "commit aborted",
                             "commits crossed",
                             "control log unseen",
-                            "cut-over fixed",
+                            "CutOver",
                             "erasure",
                             "fault with a journal",
                             "final results",
+                            "going back",
                             "instance killed",
                             "instance paused",
                             "late event",
@@ -86,12 +89,15 @@ class SimulatorTest {
                             "progress log unseen",
                             "progress read from a checkpoint",
                             "read",
+                            "read of a backfilling feature",
                             "read refused",
                             "record CONFLICT",
                             "record INVALID",
                             "record RETRY",
                             "score by version 2",
-                            "task moved without a commit");
+                            "shadow with more features",
+                            "task moved without a commit",
+                            "unused pieces removed");
         }
     }
 }

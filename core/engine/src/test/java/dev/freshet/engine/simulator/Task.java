@@ -4,16 +4,17 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Headers;
 import dev.freshet.decoding.Json;
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.progress.Hop;
 import dev.freshet.engine.progress.LogEntry;
 import dev.freshet.engine.progress.Report;
+import dev.freshet.engine.route.CutOverBarrier;
 import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.stage.Stage;
 import dev.freshet.engine.stage.StageOutput;
 import dev.freshet.engine.time.SourcePartition;
-import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.store.state.OrderedStore;
 import java.io.IOException;
@@ -51,6 +52,7 @@ public final class Task implements StageOutput {
     private final List<Report> reports = new ArrayList<>();
     private Engine engine;
     private RouteStage route;
+    private CutOverBarrier barrier;
     private Stage stage;
     private Runnable stop = () -> {};
     private boolean hasWorked;
@@ -67,15 +69,16 @@ public final class Task implements StageOutput {
      * All of a version's tasks, those of route first, and the first entry of its progress log. Each source has one
      * topic of its own name.
      */
-    public static List<Task> allOf(String version, Plan plan, int sourcePartitions, int partitions, Broker broker) {
+    public static List<Task> allOf(
+            String version, List<String> sources, int sourcePartitions, int partitions, Broker broker) {
         List<Task> tasks = new ArrayList<>();
         IntStream.range(0, sourcePartitions)
                 .forEach(number -> tasks.add(new Task(
                         version,
                         "route",
                         number,
-                        plan.topicSources().stream()
-                                .map(source -> new SourcePartition(source.name(), number))
+                        sources.stream()
+                                .map(source -> new SourcePartition(source, number))
                                 .toList(),
                         broker)));
         List<Report> first = new ArrayList<>();
@@ -91,7 +94,7 @@ public final class Task implements StageOutput {
         return tasks;
     }
 
-    private static SourcePartition inputOf(String version, String stage, int partition) {
+    static SourcePartition inputOf(String version, String stage, int partition) {
         return new SourcePartition(version + "-to-" + stage, partition);
     }
 
@@ -112,6 +115,7 @@ public final class Task implements StageOutput {
         if (isRoute()) {
             Engine.Started<RouteStage> started = engine.startRoute(partition, prompt, this);
             route = started.stage();
+            barrier = new CutOverBarrier(engine.context(), engine.progress());
             stop = started.stop();
             return;
         }
@@ -160,7 +164,16 @@ public final class Task implements StageOutput {
 
     public void process(SourcePartition input, int most) {
         List<byte[]> log = broker.log(input);
-        for (int done = 0; done < most && positions.getOrDefault(input, 0) < log.size(); done++) {
+        TopicAssignment assignment = engine.control().assignment();
+        if (isRoute()
+                && (engine.context().topics().sourcesOf(input.topic()).isEmpty()
+                        || assignment.standing().unreadTopics().contains(input.topic()))) {
+            return;
+        }
+        long end = Math.min(
+                log.size(),
+                isRoute() && !barrier.isOpen(assignment) ? barrier.holdsFrom(assignment, input) : Long.MAX_VALUE);
+        for (int done = 0; done < most && positions.getOrDefault(input, 0) < end; done++) {
             int offset = positions.merge(input, 1, Integer::sum) - 1;
             hasWorked = true;
             if (!isRoute()) {

@@ -56,9 +56,9 @@ final class Traffic {
      * Plans events between two times. These lie on a grid that the windows divide, or a millisecond beside it, so ties and
      * both edges of a window are common.
      *
-     * @param retriesMove whether a retry may go to another partition than its original
+     *
      */
-    void plan(long from, long to, LongPredicate cards, boolean retriesMove) {
+    void plan(long from, long to, LongPredicate cards) {
         List<SentEvent> earlier = oracle.events.stream()
                 .filter(event -> !event.source().equals("refunds"))
                 .toList();
@@ -74,12 +74,7 @@ final class Traffic {
             long later = at + world.random.nextInt(world.oneOf(1, 3000));
             boolean hasId = !event.source().equals("refunds");
             switch (world.random.nextInt(24)) {
-                case 0, 1, 2 ->
-                    add(
-                            later,
-                            retriesMove ? randomPartition(event) : partition,
-                            event,
-                            hasId ? Role.RETRY : Role.ABORTED);
+                case 0, 1, 2 -> add(later, randomPartition(event), event, hasId ? Role.RETRY : Role.ABORTED);
                 // Of two that differ the first to be admitted stands, so this one must follow in the same partition.
                 case 3 ->
                     add(

@@ -1,6 +1,5 @@
 package dev.freshet.kafka.control;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.control.ControlRecord;
@@ -16,7 +15,6 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -61,7 +59,7 @@ public final class ControlLog implements AutoCloseable {
         while (position < end) {
             for (ConsumerRecord<byte[], byte[]> record :
                     consumer.poll(deployment.timing().readerPoll())) {
-                state.apply(record.offset(), record.timestamp(), ControlJson.parse(record.value(), deployment));
+                state.apply(record.offset(), record.timestamp(), ControlJson.fromKafka(record, deployment));
                 position = record.offset() + 1;
                 deadline =
                         System.nanoTime() + deployment.timing().controlTimeout().toNanos();
@@ -76,13 +74,9 @@ public final class ControlLog implements AutoCloseable {
     public void append(ControlRecord... records) {
         try (KafkaProducer<byte[], byte[]> producer =
                 Producers.create(deployment, "control-" + UUID.randomUUID(), Map.of())) {
-            // No two have the same key, so compaction removes none.
+
             Stream.of(records)
-                    .map(record -> producer.send(new ProducerRecord<>(
-                            partition.topic(),
-                            0,
-                            UUID.randomUUID().toString().getBytes(UTF_8),
-                            ControlJson.write(record))))
+                    .map(record -> producer.send(ControlJson.toKafka(record, deployment)))
                     .toList()
                     .forEach(Futures::get);
         }

@@ -1,20 +1,19 @@
 package dev.freshet.kafka.control;
 
-import dev.freshet.engine.control.ControlRecord;
 import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.control.CutOverLease;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.error.StartupException;
 import dev.freshet.kafka.topic.RuntimeTiming;
-import dev.freshet.kafka.topic.TopicOffsets;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the control topic for a running instance: it renews the {@link CutOverLease}, and completes cut-overs. */
+/** Follows the control topic for a running instance: it renews the {@link CutOverLease}, and fixes the offsets of cut-overs and cuts. */
 public final class ControlWatch implements ControlView, AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(ControlWatch.class);
@@ -57,6 +56,11 @@ public final class ControlWatch implements ControlView, AutoCloseable {
     }
 
     @Override
+    public @Nullable TopicAssignment confirmedAtOnce() {
+        return lease.confirmed();
+    }
+
+    @Override
     public Erasures erasures() {
         return log.state().erasures();
     }
@@ -82,22 +86,16 @@ public final class ControlWatch implements ControlView, AutoCloseable {
     private void renew() {
         long readAt = System.nanoTime();
         log.catchUp();
-        lease.renew(readAt, log.position())
-                .ifPresent(announcement -> log.append(new ControlRecord.CutOver(
-                        announcement,
-                        new TopicOffsets(registration.admin(), registration.deployment())
-                                .ends(log.state().versions().sourceTopics()))));
+        lease.renew(readAt, log.position()).ifPresent(announcement -> log.append(registration.cutFor(announcement)));
     }
 
     private TopicAssignment currentAssignment() {
-        TopicAssignment assignment = log.state().versions().assignmentOf(registration.versionId());
-        if (assignment == null
-                || assignment.version().manifest().revision()
-                        != registration.plan().revision()) {
+        TopicAssignment assignment = log.state().assignmentOf(registration.versionId());
+        if (assignment == null || !assignment.standing().admits(registration.plan())) {
             throw new StartupException(
                     assignment == null
                             ? "its version has been reset"
-                            : "another instance has changed the definitions of its version");
+                            : "a revision of its version has started without this instance; start it again");
         }
         return assignment;
     }

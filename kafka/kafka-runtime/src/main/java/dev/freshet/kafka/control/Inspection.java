@@ -12,6 +12,7 @@ import dev.freshet.kafka.topic.TopicOffsets;
 import dev.freshet.kafka.topic.TopicSetup;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -73,6 +74,16 @@ public final class Inspection implements AutoCloseable {
                         .starts(Set.of(topic))
                         .get(topic))
                 .topicId();
+    }
+
+    /** What a backfill would find in a topic. */
+    public History historyOf(String topic) {
+        return History.of(
+                topic,
+                new TopicOffsets(admin, deployment),
+                state().versions().isArchived(topic)
+                        ? Subscriptions.firstArchived(deployment, topic, idOf(topic))
+                        : Map.of());
     }
 
     public boolean isRunning(Version version) {

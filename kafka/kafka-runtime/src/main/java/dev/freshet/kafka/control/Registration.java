@@ -1,7 +1,16 @@
 package dev.freshet.kafka.control;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.engine.backfill.Definer;
+import dev.freshet.engine.backfill.Settler;
 import dev.freshet.engine.control.ControlRecord;
+import dev.freshet.engine.control.Cut;
+import dev.freshet.engine.control.RevisionRecord;
+import dev.freshet.engine.control.Revisions;
 import dev.freshet.engine.control.Version;
+import dev.freshet.engine.control.Versions;
+import dev.freshet.engine.time.Timing;
 import dev.freshet.error.StartupException;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.Futures;
@@ -12,7 +21,6 @@ import dev.freshet.kafka.topic.TopicCreator;
 import dev.freshet.kafka.topic.TopicOffsets;
 import dev.freshet.kafka.topic.TopicPolicy;
 import dev.freshet.kafka.topic.TopicSetup;
-import dev.freshet.planner.Difference;
 import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
@@ -22,6 +30,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
@@ -34,8 +43,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What an instance does before it reads any event. It records a new version in the control topic, or checks the plan
- * against the manifest of an existing one, and creates and checks the topics.
+ * What an instance does before it reads any event. It records a new version in the control topic, makes its pipeline one of the version's revisions, and creates and checks the topics.
  */
 public final class Registration implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
@@ -43,6 +51,7 @@ public final class Registration implements AutoCloseable {
     private final Admin admin;
     private final Replication replication;
     private final ControlLog control;
+    private final String instance;
     private final Deployment deployment;
     private final Plan plan;
     private final long versionId;
@@ -54,8 +63,17 @@ public final class Registration implements AutoCloseable {
      * Registers, or throws a {@link StartupException} with the cause.
      *
      * @param partitions the number asked for, if any
+     * @param instance its id in the consumer group
+     * @param address of its gRPC server
      */
-    public Registration(Deployment given, Plan defined, @Nullable Integer partitions, TopicPolicy policy) {
+    public Registration(
+            Deployment given,
+            Plan defined,
+            @Nullable Integer partitions,
+            TopicPolicy policy,
+            String instance,
+            @Nullable String address) {
+        this.instance = instance;
         admin = TopicSetup.connect(given);
         ControlLog opened = null;
         try {
@@ -63,7 +81,7 @@ public final class Registration implements AutoCloseable {
             TopicSetup.requireUserTopics(existing, given, defined);
             replication = Replication.of(admin, given);
             TopicCreator creator = new TopicCreator(admin, replication, given);
-            List<OwnTopic> own = new ArrayList<>(List.of(OwnTopic.control(given)));
+            List<OwnTopic> own = List.of(OwnTopic.control(given));
             creator.create(own);
             new TopicCheck(admin, given.timing(), own).require();
             opened = new ControlLog(given);
@@ -74,16 +92,24 @@ public final class Registration implements AutoCloseable {
                 requireState(given);
             }
             requirePartitions(given, partitions);
-            plan = reconcile(given, defined);
             versionId = versionOf(given).id();
             this.partitions = versionOf(given).partitions();
-            own.addAll(OwnTopic.allOf(given, plan, partitions(), sharedPartitions()));
-            creator.create(own);
-            standbysAnswer = hasCompactionLag(
-                    new TopicCheck(admin, given.timing(), own).repairOrRequire().warn(replication, given.kafka()),
-                    given);
-            Deployment whole = given.reading(topicsOf(given, existing));
-            new Subscriptions(admin, replication, control, whole).update(plan, policy);
+            Plan fitted;
+            Deployment whole;
+            TopicCheck topics;
+            // Another instance may add a revision or a topic meanwhile, which this one must know too.
+            do {
+                fitted = define(given, defined);
+                List<OwnTopic> all = Stream.concat(
+                                own.stream(), OwnTopic.allOf(given, fitted, partitions(), sharedPartitions()).stream())
+                        .toList();
+                creator.create(all);
+                topics = new TopicCheck(admin, given.timing(), all).repairOrRequire();
+                whole = given.reading(topicsOf(given, fitted, TopicSetup.listTopics(admin, given)));
+                new Subscriptions(admin, replication, control, whole).update(fitted, policy);
+            } while (!join(fitted, whole, address));
+            plan = fitted;
+            standbysAnswer = hasCompactionLag(topics.warn(replication, given.kafka()), given);
             deployment = whole.withArchives(versionOf(given));
             incarnation = TopicSetup.incarnation(admin, given) + "-" + versionId;
         } catch (RuntimeException failure) {
@@ -144,49 +170,106 @@ public final class Registration implements AutoCloseable {
         }
     }
 
-    /** Fits the plan to the version's stored state, and records its manifest in the control topic if that differs. */
-    private Plan reconcile(Deployment given, Plan defined) {
-        String subject = "the deployment '" + given.name() + "', version " + given.version();
+    private Plan define(Deployment given, Plan defined) {
+        Definer.Defining defining = (after, manifest, first) -> {
+            List<String> sources = defined.topicSources().stream()
+                    .filter(source -> manifest.definitions().containsKey("source " + source.name()))
+                    .map(given::inbox)
+                    .toList();
+            return new RevisionRecord.Defined(
+                    versionId,
+                    after,
+                    manifest,
+                    first,
+                    sources,
+                    given.sharedTopics(defined),
+                    defined.feeds().keySet().stream().map(given::feedOf).toList());
+        };
+        return new Definer(
+                        control.state(),
+                        versionOf(given),
+                        control::append,
+                        defining,
+                        () -> othersRun(given),
+                        System::currentTimeMillis,
+                        given.timing().engine())
+                .define(defined);
+    }
+
+    /** Those that have died a moment ago are waited out. */
+    private boolean othersRun(Deployment given) {
         long deadline = System.nanoTime() + given.timing().departure().toNanos();
-        while (true) {
-            Version version = versionOf(given);
-            Difference difference = Difference.between(version.manifest(), defined);
-            if (!difference.rebuild().isEmpty()) {
-                throw new StartupException(
-                        "the pipeline does not fit the state of " + subject + ": it "
-                                + String.join("; it ", difference.rebuild())
-                                + "; build it beside that one with another --pipeline-version, or remove that one with 'freshet reset'");
+        while (!Set.of(instance).containsAll(new TopicOffsets(admin, given).instances())) {
+            if (System.nanoTime() > deadline) {
+                return true;
             }
-            Plan fitted = defined.over(version.manifest());
-            if (FormatOneManifest.of(fitted).equals(version.manifest())) {
-                return fitted;
-            } else if (difference.restart().isEmpty() || !new TopicOffsets(admin, given).isRunning()) {
-                control.append(
-                        new ControlRecord.Revised(version.id(), version.manifestId(), FormatOneManifest.of(fitted)));
-                FormatOneManifest stored = versionOf(given).manifest();
-                // Another instance may have written definitions that can run beside these.
-                if (stored.revision() == fitted.revision()
-                        && stored.reads().equals(FormatOneManifest.of(fitted).reads())) {
-                    return fitted;
-                }
-            } else if (System.nanoTime() > deadline) {
-                throw new StartupException("the pipeline changes what is read for "
-                        + String.join(" and ", difference.restart()) + ", so it cannot run beside the instances of "
-                        + subject + "; stop them all first, or build it beside them with another --pipeline-version");
-            } else {
-                LockSupport.parkNanos(given.timing().departureRetry().toNanos());
-                control.catchUp();
-            }
+            LockSupport.parkNanos(given.timing().departureRetry().toNanos());
         }
+        return false;
+    }
+
+    private boolean join(Plan fitted, Deployment whole, @Nullable String address) {
+        Revisions revisions = control.state().versions().revisionsOf(versionId);
+        long after = revisions.changedAt();
+        if (requireNonNull(revisions.lineage()).manifests().size() > fitted.revisions()
+                || !whole.userTopics().equals(topicsOf(whole, fitted, TopicSetup.listTopics(admin, whole)))) {
+            return false;
+        }
+        control.append(new RevisionRecord.Joined(versionId, after, instance, fitted.revision(), address));
+        return revisions.hasJoined(instance, fitted.revision());
+    }
+
+    /**
+     * Brings its revision into force if no other instance runs, so that what needs no backfill is whole from its first answer on. It
+     * also waits while pieces are still fed that it may lack the code for.
+     */
+    public void settle() {
+        if (Set.of(instance).containsAll(new TopicOffsets(admin, deployment).instances())) {
+            // Pieces that it lacks the code for may have to be dropped first.
+            Stream.generate(() -> Settler.settling(control.state(), versionId, plan, () -> Set.of(instance)))
+                    .takeWhile(Optional::isPresent)
+                    .limit(2)
+                    .forEachOrdered(step -> control.append(step.orElseThrow()));
+            control.state().versions().revisionsOf(versionId).announced().ifPresent(announcement -> {
+                Timing timing = deployment.timing().engine();
+                pauseUntil(System.currentTimeMillis()
+                        + timing.lease().plus(timing.leaseMargin()).toMillis());
+                control.append(cutFor(announcement));
+            });
+        }
+        pauseUntil(Math.min(
+                requireNonNull(control.state().assignmentOf(versionId))
+                        .standing()
+                        .allGoneAt(),
+                System.currentTimeMillis()
+                        + deployment.timing().engine().drain().toMillis()));
+    }
+
+    private static void pauseUntil(long time) {
+        while (System.currentTimeMillis() < time) {
+            LockSupport.parkUntil(time);
+        }
+    }
+
+    /** The record that fixes the offsets for an announcement of either kind. */
+    ControlRecord cutFor(long announcement) {
+        Versions versions = control.state().versions();
+        Versions.Handover handover = versions.announced();
+        if (handover != null && handover.id() == announcement) {
+            return new ControlRecord.CutOver(
+                    announcement, new TopicOffsets(admin, deployment).ends(versions.sourceTopics()));
+        }
+        Map<String, Cut.Topic> topics = new Subscriptions(admin, replication, control, deployment).cut(plan);
+        return new RevisionRecord.Settled(versionId, announcement, System.currentTimeMillis(), topics);
     }
 
     /**
      * The topics given with {@code --topic}, and those that the version reads already. A new version inherits the
      * topics of each source that it is given none for.
      */
-    private Map<String, List<String>> topicsOf(Deployment given, Set<String> existing) {
+    private Map<String, List<String>> topicsOf(Deployment given, Plan fitted, Set<String> existing) {
         Collection<ControlRecord.Subscribed> own = versionOf(given).topics().values();
-        Set<String> inheriting = plan.topicSources().stream()
+        Set<String> inheriting = fitted.topicSources().stream()
                 .map(SourcePlan::name)
                 .filter(source -> !own.isEmpty()
                         || given.userTopics().values().stream().noneMatch(sources -> sources.contains(source)))
@@ -279,6 +362,11 @@ public final class Registration implements AutoCloseable {
     /** An id of this version's state. It changes if the version or the deployment is reset and started again. */
     public String incarnation() {
         return incarnation;
+    }
+
+    /** The same for another version of the deployment. */
+    public String incarnationOf(Version version) {
+        return incarnation.substring(0, incarnation.lastIndexOf('-') + 1) + version.id();
     }
 
     @Override

@@ -3,10 +3,12 @@ package dev.freshet.kafka.control;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.engine.control.ControlRecord;
+import dev.freshet.engine.control.Cut;
 import dev.freshet.engine.control.Offsets;
 import dev.freshet.engine.control.Version;
 import dev.freshet.engine.control.Versions;
 import dev.freshet.engine.event.SourceRecord;
+import dev.freshet.engine.time.SourceTopics;
 import dev.freshet.error.StartupException;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.OwnTopic;
@@ -17,13 +19,16 @@ import dev.freshet.kafka.topic.TopicOffsets;
 import dev.freshet.kafka.topic.TopicPolicy;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.Plan;
+import dev.freshet.planner.SourcePlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,13 +43,22 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
         boolean othersMayRun = running || versions.all().size() > 1;
         control.catchUp();
         Version version = requireNonNull(versions.named(deployment.version()));
+        int started = requireNonNull(control.state().assignmentOf(version.id()))
+                .standing()
+                .started();
         List<ControlRecord> added = new ArrayList<>();
         deployment.userTopics().forEach((topic, sources) -> {
             ControlRecord.Subscribed known = version.topics().get(topic);
             if (known == null || !Set.copyOf(known.sources()).equals(Set.copyOf(sources))) {
-                if (running) {
-                    throw new StartupException("the running instances do not read the topic '" + topic + "' for "
-                            + sources + "; stop them all first, or add it in another --pipeline-version");
+                // A new topic and a new source start at a cut. These two have none.
+                if (running
+                        && known != null
+                        && sources.stream()
+                                .anyMatch(source -> !known.sources().contains(source)
+                                        && plan.liveSource(source).revision() < started)) {
+                    throw new StartupException("the running instances read the topic '" + topic + "' for "
+                            + known.sources() + ", and have passed over its events for " + sources
+                            + "; build those in another --pipeline-version");
                 }
                 added.add(subscription(version, topic, sources, policy));
             }
@@ -74,8 +88,9 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
             Version version, String topic, List<String> sources, TopicPolicy policy) {
         TopicOffsets offsets = new TopicOffsets(admin, deployment);
         Offsets starts = requireNonNull(offsets.starts(Set.of(topic)).get(topic));
-        Map<Integer, Long> firstArchived =
-                control.state().versions().isArchived(topic) ? firstArchived(topic, starts.topicId()) : Map.of();
+        Map<Integer, Long> firstArchived = control.state().versions().isArchived(topic)
+                ? firstArchived(deployment, topic, starts.topicId())
+                : Map.of();
         Offsets archivedTo = firstArchived.isEmpty() ? starts : archivedTo(topic, starts);
         List<Long> below = new ArrayList<>();
         Set<Integer> truncated = new TreeSet<>();
@@ -112,6 +127,54 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
                 broken);
     }
 
+    /** Where each topic that a plan reads ends now, and which of its records a backfill is to take from the archive. */
+    Map<String, Cut.Topic> cut(Plan plan) {
+        Versions versions = control.state().versions();
+        Version version = requireNonNull(versions.named(deployment.version()));
+        Map<String, List<SourcePlan>> read = new TreeMap<>(deployment.sourceTopics(plan));
+        version.topics().values().forEach(topic -> read.remove(topic.archive()));
+        TopicOffsets offsets = new TopicOffsets(admin, deployment);
+        Map<String, Offsets> starts = offsets.starts(read.keySet());
+        Map<String, Cut.Topic> cut = new TreeMap<>();
+        offsets.ends(starts.keySet()).forEach((topic, ends) -> {
+            ControlRecord.Subscribed known = version.topics().get(topic);
+            Offsets first = requireNonNull(starts.get(topic));
+            cut.put(
+                    topic,
+                    new Cut.Topic(
+                            requireNonNull(read.get(topic)).stream()
+                                    .map(SourcePlan::name)
+                                    .toList(),
+                            first,
+                            ends,
+                            deployment.archiveOf(topic),
+                            archivedBelow(version, topic, first, ends),
+                            known != null
+                                    && known.archivedBelow().topicId() != ends.topicId()
+                                    && known.archivedBelow().topicId() != SourceTopics.NO_ID));
+        });
+        return cut;
+    }
+
+    /** The archive is preferred if it reaches as far back, since retention may take the topic's oldest records meanwhile. */
+    private Offsets archivedBelow(Version version, String topic, Offsets starts, Offsets ends) {
+        Versions versions = control.state().versions();
+        if (!versions.isArchived(topic)) {
+            return Offsets.NONE;
+        }
+        Map<Integer, Long> first = firstArchived(deployment, topic, starts.topicId());
+        Offsets archived = versions.lastHandover().version() == version.id() ? ends : archivedTo(topic, starts);
+        return new Offsets(
+                starts.topicId(),
+                IntStream.range(0, starts.byPartition().size())
+                        .mapToObj(partition -> first.getOrDefault(partition, Long.MAX_VALUE)
+                                        <= starts.byPartition().get(partition)
+                                ? Math.min(
+                                        archived.of(starts.topicId(), partition), ends.of(starts.topicId(), partition))
+                                : 0L)
+                        .toList());
+    }
+
     /** Where the archive ends. All that the publishing version has read is archived, or on its way there. */
     private Offsets archivedTo(String topic, Offsets starts) {
         Versions versions = control.state().versions();
@@ -125,7 +188,7 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
     }
 
     /** By partition of the topic, the first offset that its archive still has. */
-    private Map<Integer, Long> firstArchived(String topic, long topicId) {
+    static Map<Integer, Long> firstArchived(Deployment deployment, String topic, long topicId) {
         Map<Integer, Long> first = new HashMap<>();
         try (TopicReader archive = new TopicReader(deployment, deployment.archiveOf(topic))) {
             archive.forEach(record -> {

@@ -66,7 +66,7 @@ final class OrphanedTransactions {
         long stalled = now - deployment.timing().sessionTimeout().toMillis() / 2;
         if (!check.isDone()
                 || now - checkedAt < deployment.timing().orphanInterval().toMillis()
-                || !engine.progress().stored().isBehind(engine.context().plan(), stalled)) {
+                || !engine.progress().stored().isBehind(stalled)) {
             return;
         }
         checkedAt = now;

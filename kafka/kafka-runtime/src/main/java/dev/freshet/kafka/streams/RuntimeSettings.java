@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.IsolationLevel;
@@ -52,6 +53,18 @@ public record RuntimeSettings(
         } catch (IOException failure) {
             throw new StartupException("cannot use the folder " + stateFolder, failure);
         }
+    }
+
+    /** Its id in the consumer group, which is that one unless the user has set another. */
+    String memberId() {
+        String setting = ConsumerConfig.GROUP_INSTANCE_ID_CONFIG;
+        Map<String, Object> all =
+                deployment.kafka().overStreams(Map.of(StreamsConfig.mainConsumerPrefix(setting), instanceId()));
+        return Stream.of(StreamsConfig.mainConsumerPrefix(setting), StreamsConfig.consumerPrefix(setting), setting)
+                .flatMap(name -> Stream.ofNullable(all.get(name)))
+                .findFirst()
+                .orElseThrow()
+                .toString();
     }
 
     Map<String, Object> forStreams(

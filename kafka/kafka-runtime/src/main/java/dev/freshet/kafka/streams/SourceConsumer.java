@@ -3,8 +3,11 @@ package dev.freshet.kafka.streams;
 import static dev.freshet.engine.time.SourceTopics.NO_ID;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.engine.control.ControlView;
+import dev.freshet.engine.control.Standing;
 import dev.freshet.engine.event.OffsetReset;
 import dev.freshet.engine.event.OffsetReset.Cause;
+import dev.freshet.kafka.topic.KafkaTypes;
 import dev.freshet.kafka.topic.TopicWatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,10 +41,11 @@ import org.jspecify.annotations.Nullable;
  * recreated, Kafka's own consumer would skip or reread records silently. This one inserts a marker record with an
  * {@link OffsetReset} there, so route sees it in order, and its dead letter is committed with the new offset, once.
  */
-class SourceConsumer extends WakingConsumer {
+class SourceConsumer extends SubscribingConsumer {
     private static final String MARKER = "freshet.reset";
 
     private final TopicWatch topics;
+    private final ControlView control;
     private final Duration resetTimeout;
     private final MetadataListener metadata;
     private final Map<TopicPartition, Long> topicIds = new HashMap<>();
@@ -80,6 +84,7 @@ class SourceConsumer extends WakingConsumer {
         this.topics = topics;
         resetTimeout = setup.deployment().timing().resetTimeout();
         this.metadata = metadata;
+        control = setup.engine().control();
     }
 
     private static Map<String, Object> withoutResets(Map<String, Object> settings) {
@@ -154,16 +159,32 @@ class SourceConsumer extends WakingConsumer {
             endOffsets(unplaced, resetTimeout)
                     .forEach((partition, end) -> move(
                             partition,
-                            within(starts.getOrDefault(partition, 0L), end, positions.get(partition)),
+                            within(
+                                    starts.getOrDefault(partition, 0L),
+                                    end,
+                                    positions.get(partition),
+                                    firstWanted(partition)),
                             Optional.empty()));
         } catch (TimeoutException silence) {
             // A later poll fails in the same way.
         }
     }
 
-    private static OffsetReset within(long start, long end, @Nullable Long position) {
+    /** The history of a new source is its backfill's. Read here, it would be a backlog that holds up all others. */
+    private long firstWanted(TopicPartition partition) {
+        Standing standing = control.assignment().standing();
+        long id = topics.idOf(partition.topic(), false);
+        return topics.sourcesOf(partition.topic()).stream()
+                .map(source -> standing.cutOf(source.revision()))
+                .mapToLong(cut -> cut == null ? 0 : cut.offsetIn(KafkaTypes.fromKafka(partition), id))
+                .min()
+                .orElse(0);
+    }
+
+    private static OffsetReset within(long start, long end, @Nullable Long position, long firstWanted) {
         if (position == null) {
-            return new OffsetReset(Cause.UNREAD, start, start, end);
+            long first = Math.max(start, Math.min(firstWanted, end));
+            return new OffsetReset(Cause.UNREAD, first, first, end);
         }
         return position < start
                 ? new OffsetReset(Cause.DELETED, position, start, end)

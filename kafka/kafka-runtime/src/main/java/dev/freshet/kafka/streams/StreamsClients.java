@@ -21,9 +21,7 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
 
-        return setup.engine().formats().mayWait()
-                ? new SchemaAwareConsumer(settings, topics, setup)
-                : new SourceConsumer(settings, topics, setup);
+        return new HoldingConsumer(settings, topics, setup);
     }
 
     @Override

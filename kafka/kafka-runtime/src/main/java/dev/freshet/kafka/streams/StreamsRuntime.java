@@ -2,12 +2,14 @@ package dev.freshet.kafka.streams;
 
 import dev.freshet.decoding.Formats;
 import dev.freshet.engine.Engine;
+import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.online.LocalStages;
 import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.WorkLimits;
 import dev.freshet.error.StartupException;
+import dev.freshet.kafka.backfill.BackfillThread;
 import dev.freshet.kafka.control.ControlWatch;
 import dev.freshet.kafka.control.Registration;
 import dev.freshet.kafka.progress.ProgressTopic;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.streams.CloseOptions;
@@ -53,30 +56,38 @@ public final class StreamsRuntime implements AutoCloseable {
 
     /** Starts an instance that no other can call, and whose models never change. */
     public static StreamsRuntime start(Plan plan, Models models, RuntimeSettings settings) {
-        return start(plan, models, Formats.JSON, PromptScoring.NONE, settings, null, registration -> {});
+        return start(plan, models, any -> Formats.JSON, PromptScoring.NONE, settings, null, registration -> {});
     }
 
     /**
      * Starts the topology. The models must stay open until this has closed.
      *
+     * @param formats gives those of the plan with all its revisions
      * @param address where other instances reach this one, as HOST:PORT
      * @param beforeEvents called once the instance has registered, before it reads any event
      */
     public static StreamsRuntime start(
             Plan plan,
             Models models,
-            Formats formats,
+            Function<Plan, Formats> formats,
             PromptScoring prompt,
             RuntimeSettings settings,
             @Nullable String address,
             Consumer<Registration> beforeEvents) {
         Deque<Runnable> closers = new ArrayDeque<>();
         try {
-            Registration registration =
-                    new Registration(settings.deployment(), plan, settings.partitions(), settings.policy());
+            Registration registration = new Registration(
+                    settings.deployment(),
+                    plan,
+                    settings.partitions(),
+                    settings.policy(),
+                    settings.memberId(),
+                    address);
             closers.push(registration::close);
             beforeEvents.accept(registration);
-            return new StreamsRuntime(registration, models, formats, prompt, settings, address, closers);
+            registration.settle();
+            return new StreamsRuntime(
+                    registration, models, formats.apply(registration.plan()), prompt, settings, address, closers);
         } catch (RuntimeException failure) {
             closers.forEach(Runnable::run);
             throw failure instanceof KafkaException
@@ -109,8 +120,11 @@ public final class StreamsRuntime implements AutoCloseable {
         appender = inboxes;
         closers.push(appender::close);
 
-        topics = new TopicWatch(registration.admin(), deployment, plan);
-
+        topics = new TopicWatch(
+                registration.admin(),
+                deployment,
+                plan,
+                () -> control.assignment().standing().unreadTopics());
         StageContext context = new StageContext(
                 plan,
                 topics,
@@ -132,6 +146,7 @@ public final class StreamsRuntime implements AutoCloseable {
                 },
                 failures::died);
         closers.push(topics::close);
+        closers.push(new BackfillThread(registration, engine, topics, progress, failures::died)::close);
         TaskSetup setup = new TaskSetup(
                 engine,
                 prompt,
@@ -241,7 +256,13 @@ public final class StreamsRuntime implements AutoCloseable {
 
     /** An id that is the same only on instances which can answer each other's reads. */
     public String incarnation() {
-        return registration.incarnation() + "-" + context().plan().revision();
+        return registration.incarnation();
+    }
+
+    /** How far the revisions of its version have come. */
+    public List<RevisionStatus> revisions() {
+        return RevisionStatus.of(
+                engine, registration.control().state().versions().revisionsOf(registration.versionId()));
     }
 
     public Appender appender() {

@@ -77,9 +77,7 @@ class WakingConsumer extends FairConsumer {
         return setup.engine()
                 .progress()
                 .stored()
-                .isBehind(
-                        context.plan(),
-                        context.now() - context.timing().backlog().toMillis());
+                .isBehind(context.now() - context.timing().backlog().toMillis());
     }
 
     private boolean addPosition(TopicPartition input, Map<TopicPartition, OffsetAndMetadata> positions) {

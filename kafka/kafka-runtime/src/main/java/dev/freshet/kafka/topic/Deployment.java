@@ -118,7 +118,7 @@ public record Deployment(
     /** The topics that all versions of a plan write to. */
     public List<String> sharedTopics(Plan plan) {
         return Stream.of(
-                        plan.topicSources().stream().map(this::inbox),
+                        plan.topicSources().stream().map(this::inbox).distinct(),
                         plan.publications().stream()
                                 .map(PublicationSpec::name)
                                 .filter(plan::isConnected)
@@ -194,7 +194,7 @@ public record Deployment(
     public Map<String, List<SourcePlan>> sourceTopics(Plan plan) {
         Map<String, List<SourcePlan>> topics = new TreeMap<>();
         userTopics.forEach((topic, sources) ->
-                topics.put(topic, sources.stream().map(plan::topicSource).toList()));
+                topics.put(topic, sources.stream().map(plan::liveSource).toList()));
         plan.topicSources().forEach(source -> topics.put(inbox(source), List.of(source)));
         return topics;
     }

@@ -45,14 +45,22 @@ public record TopicOffsets(Admin admin, Deployment deployment) {
 
     /** Whether any instance of the version runs, or has died a moment ago. */
     public boolean isRunning() {
+        return !instances().isEmpty();
+    }
+
+    /** The ids of those instances. */
+    public Set<String> instances() {
         try {
+            // Kafka Streams adds each thread's number.
             return Futures.get(admin.describeConsumerGroups(List.of(deployment.applicationId()))
                             .all())
                     .values()
                     .stream()
-                    .anyMatch(group -> !group.members().isEmpty());
+                    .flatMap(group -> group.members().stream())
+                    .map(member -> member.groupInstanceId().orElse("").replaceFirst("-\\d+$", ""))
+                    .collect(Collectors.toSet());
         } catch (GroupIdNotFoundException never) {
-            return false;
+            return Set.of();
         }
     }
 

@@ -21,6 +21,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -57,6 +58,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private final RuntimeTiming timing;
     private final Map<String, List<SourcePlan>> sources;
     private final Set<String> compacted;
+    private final Supplier<Set<String>> unread;
     private final long longestWait;
     private final Map<String, Topic> topics = new ConcurrentHashMap<>();
     private final Map<String, List<SourcePartition>> partitions = new ConcurrentHashMap<>();
@@ -65,8 +67,13 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     private volatile long describedAt = System.nanoTime();
     private long movedAt;
 
-    /** Looks at the topics once. */
-    public TopicWatch(Admin admin, Deployment deployment, Plan plan) {
+    /**
+     * Looks at the topics once.
+     *
+     * @param unread gives those that wait for a cut
+     */
+    public TopicWatch(Admin admin, Deployment deployment, Plan plan, Supplier<Set<String>> unread) {
+        this.unread = unread;
         this.admin = admin;
         this.deployment = deployment;
         timing = deployment.timing();
@@ -123,6 +130,11 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
     @Override
     public boolean isCompacted(String topic) {
         return compacted.contains(topic);
+    }
+
+    @Override
+    public boolean isGone(SourcePartition partition) {
+        return isGone(KafkaTypes.toKafka(partition));
     }
 
     /** Whether it is a source partition that has been deleted. */
@@ -219,6 +231,7 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
             return;
         }
         describedAt = askedAt;
+        Set<String> waiting = unread.get();
         Map<String, List<SourcePartition>> bySource = new HashMap<>();
         sources.forEach((name, readers) -> {
             Topic topic = requireNonNull(topics.compute(
@@ -226,10 +239,13 @@ public final class TopicWatch implements SourceTopics, AutoCloseable {
                     (any, known) -> found.containsKey(name)
                             ? seen(found.get(name), known)
                             : gone(name, requireNonNull(known))));
-            readers.forEach(source -> bySource.computeIfAbsent(source.name(), any -> new ArrayList<>())
-                    .addAll(topic.ends().keySet().stream()
-                            .map(KafkaTypes::fromKafka)
-                            .toList()));
+            // No source waits for a topic that is not read yet. A new source has only its inbox until then.
+            readers.stream()
+                    .filter(any -> isInbox(name) || !waiting.contains(name))
+                    .forEach(source -> bySource.computeIfAbsent(source.name(), any -> new ArrayList<>())
+                            .addAll(topic.ends().keySet().stream()
+                                    .map(KafkaTypes::fromKafka)
+                                    .toList()));
         });
         partitions.putAll(bySource);
     }

@@ -3,7 +3,7 @@ package dev.freshet.kafka.streams;
 import dev.freshet.engine.Engine;
 import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.event.SourceRecord;
-import dev.freshet.engine.time.SourcePartition;
+import dev.freshet.engine.route.CutOverBarrier;
 import dev.freshet.kafka.topic.KafkaTypes;
 import dev.freshet.kafka.topic.TopicWatch;
 import java.time.Duration;
@@ -11,40 +11,44 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Pauses a user's partition before a record whose schema the registry has yet to give. A processor that waited for it
- * would hold up every task of its thread.
+ * Pauses a source partition before a record that route must not take yet: the registry has yet to give its schema, the lease has run
+ * out, or it lies beyond the {@link CutOverBarrier}. A processor that waited would hold up every task of its thread.
  */
-final class SchemaAwareConsumer extends SourceConsumer {
+final class HoldingConsumer extends SourceConsumer {
     private final Engine engine;
     private final Set<String> userTopics;
+    private final CutOverBarrier barrier;
     private final Map<TopicPartition, ConsumerRecord<byte[], byte[]>> held = new HashMap<>();
 
-    SchemaAwareConsumer(Map<String, Object> settings, TopicWatch topics, TaskSetup setup) {
+    HoldingConsumer(Map<String, Object> settings, TopicWatch topics, TaskSetup setup) {
         super(settings, topics, setup);
         engine = setup.engine();
-        userTopics = engine.context().plan().topicSources().stream()
-                .flatMap(source -> engine.context().topics().partitionsOf(source).stream())
-                .map(SourcePartition::topic)
-                .filter(topic -> !engine.context().topics().isInbox(topic))
-                .collect(Collectors.toSet());
+        barrier = new CutOverBarrier(engine.context(), engine.progress());
+        userTopics = setup.deployment().userTopics().keySet();
     }
 
     @Override
     protected Set<TopicPartition> held() {
-        held.entrySet().removeIf(waiting -> !assignment().contains(waiting.getKey()) || isReady(waiting.getValue()));
+        held.entrySet()
+                .removeIf(waiting -> !assignment().contains(waiting.getKey())
+                        || readyIn(waiting.getKey()).test(waiting.getValue()));
         return held.keySet();
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-        return upToHeld(super.poll(timeout));
+        ConsumerRecords<byte[], byte[]> polled = super.poll(timeout);
+        TopicAssignment assignment = engine.control().confirmedAtOnce();
+        return polled.isEmpty() || (assignment != null && !engine.formats().mayWait() && barrier.isOpen(assignment))
+                ? polled
+                : upToHeld(polled);
     }
 
     private ConsumerRecords<byte[], byte[]> upToHeld(ConsumerRecords<byte[], byte[]> polled) {
@@ -52,9 +56,10 @@ final class SchemaAwareConsumer extends SourceConsumer {
         Map<TopicPartition, OffsetAndMetadata> next = new HashMap<>(polled.nextOffsets());
         for (TopicPartition partition : polled.partitions()) {
             List<ConsumerRecord<byte[], byte[]>> all = polled.records(partition);
-            List<ConsumerRecord<byte[], byte[]>> ready = userTopics.contains(partition.topic())
-                    ? all.stream().takeWhile(this::isReady).toList()
-                    : all;
+            List<ConsumerRecord<byte[], byte[]>> ready =
+                    engine.context().topics().sourcesOf(partition.topic()).isEmpty()
+                            ? all
+                            : all.stream().takeWhile(readyIn(partition)).toList();
             if (ready.size() < all.size()) {
                 ConsumerRecord<byte[], byte[]> first = all.get(ready.size());
                 held.put(partition, first);
@@ -70,10 +75,19 @@ final class SchemaAwareConsumer extends SourceConsumer {
         return new ConsumerRecords<>(records, next);
     }
 
-    private boolean isReady(ConsumerRecord<byte[], byte[]> record) {
-        if (resetIn(record.headers()) != null) {
-            return true;
-        }
+    private Predicate<ConsumerRecord<byte[], byte[]>> readyIn(TopicPartition partition) {
+        TopicAssignment assignment = engine.control().confirmedAtOnce();
+        long heldFrom = assignment == null
+                ? 0
+                : barrier.isOpen(assignment)
+                        ? Long.MAX_VALUE
+                        : barrier.holdsFrom(assignment, KafkaTypes.fromKafka(partition));
+        boolean mayWait = engine.formats().mayWait() && userTopics.contains(partition.topic());
+        return record ->
+                resetIn(record.headers()) != null || (record.offset() < heldFrom && (!mayWait || hasSchema(record)));
+    }
+
+    private boolean hasSchema(ConsumerRecord<byte[], byte[]> record) {
         TopicAssignment assignment = engine.control().assignment();
         SourceRecord original = assignment.isArchive(record.topic())
                 ? SourceRecord.read(record.value())
