@@ -51,7 +51,7 @@ record Forecast(Inspection existing, Plan defined) {
         Lineage lineage = Optional.ofNullable(
                         existing.state().versions().revisionsOf(version.id()).lineage())
                 .or(() -> Adoption.of(version.manifest(), defined)
-                        .map(adopted -> new Lineage(adopted.first(), List.of(adopted.manifest()), Map.of())))
+                        .map(adopted -> new Lineage(adopted.first(), List.of(adopted.manifest()), 1, Map.of())))
                 .orElse(null);
         List<String> misfits = lineage == null
                 ? Difference.between(version.manifest(), defined).rebuild()

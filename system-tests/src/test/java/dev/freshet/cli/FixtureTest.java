@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.api.Definitions;
+import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Windows;
 import dev.freshet.examples.recommend.Recommend;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
@@ -48,6 +50,10 @@ class FixtureTest {
 
         @Override
         public void define(Definitions define) {
+            define(define, perCard -> {});
+        }
+
+        void define(Definitions define, Consumer<Keyed<Sale>> more) {
             var card = define.entity("card", Long.class);
             var shop = define.entity("shop", String.class);
             var sales =
@@ -70,6 +76,7 @@ class FixtureTest {
                     perCard.where(kind.is(5)).count("of_kind", month),
                     perCard.sessions(Windows.hours(2)).count("visits", month),
                     perCard.of(Sale::id).last("ids", 2, month));
+            more.accept(perCard);
             define.publishFinals("years", perCard.count("years", Windows.tumbling(Windows.days(36_500))));
             define.scorer("sales", define.service("sales", sales, count, total, kind));
         }
@@ -111,6 +118,44 @@ class FixtureTest {
         }
     }
 
+    /** The stored pipeline, and more. */
+    static final class Wider implements Pipeline {
+        @Override
+        public void define(Definitions define) {
+            new Stored()
+                    .define(
+                            define,
+                            perCard -> define.service(
+                                    "more",
+                                    perCard.count("count", Windows.last(Windows.days(90))),
+                                    perCard.max("largest", Stored.Sale::id, Windows.last(Windows.days(30)))));
+        }
+    }
+
+    @Test
+    void theFirstReleasesStateTakesAdditionsAtItsUpgrade() throws Exception {
+        unzip(fixture(1), true);
+        try (Freshet server = Freshet.serve(folder, SERVE.replace("Stored", "Wider"))) {
+            await().atMost(Freshet.TIMEOUT)
+                    .until(() ->
+                            !new Http(server.url()).get("/v1/status").body().contains("backfilling"));
+            assertThat(run(server, "get more card=1 --as-of 2020-01-06")
+                            .jsonLines()
+                            .get(0)
+                            .get("values")
+                            .toString())
+                    .isEqualTo("{\"count_90d\":100,\"largest_30d\":99}");
+            assertThat(run(server, "get more card=2 --as-of 2020-01-06")
+                            .jsonLines()
+                            .get(0)
+                            .at("/values/count_90d")
+                            .asInt(-1))
+                    .as("an erased card")
+                    .isZero();
+            assertThat(run(server, "scores sales").jsonLines()).as("none again").hasSize(SALES + 1);
+        }
+    }
+
     /** A new format version gets its folder from here. */
     @Test
     void thePresentFormatHasAFixture() throws Exception {
@@ -134,6 +179,13 @@ class FixtureTest {
                     "erase card=2")) {
                 run(server, command);
             }
+            server.stop();
+        }
+        // It holds a second revision too, and its backfill.
+        try (Freshet server = Freshet.serve(folder, SERVE.replace("Stored", "Wider"))) {
+            await().atMost(Freshet.TIMEOUT)
+                    .until(() ->
+                            !new Http(server.url()).get("/v1/status").body().contains("backfilling"));
             server.stop();
         }
         zip(fixture(Format.LATEST));

@@ -79,7 +79,7 @@ class SecurityTest {
             "write",
                     "POST /v1/events/{source}|POST /push|POST /write-to-online-store|GET /internal/sources/{source}|GET /internal/sources/{source}/overlap|GET /internal/sources/{source}/keys|GET /internal/sources/{source}/reads-known-at|GET /internal/sources/{source}/known-later|GET /internal/sources/{source}/kind|GET /internal/horizons|GET /internal/loads/{load}/letters|POST /internal/loads/{load}|POST /internal/refusals|POST /internal/wait|freshet.v1.Freshet/AppendEvents",
             "admin",
-                    "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Fetch|freshet.internal.Peer/Remember|freshet.internal.Peer/RegisterCalls|freshet.internal.Peer/CheckBarrier|freshet.internal.Peer/GetMember|freshet.internal.Peer/GetHorizons|freshet.internal.Peer/GetStats|freshet.internal.Peer/GetEvents");
+                    "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Fetch|freshet.internal.Peer/Remember|freshet.internal.Peer/RegisterCalls|freshet.internal.Peer/CheckBarrier|freshet.internal.Peer/GetMember|freshet.internal.Peer/GetHorizons|freshet.internal.Peer/GetStats|freshet.internal.Peer/GetEvents|freshet.internal.Peer/AnswerHttp");
 
     @TempDir
     static Path folder;

@@ -1,7 +1,9 @@
 package dev.freshet.serving;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -19,6 +21,7 @@ import dev.freshet.serving.feast.proto.Value;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,8 +29,11 @@ import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -193,6 +199,99 @@ class RevisionsTest {
             instance = deployed.restart(instance, counts(1, 30), Map.of());
             awaitWhole(instance);
             return read(instance, "lane").toString();
+        }
+    }
+
+    @Test
+    void aModelWithANewFeatureIsAShadowThenLiveAndThenRolledBack() throws Exception {
+        // Each model gives its first input.
+        byte[] model = Files.readAllBytes(
+                Path.of(System.getProperty("freshet.root"), "scoring/src/test/models/first_double.onnx"));
+        Map<String, Path> flag = Map.of("judged", Files.write(folder.resolve("three.onnx"), model));
+        model[new String(model, ISO_8859_1).lastIndexOf("\n\2\b\3") + 3] = 4;
+        try (Deployed deployed = new Deployed(folder)) {
+            deployed.produce(0, tick(daysAgo(20), "1"));
+            Instance instance =
+                    deployed.restart(deployed.start(counts(1, 2, 3), "1", flag, PLAIN), counts(30, 1, 2, 3), flag);
+            assertThat(decided(deployed, instance)).containsExactly("three 1 of 3", "three 1 of 3");
+            awaitWhole(instance);
+            assertThat(decided(deployed, instance)).containsExactly("three 2 of 3", "three 2 of 3");
+
+            RunningInstance.post(instance, "/v1/models/judged/shadow?name=four.onnx", model);
+            assertThat(decided(deployed, instance)).containsExactly("three 3 of 3, four 4", "three 3 of 3, four 4");
+            Deployed.post(instance, "/v1/models/judged/promote", "");
+            assertThat(decided(deployed, instance)).containsExactly("four 5 of 4", "four 5 of 4");
+            assertThat(Deployed.post(instance, "/v1/models/judged/rollback", "")
+                            .json()
+                            .get("live")
+                            .asText())
+                    .startsWith("three");
+            assertThat(decided(deployed, instance)).containsExactly("three 5 of 3", "three 5 of 3");
+            instance = deployed.restart(
+                    instance, counts(30, 1, 2, 3), Map.of("judged", Files.write(folder.resolve("four.onnx"), model)));
+            assertThat(decided(deployed, instance))
+                    .as("after a restart")
+                    .containsExactly("three 6 of 3", "three 6 of 3");
+            assertThat(Deployed.post(instance, "/v1/models/judged/rollback", "").detail())
+                    .contains("no earlier model");
+            assertThat(deployed.records("-scores-judged")).hasSize(6);
+        }
+    }
+
+    /** One more event's score in a call and then in the stream: the model, its score, how many features it had, and any shadow. */
+    private List<String> decided(Deployed deployed, Instance instance) throws Exception {
+        String tick = tick(Instant.now(), "1");
+        JsonNode called = Deployed.post(instance, "/v1/score/judged", "{\"event\":" + tick + "}")
+                .json();
+        append(instance, tick);
+        Function<JsonNode, String> scoreOf =
+                result -> result.path("model").asText().replaceFirst("\\..*", " ")
+                        + result.path("score").asInt();
+        return Stream.concat(
+                        Stream.of(called),
+                        deployed.records("-scores-judged").stream()
+                                .filter(score -> score.get("id").asInt() == ticks))
+                .map(score ->
+                        scoreOf.apply(score) + " of " + score.path("features").size()
+                                + (score.has("shadow") ? ", " + scoreOf.apply(score.get("shadow")) : ""))
+                .toList();
+    }
+
+    @Test
+    void aFunctionWithAnotherVersionTakesOverAtOnceAndOneThatStateNeedsIsKept() throws Exception {
+        BiFunction<Integer, Integer, Pipeline> coded = (derived, filter) -> define -> {
+            var events = define.source("events", Tick.class).at(Tick::at).id(Tick::id);
+            var wanted = define.function("wanted", filter, Boolean.class, arguments -> true, events.field(Tick::id))
+                    .asCondition();
+            var count = events.by(define.entity("lane", Long.class), Tick::lane)
+                    .where(wanted)
+                    .count("count", Windows.last(Windows.days(1)));
+            define.publish(
+                    "ticks",
+                    define.service(
+                            "ticks",
+                            events,
+                            define.function(
+                                            "times",
+                                            derived,
+                                            Long.class,
+                                            arguments -> arguments.get(0, Long.class) * derived,
+                                            count)
+                                    .named("times")));
+        };
+        try (Deployed deployed = new Deployed(folder)) {
+            Instance old = deployed.start(coded.apply(1, 1), "1", Map.of(), PLAIN);
+            append(old, tick(Instant.now(), "1"));
+            old.close();
+            deployed.produce(0, tick(Instant.now(), "1"));
+            Instance next = deployed.restart(old, coded.apply(10, 1), Map.of());
+            append(next, tick(Instant.now(), "1"));
+            await().atMost(Deployed.TIMEOUT)
+                    .untilAsserted(() -> assertThat(deployed.records("-published-ticks"))
+                            .map(row -> row.at("/features/times").asInt())
+                            .containsExactlyInAnyOrder(1, 20, 30));
+            assertThatThrownBy(() -> deployed.restart(next, coded.apply(10, 2), Map.of()))
+                    .hasMessageContainingAll("publication ticks", "function wanted@1", "keep the old code");
         }
     }
 

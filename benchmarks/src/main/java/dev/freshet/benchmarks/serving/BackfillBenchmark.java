@@ -89,7 +89,8 @@ public final class BackfillBenchmark {
     private static long awaitWhole(FreshetClient client) {
         while (client.features("card_count_120d")
                 .get(Map.of("card", 1L))
-                .features().integer("card_count_120d")
+                .features()
+                .integer("card_count_120d")
                 .isEmpty()) {
             LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
         }
@@ -105,7 +106,8 @@ public final class BackfillBenchmark {
         counts.forEach((card, count) -> {
             long found = client.features("card_count_120d")
                     .get(Map.of("card", card))
-                    .features().integer("card_count_120d")
+                    .features()
+                    .integer("card_count_120d")
                     .orElseThrow();
             if (found != count) {
                 throw new IllegalStateException("card " + card + " has " + found + " payments, and not " + count);

@@ -68,6 +68,11 @@ public record ColumnSpec(
         return new ColumnSpec(name, path, type, false, carrier, limits);
     }
 
+    /** This in its place, but never found in any input. */
+    public ColumnSpec leftOut() {
+        return new ColumnSpec(name, List.of("left out " + name), type, false, Carrier.VALUE, limits);
+    }
+
     /** This, with times that tell their unit by their size. */
     public ColumnSpec withoutEpoch() {
         return new ColumnSpec(

@@ -88,7 +88,7 @@ final class Simulation implements SourceTopics {
         Adoption adopted =
                 Adoption.of(FormatOneManifest.of(plan), Plan.of(pipeline)).orElseThrow();
         start(
-                Fit.of(new Lineage(adopted.first(), List.of(adopted.manifest()), Map.of()), Plan.of(pipeline))
+                Fit.of(new Lineage(adopted.first(), List.of(adopted.manifest()), 1, Map.of()), Plan.of(pipeline))
                         .plan(),
                 context.partitions(),
                 context.limits());

@@ -37,7 +37,7 @@ public record Adoption(FormatOneManifest first, Manifest manifest) {
 
     private static Adoption adopt(FormatOneManifest stored, Plan plan) {
         FormatOneManifest kept = Difference.between(stored, plan).restart().isEmpty() ? stored : stored.revised();
-        Fit fit = Fit.of(new Lineage(kept, List.of(), Map.of()), plan);
+        Fit fit = Fit.of(new Lineage(kept, List.of(), 1, Map.of()), plan);
         return new Adoption(FormatOneManifest.of(fit.plan()), requireNonNull(fit.added()));
     }
 

@@ -7,11 +7,13 @@ import dev.freshet.definition.PipelineSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.error.StartupException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +29,27 @@ public record Fit(Plan plan, @Nullable Manifest added) {
     public static List<String> misfits(Lineage lineage, Plan defined) {
         JsonNode pipeline = PipelineJson.write(defined.spec());
         return lineage.manifests().stream()
-                .flatMap(earlier -> SourceColumns.misfits(earlier.pipeline(), pipeline))
+                .limit(lineage.started())
+                .flatMap(earlier -> SourceColumns.misfits(earlier.pipeline(), pipeline).entrySet().stream()
+                        .filter(source -> piecesOn(source.getKey(), earlier, lineage)
+                                .findAny()
+                                .isPresent())
+                        .flatMap(source -> source.getValue().stream()))
                 .distinct()
                 .toList();
+    }
+
+    /** Those that a revision has added for a source's events, and that are not dropped. */
+    private static Stream<String> piecesOn(String source, Manifest revision, Lineage lineage) {
+        Set<String> events = lineage.pieces()
+                .filter(piece -> (piece.kind() == Piece.Kind.SOURCE || piece.kind() == Piece.Kind.BACKFILL)
+                        && piece.holds().equals(source))
+                .map(Piece::name)
+                .collect(Collectors.toSet());
+        return revision.adds().stream()
+                .map(Piece::name)
+                .filter(piece -> !lineage.dropped().containsKey(piece)
+                        && !Collections.disjoint(events, lineage.withDependencies(List.of(piece))));
     }
 
     /** For a plan that has no deployment and no misfits. */
@@ -38,7 +58,7 @@ public record Fit(Plan plan, @Nullable Manifest added) {
         JsonNode pipeline = PipelineJson.write(own);
         UserCode code = new UserCode(own);
         List<Manifest> manifests = lineage.manifests();
-        List<String> lost = lostWithout(code, lineage);
+        List<String> lost = lostTo(pipeline, code, lineage);
         Map<String, Integer> dropped = new HashMap<>(lineage.dropped());
         lost.forEach(piece -> dropped.put(piece, manifests.size()));
         int revision = IntStream.range(0, manifests.size())
@@ -84,8 +104,13 @@ public record Fit(Plan plan, @Nullable Manifest added) {
         return new Fit(running.finished(all.size(), unusable), added);
     }
 
-    private static List<String> lostWithout(UserCode code, Lineage lineage) {
-        Set<String> lost = new TreeSet<>();
+    /** The pieces that need code which a pipeline lacks, or that have yet to start and take a source otherwise than it does. */
+    private static List<String> lostTo(JsonNode pipeline, UserCode code, Lineage lineage) {
+        Set<String> lost = lineage.manifests().stream()
+                .skip(lineage.started())
+                .flatMap(earlier -> SourceColumns.misfits(earlier.pipeline(), pipeline).keySet().stream()
+                        .flatMap(source -> piecesOn(source, earlier, lineage)))
+                .collect(Collectors.toCollection(TreeSet::new));
         for (int before = -1; lost.size() > before; ) {
             before = lost.size();
             lineage.pieces()

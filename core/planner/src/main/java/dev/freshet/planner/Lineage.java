@@ -17,9 +17,10 @@ import java.util.stream.Stream;
  *
  * @param first what its first revision has kept, which the first release could change in place
  * @param manifests by revision
+ * @param started how many of those have pieces that are fed, or are about to
  * @param dropped by the name of each piece that has been given up, how many revisions there were then
  */
-public record Lineage(FormatOneManifest first, List<Manifest> manifests, Map<String, Integer> dropped) {
+public record Lineage(FormatOneManifest first, List<Manifest> manifests, int started, Map<String, Integer> dropped) {
     public Stream<Piece> pieces() {
         return manifests.stream().flatMap(manifest -> manifest.adds().stream());
     }

@@ -19,6 +19,9 @@ public record Piece(String name, Kind kind, int revision, String holds, List<Str
         /** A source's events once more, from the start of its topics, for the pieces of one revision. */
         BACKFILL,
         TIMELINE,
+        /** A cell of a timeline's rows that a user's function gives. */
+        CELL,
+
         /** A partial aggregate of a timeline that keeps its rows. */
         AGGREGATE,
         TRIGGER,

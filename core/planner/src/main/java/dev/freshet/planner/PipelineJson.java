@@ -157,7 +157,8 @@ final class PipelineJson {
                         code.mapping(
                                 name,
                                 events.apply(requireNonNull(byName.get(mapped.parent())))
-                                        .columns()))
+                                        .columns(),
+                                requireNonNull(byName.get(mapped.parent())).columns()))
                 : origin);
         return new PipelineSpec(
                 form.entities(),

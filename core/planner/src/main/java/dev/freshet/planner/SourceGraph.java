@@ -93,14 +93,14 @@ final class SourceGraph {
                             .map(value -> ColumnSpec.added(
                                     StoredIds.lookedUpColumnName(value), value.type(), ColumnSpec.Part.VALUE))
                             .toList());
-            new SourcePlan(pieces.revision(), wider, List.of(wider.columns().size()), null, base, level).meaning =
+            new SourcePlan(pieces.revision(), wider, pieces.columns, null, base, level).meaning =
                     base.meaning + values.stream().map(meanings::of).toList();
         }
     }
 
     private SourcePlan newSource(SourceSpec spec, @Nullable Origin origin) {
         SourceSpec used = origin == null ? pieces.columns.inUse(spec) : spec;
-        return new SourcePlan(pieces.revision(), used, pieces.columns.widthsOf(used), origin, null, 0);
+        return new SourcePlan(pieces.revision(), used, pieces.columns, origin, null, 0);
     }
 
     /** The source whose events a new scorer or publication takes. Call it before {@link #build}. */
@@ -221,7 +221,7 @@ final class SourceGraph {
         return pieces.timelines.stream()
                 .filter(timeline -> pieces.isUsable(timeline.piece())
                         && wanted.test(timeline)
-                        && timeline.serves(value, identityOf(value), meanings))
+                        && timeline.serves(value, identityOf(value), meanings, pieces))
                 .findFirst();
     }
 

@@ -2,6 +2,7 @@ package dev.freshet.planner;
 
 import dev.freshet.api.DefinitionException;
 import dev.freshet.decoding.EventDecoder;
+import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Origin;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.store.timeline.Layout;
@@ -10,6 +11,8 @@ import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,25 +68,38 @@ public final class SourcePlan {
     SourcePlan(
             int revision,
             SourceSpec spec,
-            List<Integer> widths,
+            SourceColumns columns,
             @Nullable Origin origin,
             @Nullable SourcePlan base,
             int level) {
         this.revision = revision;
-        this.widths = widths;
+        widths = columns.widthsOf(spec);
+        Set<String> retired = columns.retiredOf(spec);
         this.spec = spec;
         this.origin = origin;
         this.level = level;
         declared = base == null ? this : base;
-        decoder = new EventDecoder(spec);
+        decoder = new EventDecoder(spec, retired);
         recordDecoders = widths.size() == 1
                 ? List.of(decoder)
                 : widths.stream()
                         .sorted(Comparator.reverseOrder())
-                        .map(width -> new EventDecoder(spec, widths.get(0), width))
+                        .map(width -> new EventDecoder(withAddedColumnsTo(width), retired))
                         .toList();
         deletedColumn = spec.deletes() == null ? -1 : spec.deletes().column();
         declared.levels.add(this);
+    }
+
+    /** With the added columns optional, and those from some place on left out. */
+    private SourceSpec withAddedColumnsTo(int width) {
+        List<ColumnSpec> all = spec.columns();
+        return spec.withColumns(IntStream.range(0, all.size())
+                .mapToObj(place -> place < widths.get(0)
+                        ? all.get(place)
+                        : place < width
+                                ? all.get(place).optional()
+                                : all.get(place).leftOut())
+                .toList());
     }
 
     void finish(Retention kept) {

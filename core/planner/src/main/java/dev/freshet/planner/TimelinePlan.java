@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.Measure;
+import dev.freshet.definition.Operation;
 import dev.freshet.definition.Scope;
 import dev.freshet.definition.Signature;
 import dev.freshet.store.aggregate.Aggregate;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +60,10 @@ public final class TimelinePlan {
             int revision,
             @Nullable String piece) {}
 
+    private static final Expression NOTHING = new Expression.Apply(
+            new Operation("nothing", ValueType.INT64, true, Operation.Guard.NONE, any -> null),
+            List.of(new Expression.Constant(0L, ValueType.INT64)));
+
     private final int index;
     private final SourcePlan source;
     private final Identity identity;
@@ -69,6 +75,7 @@ public final class TimelinePlan {
     private final String piece;
     private final String meaning;
     private final List<String> cellMeanings;
+    private final List<String> cellPieces;
     private final List<String> cellNames;
     private final long reach;
     private final boolean revised;
@@ -95,12 +102,18 @@ public final class TimelinePlan {
                 .distinct()
                 .sorted(StoredIds.COLUMN_ORDER)
                 .toList();
-        cells = new Projection(inputs.stream().map(toColumns).toList());
+
         piece = pieces.nameFor(name());
         meaning = meanings.of(identity.scope());
         cellNames = inputs.stream().map(StoredIds::cellName).toList();
         cellMeanings =
                 inputs.stream().map(input -> meanings.ofPerEvent(events, input)).toList();
+        cellPieces = inputs.stream().map(input -> pieceOfCell(input, pieces)).toList();
+        cells = new Projection(IntStream.range(0, inputs.size())
+                .mapToObj(cell -> !cellPieces.get(cell).equals(piece) && pieces.isDropped(cellPieces.get(cell))
+                        ? NOTHING
+                        : toColumns.apply(inputs.get(cell)))
+                .toList());
         List<Measure.Windowed> windowed = values.stream()
                 .map(Expression.Stored::measure)
                 .filter(Measure.Windowed.class::isInstance)
@@ -123,16 +136,32 @@ public final class TimelinePlan {
                 .distinct()
                 .forEach(label -> addSlot(label, used.get(label), pieces));
         layout = newLayout();
-        List<Expression> coded = Stream.concat(
-                        identity.scope().perEvent(),
-                        Stream.concat(inputs.stream(), values.stream().filter(any -> !keepsRows())))
-                .toList();
+        Stream<String> aggregators = used.values().stream()
+                .filter(any -> !keepsRows())
+                .flatMap(aggregate -> Stream.ofNullable(aggregate.custom()))
+                .map(UserCode::nameOf);
         pieces.note(
                 piece,
                 Piece.Kind.TIMELINE,
                 StoredIds.shapeOf(this) + (reach == 0 ? "" : ", back " + Signature.duration(reach)),
                 Stream.of(source.piece()),
-                UserCode.namesIn(coded.stream()));
+                Stream.concat(UserCode.namesIn(identity.scope().perEvent()).stream(), aggregators)
+                        .toList());
+    }
+
+    /** A cell that needs a user's code is a piece of its own, so that the others outlast that code. */
+    private String pieceOfCell(Expression input, Pieces pieces) {
+        List<String> code = UserCode.namesIn(Stream.of(input));
+        if (code.isEmpty()) {
+            return piece;
+        }
+        String name = StoredIds.cellName(input) + " in " + piece;
+        pieces.note(name, Piece.Kind.CELL, StoredIds.cellName(input), Stream.of(piece), code);
+        return name;
+    }
+
+    private String pieceOf(int cell) {
+        return cell < 0 ? piece : cellPieces.get(cell);
     }
 
     private static long reachOf(Measure.Windowed value) {
@@ -147,13 +176,19 @@ public final class TimelinePlan {
     private void addSlot(String label, @Nullable Aggregate aggregate, Pieces pieces) {
         // Pruning needs the aggregate that finds sessions.
         boolean ownPiece = aggregate != null && keepsRows() && (identity.gap() == 0 || !slots.isEmpty());
-        String name = aggregate == null ? null : ownPiece ? pieces.nameFor(label + " in " + piece) : piece;
+        String name = aggregate == null
+                ? null
+                : ownPiece
+                        ? (pieces.revision() == revision
+                                ? label + " in " + piece
+                                : pieces.nameFor(label + " in " + piece))
+                        : pieceOf(aggregate.column());
         if (ownPiece) {
             pieces.note(
                     requireNonNull(name),
                     Piece.Kind.AGGREGATE,
                     label,
-                    Stream.of(piece),
+                    Stream.of(pieceOf(requireNonNull(aggregate).column())),
                     Stream.ofNullable(requireNonNull(aggregate).custom())
                             .map(UserCode::nameOf)
                             .toList());
@@ -177,12 +212,13 @@ public final class TimelinePlan {
     }
 
     /** Whether it has all that a value of this or a later revision is read from. */
-    boolean serves(Expression.Stored value, Identity wanted, Meanings meanings) {
+    boolean serves(Expression.Stored value, Identity wanted, Meanings meanings, Pieces pieces) {
         Expression input = value.measure().input();
         if (!name().equals(StoredIds.timelineName(wanted))
                 || !meaning.equals(meanings.of(value.scope()))
                 || (input != null
                         && (cellOf(input) < 0
+                                || !pieces.isUsable(pieceOf(cellOf(input)))
                                 || !cellMeanings
                                         .get(cellOf(input))
                                         .equals(meanings.ofPerEvent(
@@ -209,7 +245,7 @@ public final class TimelinePlan {
     String pieceOf(Expression.Stored value) {
         return value.measure() instanceof Measure.Windowed windowed
                 ? requireNonNull(slots.get(slotOf(windowed)).piece())
-                : piece;
+                : pieceOf(cellOf(value.measure().input()));
     }
 
     /** The place of a value's aggregate in the layout, or -1. */

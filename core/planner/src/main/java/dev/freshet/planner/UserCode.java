@@ -10,6 +10,7 @@ import dev.freshet.definition.PipelineSpec;
 import dev.freshet.definition.PublicationSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.ServiceSpec;
+import dev.freshet.definition.SourceSpec;
 import dev.freshet.error.RequestException;
 import dev.freshet.store.aggregate.Custom;
 import dev.freshet.store.value.ValueType;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,9 @@ final class UserCode {
             throw lacks(name);
         }
     }
+
+    private static final Map<ValueType, Object> ZEROS =
+            Map.of(ValueType.INT64, 0L, ValueType.DOUBLE, 0.0, ValueType.BOOLEAN, false);
 
     private final PipelineSpec own;
     private final Map<String, Operation> functions = new HashMap<>();
@@ -98,23 +103,42 @@ final class UserCode {
         return aggregators.getOrDefault(name, new Lacking(name, result));
     }
 
-    /** The function of a mapped source, for events that have these columns of its parent. */
-    Function<@Nullable Object[], List<?>> mapping(String source, List<ColumnSpec> given) {
+    /**
+     * The function of a mapped source, for events that have some columns of its parent.
+     *
+     * @param used those that the parent had when the source was defined. The function does not depend on later ones
+     */
+    Function<@Nullable Object[], List<?>> mapping(String source, List<ColumnSpec> given, List<ColumnSpec> used) {
         if (!(own.origins().get(source) instanceof Origin.Mapped mapped)) {
             return any -> {
                 throw lacks(source);
             };
         }
         List<String> order = given.stream().map(ColumnSpec::name).toList();
-        List<Integer> places = own.sources().stream()
-                .filter(parent -> parent.name().equals(mapped.parent()))
-                .flatMap(parent -> parent.columns().stream())
-                .map(column -> order.indexOf(column.name()))
-                .toList();
+        List<ColumnSpec> wanted = sourceOf(mapped.parent(), own).columns();
+        int[] places =
+                wanted.stream().mapToInt(column -> order.indexOf(column.name())).toArray();
+        // A record cannot be made with null for a primitive.
+        @Nullable
+        Object[] fillers = wanted.stream()
+                .map(column -> column.required()
+                                && used.stream().noneMatch(old -> old.name().equals(column.name()))
+                        ? ZEROS.get(column.type())
+                        : null)
+                .toArray();
         return values -> mapped.function()
-                .apply(places.stream()
-                        .map(place -> place < 0 ? null : values[place])
+                .apply(IntStream.range(0, places.length)
+                        .mapToObj(index -> places[index] < 0 || values[places[index]] == null
+                                ? fillers[index]
+                                : values[places[index]])
                         .toArray());
+    }
+
+    private static SourceSpec sourceOf(String name, PipelineSpec pipeline) {
+        return pipeline.sources().stream()
+                .filter(source -> source.name().equals(name))
+                .findAny()
+                .orElseThrow();
     }
 
     /** The code that some expressions need. */
@@ -131,7 +155,13 @@ final class UserCode {
     static List<String> namesOf(String source, PipelineSpec pipeline) {
         Origin origin = pipeline.origins().get(source);
         if (origin instanceof Origin.Mapped mapped) {
-            return List.of("the mapping " + mapped.parent() + " to " + source + "@" + mapped.version());
+            // Its results may gain columns, but must keep those that they had.
+            String mapping = "the mapping " + mapped.parent() + " to " + source + "@" + mapped.version();
+            return sourceOf(source, pipeline).columns().stream()
+                    .flatMap(column -> Stream.of(
+                                    mapping + " with " + column.name(), mapping + " always with " + column.name())
+                            .limit(column.required() ? 2 : 1))
+                    .toList();
         }
         return origin != null
                 ? namesIn(expressionsIn(origin))

@@ -15,13 +15,10 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,27 +36,22 @@ public final class EventDecoder {
     private final ObjectDecoder valueOnly;
     private final @Nullable ObjectDecoder selected;
     private final @Nullable ChangeEvents changes;
+    private final @Nullable EventDecoder withoutRetired;
     private final Map<Integer, ObjectDecoder> keyFields = new HashMap<>();
 
     public EventDecoder(SourceSpec source) {
-        this(source, source.columns().size(), source.columns().size());
+        this(source, Set.of());
     }
 
-    /** One that takes any column from the place {@code optionalFrom} on as optional, and from {@code skippedFrom} on as missing. */
-    public EventDecoder(SourceSpec source, int optionalFrom, int skippedFrom) {
+    /** One that leaves some columns out of a record where it could not otherwise take it. They are those that nobody declares any more. */
+    public EventDecoder(SourceSpec source, Set<String> retired) {
         this.source = source;
-        columns = new ArrayList<>(source.columns());
-        for (int index = optionalFrom; index < columns.size(); index++) {
-            ColumnSpec column = columns.get(index);
-            columns.set(
-                    index,
-                    index < skippedFrom
-                            ? column.optional()
-                            : ColumnSpec.added(column.name(), column.type(), ColumnSpec.Part.VALUE));
-        }
-        Set<String> skipped =
-                columns.stream().skip(skippedFrom).map(ColumnSpec::name).collect(Collectors.toSet());
-        Predicate<ColumnSpec> wanted = column -> !skipped.contains(column.name());
+        columns = source.columns();
+        withoutRetired = retired.isEmpty()
+                ? null
+                : new EventDecoder(source.withColumns(columns.stream()
+                        .map(column -> retired.contains(column.name()) ? column.leftOut() : column)
+                        .toList()));
         ZoneId zone = ZoneId.of(source.zone());
         changes = source.debezium() == null ? null : new ChangeEvents(source);
         // A table's declared units are those of its database, not of the events that callers append.
@@ -68,9 +60,8 @@ public final class EventDecoder {
                         ? columns
                         : columns.stream().map(ColumnSpec::withoutEpoch).toList(),
                 zone,
-                wanted);
-        valueOnly = new ObjectDecoder(
-                columns, zone, wanted.and(column -> column.carrier().part() == ColumnSpec.Part.VALUE));
+                column -> true);
+        valueOnly = new ObjectDecoder(columns, zone, column -> column.carrier().part() == ColumnSpec.Part.VALUE);
         SourceSpec.Selector selector = source.selector();
         selected = selector == null || selector.byType()
                 ? null
@@ -103,6 +94,21 @@ public final class EventDecoder {
 
     /** The same for a record of an inbox, whose timestamp is the time of an event that has none of its own. */
     public Event decode(byte @Nullable [] json, long timestamp, long now) {
+        try {
+            return decodeWhole(json, timestamp, now);
+        } catch (RequestException refused) {
+            return lenient(refused).decode(json, timestamp, now);
+        }
+    }
+
+    private EventDecoder lenient(RequestException refused) {
+        if (withoutRetired == null) {
+            throw refused;
+        }
+        return withoutRetired;
+    }
+
+    private Event decodeWhole(byte @Nullable [] json, long timestamp, long now) {
         SourceSpec.Selector selector = source.selector();
         Object type = selected == null ? null : selected.decode(sized(json))[0];
         if (selector != null && type != null && !type.equals(selector.value())) {
@@ -160,6 +166,15 @@ public final class EventDecoder {
 
     /** The event in a record of a user's topic, or null if it has none for this source. */
     public @Nullable Event eventIn(
+            byte @Nullable [] key, byte @Nullable [] value, Headers headers, long timestamp, long now) {
+        try {
+            return wholeEventIn(key, value, headers, timestamp, now);
+        } catch (RequestException refused) {
+            return lenient(refused).eventIn(key, value, headers, timestamp, now);
+        }
+    }
+
+    private @Nullable Event wholeEventIn(
             byte @Nullable [] key, byte @Nullable [] value, Headers headers, long timestamp, long now) {
         if (changes == null) {
             return isSelected(value) ? decode(key, value, headers, timestamp, now) : null;

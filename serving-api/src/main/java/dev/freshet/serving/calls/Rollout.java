@@ -139,9 +139,11 @@ public final class Rollout implements AutoCloseable {
         Choice choice = choiceOf(scorer);
         if (choice.deployed() && !stored.equals(choice.live())) {
             LOG.warn(
-                    "Scorer '{}' uses {}, which was deployed, and not {}. 'freshet model deploy' changes that.",
+                    "Scorer '{}' uses {}, and not {}. 'freshet model deploy' changes that.",
                     scorer.name(),
-                    requireNonNull(choice.live()).name(),
+                    choice.live() == null
+                            ? "the features and the model that it was rolled back to"
+                            : choice.live().name() + ", which was deployed",
                     stored.name());
         } else if (!stored.equals(choice.live())) {
             if (lacksModel(scorer)) {

@@ -70,14 +70,13 @@ public record Definer(
             }
             Fit fit = Fit.of(lineage, defined);
             Manifest added = fit.added();
-            // One that has not started may stay: this may be an old instance that restarts in the middle of a rollout.
-            List<String> lost = lineage.pieces()
-                            .filter(piece -> piece.revision() < revisions.starting())
-                            .map(Piece::name)
-                            .anyMatch(fit.plan().lost()::contains)
-                    ? fit.plan().lost()
-                    : List.of();
-            if (!lost.isEmpty()) {
+            List<String> lost = fit.plan().lost();
+            boolean started = lineage.pieces()
+                    .anyMatch(piece -> piece.revision() < lineage.started() && lost.contains(piece.name()));
+            // Those that have not started may stay, since this may be an old instance that restarts in the middle of a
+            // rollout. But a new
+            // revision is planned without them, and must always be planned alike.
+            if (started || (added != null && !lost.isEmpty())) {
                 List<String> gaps = gapsOf(
                         fit,
                         lineage,
@@ -90,7 +89,7 @@ public record Definer(
                         version.id(),
                         after,
                         lost,
-                        clock.getAsLong() + timing.drain().toMillis()));
+                        started ? clock.getAsLong() + timing.drain().toMillis() : 0));
             } else if (added != null) {
                 append.accept(defining.of(after, added, null));
             } else {
@@ -108,6 +107,7 @@ public record Definer(
                 lineage.first(),
                 Stream.concat(lineage.manifests().stream(), Stream.ofNullable(fit.added()))
                         .toList(),
+                lineage.started(),
                 lineage.dropped());
         InForce now = standing.inForce(fit.plan());
         Map<String, Piece> pieces = all.pieces().collect(Collectors.toMap(Piece::name, piece -> piece));

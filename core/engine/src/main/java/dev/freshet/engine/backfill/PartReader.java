@@ -206,8 +206,7 @@ public final class PartReader {
 
     /** Takes the news that the records below an offset have been deleted. */
     public void lose(long below) {
-        hasGap |= below > nextOffset
-                && !context.topics().isCompacted(part.original().topic());
+        hasGap |= below > nextOffset;
         passTo(below);
     }
 
@@ -224,7 +223,10 @@ public final class PartReader {
             new RouteMessage.ReadBelow(nextOffset).writeTo(envelope);
             written.put(partition, envelope.toBytes());
         });
-        wholeFrom = done && hasGap ? Math.max(wholeFrom, lastEventTime) : wholeFrom;
+        // Compaction may have taken any record.
+        boolean compacted = !part.ofArchive()
+                && context.topics().isCompacted(part.original().topic());
+        wholeFrom = done && (hasGap || compacted) ? Math.max(wholeFrom, lastEventTime) : wholeFrom;
         // Until an event has shown where a gap ends, a successor must find the gap for itself.
         long reported = hasGap && !done ? 0 : nextOffset;
         List<Report> reports = new ArrayList<>(List.of(routed(

@@ -16,14 +16,12 @@ import dev.freshet.planner.Lineage;
 import dev.freshet.planner.Piece;
 import dev.freshet.planner.Plan;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,24 +45,15 @@ public final class Settler {
                 || revisions.announced().isPresent()) {
             return Optional.empty();
         }
-        if (revisions.awaitsCut() && instances.stream().allMatch(instance -> revisions.hasJoined(instance, revision))) {
-            List<String> lost = plan.lost().stream()
-                    .filter(piece -> standing.inForce(plan).stateOf(piece) != InForce.State.DROPPED)
-                    .toList();
-            return Optional.of(
-                    lost.isEmpty()
-                            ? new RevisionRecord.Settling(version, after, revision, true)
-                            : new RevisionRecord.Dropped(version, after, lost, 0));
+        long known = revisions.knownBy(instances);
+        List<String> lost = plan.lost().stream()
+                .filter(piece -> standing.inForce(plan).stateOf(piece) != InForce.State.DROPPED)
+                .toList();
+        if (revisions.awaitsCut(known) && !lost.isEmpty()) {
+            return Optional.of(new RevisionRecord.Dropped(version, after, lost, 0));
         }
-        Set<String> unstarted = standing.manifests().stream()
-                .skip(standing.started())
-                .flatMap(manifest -> manifest.adds().stream())
-                .map(Piece::name)
-                .collect(Collectors.toSet());
-        return revision != standing.target()
-                        && Collections.disjoint(
-                                unstarted, standing.manifests().get(revision).uses())
-                ? Optional.of(new RevisionRecord.Settling(version, after, revision, false))
+        return revisions.awaitsCut(known) || revision != standing.target()
+                ? Optional.of(new RevisionRecord.Settling(version, after, revision, known))
                 : Optional.empty();
     }
 

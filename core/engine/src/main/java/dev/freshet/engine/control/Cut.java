@@ -20,7 +20,7 @@ public record Cut(int revisions, long at, Map<String, Topic> topics) {
      * @param sources the names of those that read it
      * @param starts of the records that it still had
      * @param archivedBelow a backfill takes the records below these from the archive
-     * @param recreated whether an earlier topic of its name was read
+     * @param recreated whether a topic of its name was read that has been deleted since
      */
     public record Topic(
             List<String> sources,

@@ -49,9 +49,10 @@ public sealed interface RevisionRecord extends ControlRecord {
     /**
      * Every instance runs a revision, so its scorers and publications are to take over.
      *
-     * @param starts whether new pieces or topics start too, which takes a cut that is still to be fixed
+     * @param knownThrough the offset up to which all know the definitions and the topics. If any of those have yet to start, that takes
+     *     a cut, which is still to be fixed
      */
-    record Settling(long version, long after, int revision, boolean starts) implements RevisionRecord {}
+    record Settling(long version, long after, int revision, long knownThrough) implements RevisionRecord {}
 
     /**
      * That cut.

@@ -1,5 +1,7 @@
 package dev.freshet.engine.control;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Lineage;
 import dev.freshet.planner.Manifest;
@@ -11,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +40,11 @@ public final class Revisions {
     private final Map<String, Long> goneAt = new HashMap<>();
     private final Map<String, Long> unusedSince = new HashMap<>();
     private final Set<String> inboxes = new HashSet<>();
-    private final Set<String> unreadTopics = new HashSet<>();
+
+    /** The offset at which each was added, as {@code definedAt} has it for each revision. */
+    private final Map<String, Long> unreadTopics = new HashMap<>();
+
+    private final List<Long> definedAt = new ArrayList<>();
     private @Nullable FormatOneManifest first;
     private @Nullable Announcement announced;
     private long addedAt;
@@ -49,8 +56,9 @@ public final class Revisions {
             first = manifests.isEmpty() ? defined.first() : first;
             defined.inboxes().stream()
                     .filter(inbox -> inboxes.add(inbox) && !manifests.isEmpty())
-                    .forEach(unreadTopics::add);
+                    .forEach(inbox -> unreadTopics.put(inbox, offset));
             manifests.add(defined.manifest());
+            definedAt.add(offset);
             addedAt = offset;
         } else if (record instanceof RevisionRecord.Joined joined
                 && joined.after() >= addedAt
@@ -61,8 +69,9 @@ public final class Revisions {
         } else if (record instanceof RevisionRecord.Settling settling
                 && settling.after() == changedAt
                 && announced == null) {
-            if (settling.starts()) {
-                announced = new Announcement(offset, settling.revision(), manifests.size(), Set.copyOf(unreadTopics));
+            long known = settling.knownThrough();
+            if (awaitsCut(known)) {
+                announced = new Announcement(offset, settling.revision(), definedThrough(known), unreadThrough(known));
             } else {
                 aimAt(settling.revision());
             }
@@ -89,9 +98,9 @@ public final class Revisions {
     }
 
     private void settle(Announcement announcement, RevisionRecord.Settled settled) {
-        unreadTopics.removeAll(announcement.topics());
+        unreadTopics.keySet().removeAll(announcement.topics());
         Map<String, Cut.Topic> topics = new HashMap<>(settled.topics());
-        topics.keySet().removeAll(unreadTopics);
+        topics.keySet().removeAll(unreadTopics.keySet());
         cuts.add(new Cut(announcement.revisions(), settled.at(), topics));
         aimAt(announcement.target());
         announced = null;
@@ -105,7 +114,7 @@ public final class Revisions {
     /** A topic that is new to the version is not read until every instance knows it. */
     synchronized void subscribed(long offset, String topic, boolean isNew) {
         if (isNew && !members.isEmpty()) {
-            unreadTopics.add(topic);
+            unreadTopics.put(topic, offset);
         }
         addedAt = offset;
         changedAt = offset;
@@ -118,7 +127,7 @@ public final class Revisions {
 
     /** Null until a first revision is defined. */
     public synchronized @Nullable Lineage lineage() {
-        return first == null ? null : new Lineage(first, List.copyOf(manifests), Map.copyOf(droppedAmong));
+        return first == null ? null : new Lineage(first, List.copyOf(manifests), starting(), Map.copyOf(droppedAmong));
     }
 
     /** Whether an instance has joined with a revision, and with all that there is to know. */
@@ -149,18 +158,37 @@ public final class Revisions {
         return announced == null ? OptionalLong.empty() : OptionalLong.of(announced.id());
     }
 
-    /** How many revisions have started, or will at the cut that is announced. */
-    public synchronized int starting() {
+    private int starting() {
         return announced != null
                 ? announced.revisions()
                 : cuts.isEmpty() ? 1 : cuts.get(cuts.size() - 1).revisions();
     }
 
-    /** Whether it has pieces or topics that have yet to start. */
-    public synchronized boolean awaitsCut() {
+    /** The offset up to which all of some instances that have joined know the definitions and the topics. */
+    public synchronized long knownBy(Collection<String> instances) {
+        return instances.stream()
+                .mapToLong(instance -> requireNonNull(members.get(instance)).knowsThrough())
+                .min()
+                .orElseThrow();
+    }
 
-        return !unreadTopics.isEmpty()
+    private int definedThrough(long offset) {
+        return (int) Math.max(
+                starting(), definedAt.stream().filter(at -> at <= offset).count());
+    }
+
+    private Set<String> unreadThrough(long offset) {
+        return unreadTopics.entrySet().stream()
+                .filter(topic -> topic.getValue() <= offset)
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    /** Whether pieces or topics that were added up to an offset have yet to start. */
+    public synchronized boolean awaitsCut(long known) {
+        return !unreadThrough(known).isEmpty()
                 || manifests.stream()
+                        .limit(definedThrough(known))
                         .skip(starting())
                         .flatMap(manifest -> manifest.adds().stream())
                         .anyMatch(piece -> !goneAt.containsKey(piece.name()));
@@ -181,7 +209,7 @@ public final class Revisions {
                 List.copyOf(cuts),
                 Set.copyOf(backfilled),
                 Map.copyOf(goneAt),
-                Set.copyOf(unreadTopics),
+                Set.copyOf(unreadTopics.keySet()),
                 choices);
     }
 }

@@ -105,9 +105,14 @@ public final class Standing {
         });
     }
 
-    /** Whether an instance with a plan can feed every piece that has started. */
+    /** Whether an instance with a plan may go on: it can feed all that has started, and its pipeline has not been defined anew. */
     public boolean admits(Plan plan) {
-        return started() <= plan.revisions()
+        boolean replaced = manifests.stream()
+                .skip(plan.revision() + 1L)
+                .anyMatch(later ->
+                        later.pipeline().equals(manifests.get(plan.revision()).pipeline()));
+        return !replaced
+                && started() <= plan.revisions()
                 && plan.lost().stream()
                         .map(inForce(plan)::stateOf)
                         .allMatch(state -> state == InForce.State.DROPPED || state == InForce.State.DEFINED);

@@ -94,7 +94,7 @@ public record TopicAssignment(
         List<BackfillPart> parts = !source.isBackfill()
                 ? List.of()
                 : standing.partsOf(source.revision()).stream()
-                        .filter(part -> partitions.contains(part.original()))
+                        .filter(part -> part.topic().sources().contains(source.name()))
                         .toList();
         Map<SourcePartition, Long> backfilled = new HashMap<>();
         parts.forEach(part ->

@@ -1,7 +1,6 @@
 package dev.freshet.engine.simulator;
 
 import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.decoding.Formats;
 import dev.freshet.decoding.Headers;
@@ -217,6 +216,11 @@ final class Instance implements SourceTopics, ControlView {
         }
     }
 
+    /** A real one would stop, and be started again. */
+    boolean isOutdated() {
+        return !assignment().standing().admits(engine.context().plan());
+    }
+
     boolean isBackfilling() {
         return !backfills.readers().isEmpty();
     }
@@ -255,9 +259,7 @@ final class Instance implements SourceTopics, ControlView {
             append(new RevisionRecord.Settled(
                     version.id, announcement, engine.context().now(), topics));
         });
-        assertThat(assignment().standing().admits(engine.context().plan()))
-                .as("it can feed all that has started")
-                .isTrue();
+
         if (engine.local().routes(0)) {
             Settler.next(
                             engine,

@@ -107,6 +107,11 @@ final class Scheduler {
             return;
         }
         watch(instance);
+        if (instance.isOutdated()) {
+            world.note("instance outdated", task);
+            turn.version().replace(instance);
+            return;
+        }
         // One without tasks goes on watching too.
         Instance any = world.anyOf(turn.version().instances);
         if (world.oneIn(8) && !isStalled(any)) {

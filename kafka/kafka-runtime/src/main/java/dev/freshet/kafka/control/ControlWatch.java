@@ -95,7 +95,7 @@ public final class ControlWatch implements ControlView, AutoCloseable {
             throw new StartupException(
                     assignment == null
                             ? "its version has been reset"
-                            : "a revision of its version has started without this instance; start it again");
+                            : "the revisions of its version have moved on without this instance; start it again");
         }
         return assignment;
     }

@@ -21,6 +21,7 @@ import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -152,6 +153,13 @@ record Subscriptions(Admin admin, Replication replication, ControlLog control, D
                             known != null
                                     && known.archivedBelow().topicId() != ends.topicId()
                                     && known.archivedBelow().topicId() != SourceTopics.NO_ID));
+        });
+        // One that has been deleted is there to say what is missing.
+        version.topics().forEach((topic, known) -> {
+            Offsets none = new Offsets(
+                    SourceTopics.NO_ID,
+                    Collections.nCopies(known.archivedBelow().byPartition().size(), 0L));
+            cut.putIfAbsent(topic, new Cut.Topic(known.sources(), none, none, known.archive(), Offsets.NONE, true));
         });
         return cut;
     }
