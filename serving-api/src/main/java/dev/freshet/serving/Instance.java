@@ -133,7 +133,10 @@ public final class Instance implements AutoCloseable {
         }
     }
 
-    /** Whether the deployment has a model already. One that is given for new features may be that of the old, which goes on. */
+    /**
+     * Whether the deployment has a model already. One that is given for new features may be that of the old, which goes
+     * on.
+     */
     private static boolean isStored(ScorerPlan scorer, ModelFiles.Onnx file, Supplier<RuntimeSettings> kafka) {
         try (Inspection existing = new Inspection(kafka.get().deployment(), null)) {
             return existing.state().models().withHash(scorer.name(), Names.sha256(file.content())) != null;
@@ -142,9 +145,7 @@ public final class Instance implements AutoCloseable {
         }
     }
 
-    /** Waits until the instance can answer for every key, and tells whether it can: not if it failed or was told to
-     * stop.
-     */
+    /** Waits until the instance can answer for every key. It gives false if it fails first, or is told to stop. */
     public boolean awaitReady(BooleanSupplier stopping) {
         while (!calls.cluster().isReady()) {
             if (failure().isDone() || stopping.getAsBoolean()) {

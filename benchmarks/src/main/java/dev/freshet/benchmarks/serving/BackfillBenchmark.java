@@ -51,12 +51,12 @@ public final class BackfillBenchmark {
         long start = System.nanoTime();
         double rebuild;
         double usual;
-        try (Served server = start(Wide.class)) {
-            rebuild = secondsSince(start);
+        AtomicBoolean rebuilding = new AtomicBoolean(true);
+CompletableFuture<Void> traffic = CompletableFuture.runAsync(() -> send(rebuilding::get, new Arrivals()), task -> new Thread(task).start());
+try (Served server = start(Wide.class)) { rebuild = secondsSince(start);
+rebuilding.set(false); traffic.join();
             freshness(server, forSeconds(WARM_UP_SECONDS));
-            usual = freshness(server, forSeconds(30));
-        }
-        double restarted;
+            usual = freshness(server, forSeconds(30)); } finally { rebuilding.set(false); } double restarted;
         try (Served server = start(Wide.class)) {
             restarted = freshness(server, forSeconds(30));
         }
@@ -119,24 +119,14 @@ public final class BackfillBenchmark {
     private double freshness(Served server, BooleanSupplier sending) {
         Arrivals readable = new Arrivals();
         AtomicBoolean polling = new AtomicBoolean(true);
-        try (var producer = broker.producer(Map.of());
-                FreshetClient client = FreshetClient.connect(server.grpc())) {
-            CompletableFuture<Void> reads = CompletableFuture.runAsync(
+        try (FreshetClient client = FreshetClient.connect(server.grpc())) { CompletableFuture<Void> reads = CompletableFuture.runAsync(
                     () -> {
                         while (polling.get()) {
                             poll(client, readable);
                         }
                     },
                     task -> new Thread(task).start());
-            Pace.keep(RATE * 1.013, any -> sending.getAsBoolean(), (number, due) -> {
-                long id = nextId++;
-                Map<String, Long> fields = history.fieldsOf(number % WideBenchmark.KEPT);
-                fields.putAll(Map.of("id", id, "card", id, "at", System.currentTimeMillis()));
-                if (number % PROBED_EVERY == 0) {
-                    readable.expect(id, due);
-                }
-                var unused = producer.send(new ProducerRecord<>(Broker.inputOf(NAME), WideBenchmark.toJson(fields)));
-            });
+            send(sending, readable);
             try {
                 return readable.p99();
             } finally {
@@ -145,6 +135,17 @@ public final class BackfillBenchmark {
             }
         }
     }
+
+private void send(BooleanSupplier sending, Arrivals readable) { try (var producer = broker.producer(Map.of())) {Pace.keep(RATE * 1.013, any -> sending.getAsBoolean(), (number, due) -> {
+                long id = nextId++;
+                Map<String, Long> fields = history.fieldsOf(number % WideBenchmark.KEPT);
+                fields.putAll(Map.of("id", id, "card", id, "at", System.currentTimeMillis()));
+                if (number % PROBED_EVERY == 0) {
+                    readable.expect(id, due);
+                }
+                var unused = producer.send(new ProducerRecord<>(Broker.inputOf(NAME), WideBenchmark.toJson(fields)));
+            });
+}}
 
     private static void poll(FreshetClient client, Arrivals readable) {
         List<Long> cards = readable.awaited();

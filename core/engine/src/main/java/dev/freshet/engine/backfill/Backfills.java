@@ -16,9 +16,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One instance's share of the backfills: which parts it is to read now, and how much may be on its way. It is for one thread. */
+/**
+ * One instance's share of the backfills: which parts it is to read now, and how much may be on its way. It is for one
+ * thread.
+ */
 public final class Backfills {
-    private record Sent(SourcePartition place, long nextOffset, int records) {}
+    private static final int SLOWER_WHILE_BEHIND = 4;
+
+ private record Sent(SourcePartition place, long nextOffset, int records) {}
 
     private final Engine engine;
     private final int mostInFlight;
@@ -77,13 +82,12 @@ public final class Backfills {
                         .allMatch(source -> admitted.of(source).caughtUpAt() > part.cutAt());
     }
 
-    /** Whether more may be read now. Live events come first: it waits while they are behind. */
+    /** Whether more may be read now. Live events come first, but a deployment that is always behind gets there too. */
     public boolean hasRoom() {
         Frontier stored = engine.progress().stored();
         inFlight.removeIf(sent -> stored.table().of(sent.place()).nextOffset() >= sent.nextOffset());
-        return inFlight.stream().mapToInt(Sent::records).sum() < mostInFlight
-                && !stored.isBehind(engine.context().now()
-                        - engine.context().timing().backlog().toMillis());
+        boolean behind = stored.isBehind(engine.context().now() - engine.context().timing().backlog().toMillis());
+return inFlight.stream().mapToInt(Sent::records).sum() * (behind ? SLOWER_WHILE_BEHIND : 1) < mostInFlight;
     }
 
     /** Call it once a batch has been reported. */

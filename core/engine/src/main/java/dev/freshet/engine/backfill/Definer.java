@@ -50,7 +50,9 @@ public record Definer(
         RevisionRecord.Defined of(long after, Manifest manifest, @Nullable FormatOneManifest first);
     }
 
-    /** The pipeline with the pieces of all revisions. It throws a {@link StartupException} if it needs a new version. */
+    /**
+     * The pipeline with the pieces of all revisions. It throws a {@link StartupException} if it needs a new version.
+     */
     public Plan define(Plan defined) {
         Revisions revisions = control.versions().revisionsOf(version.id());
         while (true) {
@@ -74,8 +76,7 @@ public record Definer(
             boolean started = lineage.pieces()
                     .anyMatch(piece -> piece.revision() < lineage.started() && lost.contains(piece.name()));
             // Those that have not started may stay, since this may be an old instance that restarts in the middle of a
-            // rollout. But a new
-            // revision is planned without them, and must always be planned alike.
+// rollout. But a new revision is planned without them, and must always be planned alike.
             if (started || (added != null && !lost.isEmpty())) {
                 List<String> gaps = gapsOf(
                         fit,
@@ -98,7 +99,10 @@ public record Definer(
         }
     }
 
-    /** The outputs that would have no results for a while: what gives them now is lost, and the pipeline's own cannot at once. */
+    /**
+     * The outputs that would have no results for a while: what gives them now is lost, and the pipeline's own cannot at
+     * once.
+     */
     public static List<String> gapsOf(Fit fit, Lineage lineage, Standing standing, boolean othersRun) {
         Manifest own = fit.added() != null
                 ? fit.added()
