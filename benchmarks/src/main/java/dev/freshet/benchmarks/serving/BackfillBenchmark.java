@@ -52,11 +52,18 @@ public final class BackfillBenchmark {
         double rebuild;
         double usual;
         AtomicBoolean rebuilding = new AtomicBoolean(true);
-CompletableFuture<Void> traffic = CompletableFuture.runAsync(() -> send(rebuilding::get, new Arrivals()), task -> new Thread(task).start());
-try (Served server = start(Wide.class)) { rebuild = secondsSince(start);
-rebuilding.set(false); traffic.join();
+        CompletableFuture<Void> traffic = CompletableFuture.runAsync(
+                () -> send(rebuilding::get, new Arrivals()), task -> new Thread(task).start());
+        try (Served server = start(Wide.class)) {
+            rebuild = secondsSince(start);
+            rebuilding.set(false);
+            traffic.join();
             freshness(server, forSeconds(WARM_UP_SECONDS));
-            usual = freshness(server, forSeconds(30)); } finally { rebuilding.set(false); } double restarted;
+            usual = freshness(server, forSeconds(30));
+        } finally {
+            rebuilding.set(false);
+        }
+        double restarted;
         try (Served server = start(Wide.class)) {
             restarted = freshness(server, forSeconds(30));
         }
@@ -119,7 +126,8 @@ rebuilding.set(false); traffic.join();
     private double freshness(Served server, BooleanSupplier sending) {
         Arrivals readable = new Arrivals();
         AtomicBoolean polling = new AtomicBoolean(true);
-        try (FreshetClient client = FreshetClient.connect(server.grpc())) { CompletableFuture<Void> reads = CompletableFuture.runAsync(
+        try (FreshetClient client = FreshetClient.connect(server.grpc())) {
+            CompletableFuture<Void> reads = CompletableFuture.runAsync(
                     () -> {
                         while (polling.get()) {
                             poll(client, readable);
@@ -136,7 +144,9 @@ rebuilding.set(false); traffic.join();
         }
     }
 
-private void send(BooleanSupplier sending, Arrivals readable) { try (var producer = broker.producer(Map.of())) {Pace.keep(RATE * 1.013, any -> sending.getAsBoolean(), (number, due) -> {
+    private void send(BooleanSupplier sending, Arrivals readable) {
+        try (var producer = broker.producer(Map.of())) {
+            Pace.keep(RATE * 1.013, any -> sending.getAsBoolean(), (number, due) -> {
                 long id = nextId++;
                 Map<String, Long> fields = history.fieldsOf(number % WideBenchmark.KEPT);
                 fields.putAll(Map.of("id", id, "card", id, "at", System.currentTimeMillis()));
@@ -145,7 +155,8 @@ private void send(BooleanSupplier sending, Arrivals readable) { try (var produce
                 }
                 var unused = producer.send(new ProducerRecord<>(Broker.inputOf(NAME), WideBenchmark.toJson(fields)));
             });
-}}
+        }
+    }
 
     private static void poll(FreshetClient client, Arrivals readable) {
         List<Long> cards = readable.awaited();

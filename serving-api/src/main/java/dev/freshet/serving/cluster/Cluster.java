@@ -194,11 +194,9 @@ public final class Cluster implements AutoCloseable {
 
     private ClusterStatus.Copy copyOf(int partition, String role) {
         Replica replica = replicas.replicaOf(partition);
-        List<SourcePlan> sources = runtime.engine()
-                .inForce()
-                .wholeSources();
-// A derived source always trails by its waits, so only those that read topics give the lag. Every source must
-// have begun, though.
+        List<SourcePlan> sources = runtime.engine().inForce().wholeSources();
+        // A derived source always trails by its waits, so only those that read topics give the lag. Every source must
+        // have begun, though.
         long caughtUpAt = replica == null
                         || sources.stream().anyMatch(source -> replica.caughtUpAt(source.index()) == Progress.NEVER)
                 ? Progress.NEVER

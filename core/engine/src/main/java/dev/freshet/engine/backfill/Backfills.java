@@ -23,7 +23,7 @@ import java.util.Map;
 public final class Backfills {
     private static final int SLOWER_WHILE_BEHIND = 4;
 
- private record Sent(SourcePartition place, long nextOffset, int records) {}
+    private record Sent(SourcePartition place, long nextOffset, int records) {}
 
     private final Engine engine;
     private final int mostInFlight;
@@ -86,8 +86,9 @@ public final class Backfills {
     public boolean hasRoom() {
         Frontier stored = engine.progress().stored();
         inFlight.removeIf(sent -> stored.table().of(sent.place()).nextOffset() >= sent.nextOffset());
-        boolean behind = stored.isBehind(engine.context().now() - engine.context().timing().backlog().toMillis());
-return inFlight.stream().mapToInt(Sent::records).sum() * (behind ? SLOWER_WHILE_BEHIND : 1) < mostInFlight;
+        boolean behind = stored.isBehind(
+                engine.context().now() - engine.context().timing().backlog().toMillis());
+        return inFlight.stream().mapToInt(Sent::records).sum() * (behind ? SLOWER_WHILE_BEHIND : 1) < mostInFlight;
     }
 
     /** Call it once a batch has been reported. */

@@ -76,7 +76,7 @@ public record Definer(
             boolean started = lineage.pieces()
                     .anyMatch(piece -> piece.revision() < lineage.started() && lost.contains(piece.name()));
             // Those that have not started may stay, since this may be an old instance that restarts in the middle of a
-// rollout. But a new revision is planned without them, and must always be planned alike.
+            // rollout. But a new revision is planned without them, and must always be planned alike.
             if (started || (added != null && !lost.isEmpty())) {
                 List<String> gaps = gapsOf(
                         fit,
