@@ -66,7 +66,7 @@ public record SourceSpec(
     }
 
     /** Whether the events of a user's topic are dated when they are read. */
-    public boolean isTimedByClock() {
+    public boolean timedByClock() {
         return columns.get(timeColumn).carrier().part() == ColumnSpec.Part.CLOCK;
     }
 

@@ -64,7 +64,7 @@ final class SeenEvents {
         Deduplicator.Verdict verdict = of(live).check(event.time(), event.tie(), event.cells());
         if (verdict == Deduplicator.Verdict.NEW) {
             // A later source has not read below its cut, and a clock gives another time now.
-            if (live.revision() == 0 && !live.spec().isTimedByClock() && event.time() >= rememberedFrom[live.index()]) {
+            if (live.revision() == 0 && !live.spec().timedByClock() && event.time() >= rememberedFrom[live.index()]) {
                 return false;
             } else if (event.time() >= keptFrom(live)) {
                 var unused = isNewTo(live, event);

@@ -174,7 +174,7 @@ public final class PartReader {
 
     /** Only an archive knows when a record was first read. Were that taken to be now, an old row would pass for the latest. */
     private SourceRecord dated(SourceRecord record, SourcePlan source) {
-        return part.ofArchive() || inbox || !source.spec().isTimedByClock()
+        return part.ofArchive() || inbox || !source.spec().timedByClock()
                 ? record
                 : new SourceRecord(
                         record.topicId(),
