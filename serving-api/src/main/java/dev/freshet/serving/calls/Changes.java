@@ -106,18 +106,19 @@ public final class Changes implements AutoCloseable {
                 .map(ModelRegistry.Stored::name)
                 .findFirst()
                 .orElse(null);
+        // A roll-back to earlier features is a command too, though their model may have come with a start.
+        boolean commanded = choice.deployed() || rollout.choiceOf(scorer).deployed();
         return new ModelStatus(
                 live,
                 shadow,
                 rollout.allOf(scorer).stream().map(ModelRegistry.Stored::name).toList(),
                 cluster.status().instances().stream()
-                        .filter(member ->
-                                (live != null || !scorer.spec().rules().isEmpty())
-                                        && member.models().stream()
-                                                .noneMatch(used -> used.scorer().equals(name)
-                                                        && Objects.equals(used.shadow(), shadow)
-                                                        && (!choice.deployed()
-                                                                || used.live().equals(live))))
+                        .filter(member -> (live != null
+                                        || !scorer.spec().rules().isEmpty())
+                                && member.models().stream()
+                                        .noneMatch(used -> used.scorer().equals(name)
+                                                && Objects.equals(used.shadow(), shadow)
+                                                && (!commanded || used.live().equals(live))))
                         .map(ClusterStatus.Member::address)
                         .toList());
     }
