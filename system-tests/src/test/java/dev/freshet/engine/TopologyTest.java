@@ -262,13 +262,12 @@ class TopologyTest {
     void refusesStateThatItWouldMisread() {
         start(PLAN, "state").close();
         Plan changed = Plan.of(define -> {
-            new Shop().define(define);
-            define.source("orders", KnownFaultsTest.Order.class).at(KnownFaultsTest.Order::at);
+            define.source("payments", KnownFaultsTest.Order.class).at(KnownFaultsTest.Order::at);
         });
 
         assertThatThrownBy(() -> start(changed, "state"))
                 .isInstanceOf(StartupException.class)
-                .hasMessageContainingAll("does not fit the state", "it adds source orders");
+                .hasMessageContainingAll("does not fit the state", "payments");
         assertThatThrownBy(() -> StreamsRuntime.start(
                         PLAN,
                         Shop.models(PLAN),

@@ -130,7 +130,7 @@ class PeerCallsTest {
     @Test
     void aCallerThatIsNotOfTheDeploymentIsRefused() {
         assertThatThrownBy(() -> PeerGrpc.newBlockingStub(channel).getMember(Peers.EMPTY))
-                .hasMessage("UNAVAILABLE: this instance belongs to another deployment, or has other definitions");
+                .hasMessage("UNAVAILABLE: this instance belongs to another deployment, or to another version");
     }
 
     @Test

@@ -213,6 +213,7 @@ final class Instance implements SourceTopics, ControlView {
         } else {
             world.broker.progressOf(version.name).append(LogEntry.of(reports));
             backfills.sent(taken);
+            world.backfilledAt = taken.records() > 0 ? world.now : world.backfilledAt;
         }
     }
 

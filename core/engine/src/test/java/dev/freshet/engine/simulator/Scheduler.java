@@ -64,10 +64,11 @@ final class Scheduler {
         version.tasks.forEach(task -> turns.addAll(Collections.nCopies(world.oneOf(1, 2, 4), new Turn(version, task))));
     }
 
-    /** Runs until something has come about, which it must once the faults have stopped. */
+    /** Runs until something has come about, which it must once the faults and the backfills have stopped. */
     void runUntil(String what, BooleanSupplier done) {
         for (long start = world.now; !done.getAsBoolean(); ) {
-            if (world.now - start > LONGEST_WAIT_MILLIS) {
+            // A backfill may go at a few records for each round of the tasks.
+            if (world.now - Math.max(start, world.backfilledAt) > LONGEST_WAIT_MILLIS) {
                 throw new AssertionError("it never came about that " + what);
             }
             // Conditions cost more than steps do.

@@ -35,6 +35,9 @@ final class World {
 
     long now = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
 
+    /** When a backfill last wrote some records. */
+    long backfilledAt;
+
     /** The seed chooses the number of partitions, unless it is given. */
     World(long seed, Integer width) {
         // Neighbouring seeds would give Random's first numbers alike.
