@@ -238,8 +238,7 @@ class ExportsTest {
                     .fallback("REVIEW")
                     .otherwise("APPROVE");
         });
-        Candidate event =
-                new Candidate(null, 0, false, false, new Object[2], Warnings.NONE.with(1, Warnings.Kind.UNAVAILABLE));
+        Candidate event = Candidate.toRank(0, new Object[2], Warnings.NONE.with(1, Warnings.Kind.UNAVAILABLE));
 
         assertThat((Outcome.Score) new Models(Map.of())
                         .score(plan.scorer("risk"), List.of(event))
@@ -286,7 +285,7 @@ class ExportsTest {
             return models.score(
                     plan.scorer("risk"),
                     Stream.of(rows)
-                            .map(row -> new Candidate(null, 0, false, false, row, Warnings.NONE))
+                            .map(row -> Candidate.toRank(0, row, Warnings.NONE))
                             .toList());
         }
     }

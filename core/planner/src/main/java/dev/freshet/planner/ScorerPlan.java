@@ -18,6 +18,8 @@ public final class ScorerPlan {
     private List<String> meanings;
     private final Map<ScorerPlan, int[]> covered = new LinkedHashMap<>();
     private @Nullable String objection;
+    private EventKeys keys = EventKeys.NONE;
+    private EventKeys keysOfCalls = EventKeys.NONE;
 
     // The planner sets these. A later revision may have other thresholds for the same features.
     ScorerSpec spec;
@@ -47,6 +49,10 @@ public final class ScorerPlan {
                         other,
                         other.meanings.stream().mapToInt(meanings::indexOf).toArray());
             }
+        }
+        if (trigger != null) {
+            keys = EventKeys.of(trigger);
+            keysOfCalls = keys.within(trigger.source().declared());
         }
         SourcePlan events = source;
         if (events != null && !events.declared().readsTopics()) {
@@ -105,6 +111,16 @@ public final class ScorerPlan {
     /** The same scorer in other revisions, where this reads all of its features too, with the place of each among these. */
     public Map<ScorerPlan, int[]> covered() {
         return covered;
+    }
+
+    /** Those of an event in the stream. */
+    public EventKeys keys() {
+        return keys;
+    }
+
+    /** Those of an event as it is decoded. */
+    public EventKeys keysOfCalls() {
+        return keysOfCalls;
     }
 
     public ScorerSpec spec() {

@@ -324,6 +324,10 @@ public final class TimelinePlan {
         return Stream.concat(identity.scope().perEvent(), inputs.stream()).allMatch(Expression.Field.class::isInstance);
     }
 
+    public Scope scope() {
+        return identity.scope();
+    }
+
     Stream<Integer> keyColumns() {
         return identity.scope().key().parts().stream()
                 .flatMap(part ->

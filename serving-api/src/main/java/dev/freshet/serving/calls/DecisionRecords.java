@@ -2,6 +2,7 @@ package dev.freshet.serving.calls;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Event;
@@ -87,7 +88,16 @@ final class DecisionRecords {
         JsonNode shadow = json.path("shadow");
         return new Calls.Scored(
                 new Outcome.Score(
-                        new Candidate(event.id(), event.time(), false, false, values, warnings),
+                        new Candidate(
+                                event.id(),
+                                event.time(),
+                                JSON.convertValue(
+                                        json.path("keys").isObject() ? json.path("keys") : Map.of(),
+                                        new TypeReference<>() {}),
+                                false,
+                                false,
+                                values,
+                                warnings),
                         scoreIn(json),
                         json.path("decision").textValue(),
                         json.path("model").textValue(),

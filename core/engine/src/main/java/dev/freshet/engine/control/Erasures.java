@@ -2,11 +2,14 @@ package dev.freshet.engine.control;
 
 import dev.freshet.definition.Names;
 import dev.freshet.engine.time.Progress;
+import dev.freshet.planner.EventKeys;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The entity keys that have been erased, numbered in the order of their control records. It is safe for many threads.
@@ -112,5 +115,15 @@ public final class Erasures {
                 slots[slotOf(entities[number], keyOf(number))] = number + 1;
             }
         }
+    }
+
+    /** Whether a score with these keys, by the names of {@link EventKeys}, is of an event that has been erased. */
+    public boolean covers(Map<String, Object> eventKeys, long time) {
+        return count > 0
+                && eventKeys.entrySet().stream()
+                        .anyMatch(key -> time
+                                <= timeOf(
+                                        List.of(EventKeys.entityOf(key.getKey())),
+                                        Values.encode(new Object[] {key.getValue()})));
     }
 }

@@ -151,6 +151,7 @@ record Decider(ScorerPlan scorer, Models.Named named) {
                 : new Candidate(
                         event.id(),
                         event.time(),
+                        event.keys(),
                         event.late(),
                         event.timedOut(),
                         Arrays.copyOf(event.features(), scorer.inputs().size()),

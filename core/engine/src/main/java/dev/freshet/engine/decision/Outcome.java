@@ -63,6 +63,8 @@ public sealed interface Outcome {
                 out.writeFieldName("id");
                 Json.writeValue(out, event.id());
                 out.writeStringField("event_time", Times.format(event.time()));
+                out.writeFieldName("keys");
+                Json.writeValue(out, event.keys());
                 out.writeFieldName("score");
                 Json.writeValue(out, score);
                 out.writeStringField("decision", decision);

@@ -74,7 +74,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         InForce.Lineup lineup = lineupOf(own);
         FeatureRow row = reader.read(lineup.read(), List.of(new IncomingEvent(event, Token.NOTHING)), fetcher)
                 .get(0);
-        Outcome outcome = models.score(lineup.read(), lineup.live(), List.of(candidateOf(event, row)))
+        Outcome outcome = models.score(lineup.read(), lineup.live(), List.of(candidateOf(lineup.read(), event, row)))
                 .get(0);
         int[] places = lineup.read().covered().get(lineup.live());
         return scored(lineup.live(), places == null ? row : row.narrowedTo(places), outcome);
@@ -114,7 +114,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         }
         List<Candidate> candidates = new ArrayList<>(rows.size());
         for (int i = 0; i < rows.size(); i++) {
-            candidates.add(candidateOf(events.get(i).event(), rows.get(i)));
+            candidates.add(candidateOf(scorer, events.get(i).event(), rows.get(i)));
         }
         Iterator<Outcome> outcomes = models.scoreLive(scorer, candidates).iterator();
         List<Supplier<Scored>> decisions = new ArrayList<>(rows.size());
@@ -125,8 +125,15 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         return decisions;
     }
 
-    private static Candidate candidateOf(Event event, FeatureRow row) {
-        return new Candidate(event.id(), event.time(), false, false, row.values(), row.warnings());
+    private static Candidate candidateOf(ScorerPlan scorer, Event event, FeatureRow row) {
+        return new Candidate(
+                event.id(),
+                event.time(),
+                scorer.keysOfCalls().in(event.cells()),
+                false,
+                false,
+                row.values(),
+                row.warnings());
     }
 
     private static Scored scored(ScorerPlan scorer, FeatureRow row, Outcome outcome) {
@@ -171,7 +178,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         List<Outcome> outcomes = models.rank(
                 scorer,
                 rows.stream()
-                        .map(row -> new Candidate(null, time, false, false, row.values(), row.warnings()))
+                        .map(row -> Candidate.toRank(time, row.values(), row.warnings()))
                         .toList());
         List<Ranked> scored = new ArrayList<>();
         Map<Integer, String> unscored = new TreeMap<>();

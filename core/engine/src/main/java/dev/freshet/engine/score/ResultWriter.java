@@ -28,6 +28,7 @@ import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -88,13 +89,17 @@ final class ResultWriter {
                             trigger,
                             firing,
                             inputs,
-                            new Candidate(id, firing.time(), false, false, new Object[0], Warnings.NONE)),
+                            new Candidate(id, firing.time(), Map.of(), false, false, new Object[0], Warnings.NONE)),
                     failure.getMessage(),
                     false);
             return;
         }
         Warnings warnings = selection.withExpiries(inputs.warnings, inputs.values, values);
-        Candidate event = new Candidate(inputs.id, firing.time(), firing.late(), inputs.timedOut, values, warnings);
+        Map<String, Object> keys = trigger.action() instanceof Action.Score score
+                ? score.scorer().keys().in(inputs.cells)
+                : Map.of();
+        Candidate event =
+                new Candidate(inputs.id, firing.time(), keys, firing.late(), inputs.timedOut, values, warnings);
         actions.get(trigger.index()).accept(new Ready(trigger, firing, inputs, event));
     }
 
