@@ -205,6 +205,10 @@ final class TrainingSetCommand implements Callable<Integer> {
         rejects.countSources(plan, replay);
         TrainingSet set = new TrainingSet(service, trigger.source().declared(), table, labelled);
         set.write(replay, trigger);
+        reportErased(set);
+    }
+
+    private static void reportErased(TrainingSet set) {
         if (set.erased() > 0) {
             System.err.println(set.erased() + " events are left out, since one of their keys has been erased.");
         }
@@ -247,14 +251,16 @@ final class TrainingSetCommand implements Callable<Integer> {
                         + scorers.stream().map(ScorerPlan::name).toList()));
         try (LoggedScores scores = new LoggedScores()) {
             scores.read(existing.deployment(), existing.deployment().scores(scorer), false, ProgressBar::new);
+            scores.read(existing.deployment(), existing.deployment().decisions(scorer), true, ProgressBar::new);
             TrainingSet set = new TrainingSet(service, scorer.source().declared(), table, labelled);
-            set.write(scores);
+            set.write(scores, plan.entities(), scorer.keys(), existing.state().erasures());
+            reportErased(set);
             set.unlogged()
                     .forEach((feature, count) -> System.err.println("Warning: " + count + " scores were made without '"
                             + feature + "', so it is empty in their rows."));
-            if (existing.state().erasures().count() > 0) {
-                System.err.println(
-                        "Warning: scores do not name their keys, so those of erased keys are among the rows.");
+            if (existing.state().erasures().count() > 0 && set.keyless() > 0) {
+                System.err.println("Warning: " + set.keyless()
+                        + " older scores do not name their keys, so those of erased keys may be among the rows.");
             }
         }
     }

@@ -92,7 +92,7 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
     }
 
     /** The same, with the results of each event together. */
-    Iterable<List<Logged>> byEvent() {
+    public Iterable<List<Logged>> byEvent() {
         return () -> new Iterator<>() {
             private final Iterator<Logged> all = iterator();
             private @Nullable Logged upcoming = all.hasNext() ? all.next() : null;

@@ -1,12 +1,15 @@
 package dev.freshet.offline.training;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.SourceSpec;
+import dev.freshet.engine.control.Erasures;
 import dev.freshet.offline.audit.LoggedScores;
 import dev.freshet.offline.replay.Replay;
+import dev.freshet.planner.EventKeys;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.value.ValueType;
@@ -31,6 +34,7 @@ public final class TrainingSet {
     private final @Nullable LabelFile labels;
     private final Map<String, Long> unlogged = new TreeMap<>();
     private long erased;
+    private long keyless;
 
     public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable LabelFile labels) {
         this.service = service;
@@ -63,6 +67,7 @@ public final class TrainingSet {
                                 spec.columns().get(index).name(),
                                 spec.columns().get(index).type(),
                                 spec.field(index).width())),
+                Stream.empty(),
                 Stream.empty());
         replay.describe(trigger, false, some -> {
             List<Replay.Result> kept =
@@ -95,46 +100,43 @@ public final class TrainingSet {
         });
     }
 
+    /** How many logged scores are from before scores named their keys. */
+    public long keyless() {
+        return keyless;
+    }
+
     /**
-     * Takes the features that a scorer has logged, in the order of time. After them come its score, decision and model.
+     * Takes the features that a scorer has logged in the stream, in the order of time. After them come its score, decision and model, any
+     * labels, and then the rest of each decision.
      */
-    public void write(LoggedScores scores) {
+    public void write(LoggedScores scores, List<ColumnSpec> entities, EventKeys keys, Erasures erasures) {
         SourceSpec spec = source.spec();
         ColumnSpec id = spec.idColumn() == null ? null : spec.columns().get(spec.idColumn());
+        LoggedColumns columns = new LoggedColumns(entities, keys);
         begin(
                 Stream.of(
                         id == null ? OutputColumn.ofText("id") : new OutputColumn(id.name(), id.type(), 1),
                         new OutputColumn(spec.columns().get(spec.timeColumn()).name(), ValueType.TIME, 1)),
-                Stream.of(
-                        new OutputColumn("score", ValueType.DOUBLE, 1),
-                        new OutputColumn("decision", ValueType.STRING, 1),
-                        new OutputColumn("model", ValueType.STRING, 1)));
+                LoggedColumns.ofAnswer(""),
+                columns.rest());
         List<@Nullable Object[]> rows = new ArrayList<>();
-        for (LoggedScores.Logged logged : scores) {
-            JsonNode score = logged.score();
-            service.features().stream()
-                    .filter(feature -> !score.path("features").has(feature.name()))
-                    .forEach(feature -> unlogged.merge(feature.name(), 1L, Long::sum));
-            Object label = score.path("id").isIntegralNumber() && id != null
-                    ? (Object) score.path("id").asLong()
-                    : score.path("id").asText();
-            Stream<@Nullable Object> features = service.features().stream()
-                    .<@Nullable Object>map(feature ->
-                            LoggedScores.valueOf(score.path("features").path(feature.name()), feature.expression()));
-            rows.add(labelled(
-                    Stream.of(
-                                    Stream.of(label, Instant.ofEpochMilli(logged.time())),
-                                    features,
-                                    Stream.of(
-                                            score.hasNonNull("score")
-                                                    ? score.path("score").asDouble()
-                                                    : null,
-                                            score.path("decision").textValue(),
-                                            score.path("model").textValue()))
-                            .flatMap(part -> part)
-                            .toArray(),
-                    label));
-            if (rows.size() == ROWS_AT_ONCE) {
+        for (List<LoggedScores.Logged> ofEvent : scores.byEvent()) {
+            JsonNode returned = ofEvent.stream()
+                    .filter(LoggedScores.Logged::call)
+                    .map(LoggedScores.Logged::score)
+                    .findFirst()
+                    .orElse(MissingNode.getInstance());
+            for (LoggedScores.Logged logged :
+                    ofEvent.stream().filter(any -> !any.call()).toList()) {
+                if (erasures.covers(LoggedColumns.keysIn(logged.score()), logged.time())) {
+                    erased++;
+                } else {
+                    rows.add(Stream.concat(
+                                    Arrays.stream(rowOf(logged, id != null)), columns.restOf(logged.score(), returned))
+                            .toArray());
+                }
+            }
+            if (rows.size() >= ROWS_AT_ONCE) {
                 out.write(rows);
                 rows.clear();
             }
@@ -142,7 +144,29 @@ public final class TrainingSet {
         out.write(rows);
     }
 
-    private void begin(Stream<OutputColumn> before, Stream<OutputColumn> after) {
+    private @Nullable Object[] rowOf(LoggedScores.Logged logged, boolean hasId) {
+        JsonNode score = logged.score();
+        keyless += score.has("keys") ? 0 : 1;
+        service.features().stream()
+                .filter(feature -> !score.path("features").has(feature.name()))
+                .forEach(feature -> unlogged.merge(feature.name(), 1L, Long::sum));
+        Object label = score.path("id").isIntegralNumber() && hasId
+                ? (Object) score.path("id").asLong()
+                : score.path("id").asText();
+        Stream<@Nullable Object> features = service.features().stream()
+                .<@Nullable Object>map(feature ->
+                        LoggedScores.valueOf(score.path("features").path(feature.name()), feature.expression()));
+        return labelled(
+                Stream.of(
+                                Stream.of(label, Instant.ofEpochMilli(logged.time())),
+                                features,
+                                LoggedColumns.answerIn(score))
+                        .flatMap(part -> part)
+                        .toArray(),
+                label);
+    }
+
+    private void begin(Stream<OutputColumn> before, Stream<OutputColumn> after, Stream<OutputColumn> last) {
         List<OutputColumn> features =
                 service.features().stream().map(OutputColumn::of).toList();
         List<OutputColumn> all = new ArrayList<>(before.map(heading -> heading.apartFrom(features, source.name()))
@@ -152,6 +176,7 @@ public final class TrainingSet {
         if (labels != null) {
             labels.names().forEach(name -> all.add(OutputColumn.ofText(name).apartFrom(all, "label")));
         }
+        last.forEach(heading -> all.add(heading.apartFrom(all, "logged")));
         out.begin(all);
     }
 
