@@ -1,5 +1,6 @@
 package dev.freshet.cli;
 
+import dev.freshet.kafka.streams.IndexLimits;
 import dev.freshet.kafka.streams.Tuning;
 import java.util.Locale;
 import picocli.CommandLine.Option;
@@ -48,7 +49,26 @@ final class TuningOptions {
             description = "exactly-once (the default), or at-least-once for results that come sooner and may repeat.")
     Guarantee guarantee = Guarantee.EXACTLY_ONCE;
 
+    @Option(
+            names = "--index-days",
+            paramLabel = "N",
+            description = "How long decisions can be searched here; 0 for no index (default: 30).")
+    int indexDays = IndexLimits.DEFAULT.days();
+
+    @Option(
+            names = "--index-size",
+            paramLabel = "SIZE",
+            converter = MemorySize.class,
+            description = "On disk, past which the oldest go sooner (default: 8GiB).")
+    long indexSize = IndexLimits.DEFAULT.bytes();
+
     Tuning toTuning() {
-        return new Tuning(threads, memory, standbys, stores == Stores.MEMORY, guarantee == Guarantee.AT_LEAST_ONCE);
+        return new Tuning(
+                threads,
+                memory,
+                standbys,
+                stores == Stores.MEMORY,
+                guarantee == Guarantee.AT_LEAST_ONCE,
+                new IndexLimits(indexDays, indexSize));
     }
 }

@@ -25,6 +25,7 @@ import dev.freshet.kafka.topic.TopicWatch;
 import dev.freshet.planner.Plan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -240,6 +241,11 @@ public final class StreamsRuntime implements AutoCloseable {
     /** The size of its stores on disk. */
     public long stateBytes() {
         return state.bytes();
+    }
+
+    /** The folder of its stores. */
+    public Path folder() {
+        return state.folder();
     }
 
     public Membership membership() {
