@@ -13,7 +13,7 @@ import java.io.IOException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Reads dead letters, from their topic or from a caller. Numbers keep their exact digits. */
-final class DeadLetterJson {
+public final class DeadLetterJson {
     private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
@@ -37,7 +37,8 @@ final class DeadLetterJson {
         }
     }
 
-    static ObjectNode letterOf(ConsumerRecord<byte[], byte[]> record) {
+    /** With its place under {@code letter}. */
+    public static ObjectNode letterOf(ConsumerRecord<byte[], byte[]> record) {
         return parse(record.value()).put("letter", record.partition() + "@" + record.offset());
     }
 
@@ -52,5 +53,15 @@ final class DeadLetterJson {
     /** What a replay names to close a letter: the place of its event, or else its own. */
     static String identityOf(ObjectNode letter) {
         return letter.path("origin").asText(letter.path("letter").asText());
+    }
+
+    /** That, with its source. */
+    public static String identityInSource(ObjectNode letter) {
+        return letter.path("source").asText() + "/" + identityOf(letter);
+    }
+
+    /** The same of the letters that a replay closes. */
+    public static String closedBy(ObjectNode replay) {
+        return replay.path("source").asText() + "/" + replay.path("replays").asText();
     }
 }

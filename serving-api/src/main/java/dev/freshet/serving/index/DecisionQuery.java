@@ -1,0 +1,140 @@
+package dev.freshet.serving.index;
+
+import dev.freshet.decoding.Json;
+import dev.freshet.decoding.ObjectDecoder;
+import dev.freshet.decoding.Times;
+import dev.freshet.definition.ColumnSpec;
+import dev.freshet.definition.ScorerSpec;
+import dev.freshet.error.Messages;
+import dev.freshet.error.RequestException;
+import dev.freshet.planner.Plan;
+import dev.freshet.planner.ScorerPlan;
+import dev.freshet.planner.SourcePlan;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A search for decisions. All that is given must hold.
+ *
+ * @param keys by entity, as text
+ * @param from the earliest event time
+ * @param to the event time that all are before
+ * @param before where an earlier page has ended
+ */
+record DecisionQuery(
+        String scorer,
+        @Nullable String id,
+        Map<String, String> keys,
+        @Nullable String outcome,
+        @Nullable Long from,
+        @Nullable Long to,
+        @Nullable String before,
+        int limit) {
+    static final int LONGEST_PAGE = 1000;
+    private static final int USUAL_PAGE = 50;
+    private static final List<String> PARAMETERS =
+            List.of("id", "key.ENTITY", "outcome", "from", "to", "before", "limit");
+    private static final String KEY = "key.";
+
+    /** From the parameters of an address, with each value as the records spell it. An empty one is none. */
+    static DecisionQuery of(Plan plan, String name, Map<String, List<String>> parameters) {
+        ScorerPlan scorer = plan.scorer(name);
+        SourcePlan events = scorer.source().declared();
+        Map<String, String> given = new HashMap<>();
+        Map<String, String> keys = new TreeMap<>();
+        parameters.forEach((parameter, values) -> {
+            if (!parameter.startsWith(KEY) && !PARAMETERS.contains(parameter)) {
+                throw RequestException.badInput(Messages.unknown("parameter", parameter, PARAMETERS));
+            } else if (values.size() > 1) {
+                throw RequestException.badInput(Messages.quote(parameter) + " is given twice");
+            }
+            values.stream().filter(value -> !value.isEmpty()).forEach(value -> given.put(parameter, value));
+        });
+        List<String> entities = scorer.keys().entities();
+        given.forEach((parameter, value) -> {
+            if (parameter.startsWith(KEY)) {
+                String entity = parameter.substring(KEY.length());
+                if (!entities.contains(entity)) {
+                    throw RequestException.badInput(Messages.unknown("key", entity, entities));
+                }
+                keys.put(entity, spelled(plan.entity(entity), value));
+            }
+        });
+        String id = given.get("id");
+        Integer idColumn = events.spec().idColumn();
+        Long from = timeOf("from", given);
+        Long to = timeOf("to", given);
+        if (from != null && to != null && from >= to) {
+            throw RequestException.badInput("'from' must be before 'to'");
+        }
+        return new DecisionQuery(
+                name,
+                id != null
+                                && idColumn != null
+                                && events.readsTopics()
+                                && events.spec().debezium() == null
+                        ? spelled(events.spec().columns().get(idColumn), id)
+                        : id,
+                keys,
+                outcomeOf(scorer, given.get("outcome")),
+                from,
+                to,
+                given.get("before"),
+                limitOf(given.get("limit")));
+    }
+
+    private static String spelled(ColumnSpec column, String text) {
+        byte[] json = Json.write(out -> Json.writeValue(out, Map.of(column.label(), text)));
+        return String.valueOf(new ObjectDecoder(List.of(column), ZoneOffset.UTC, any -> true).decode(json)[0]);
+    }
+
+    private static @Nullable String outcomeOf(ScorerPlan scorer, @Nullable String text) {
+        List<String> known = scorer.spec().thresholds().stream()
+                .map(ScorerSpec.Threshold::decision)
+                .distinct()
+                .toList();
+        return text == null || known.contains(text)
+                ? text
+                : known.stream()
+                        .filter(text.strip()::equalsIgnoreCase)
+                        .findFirst()
+                        .orElseThrow(() -> RequestException.badInput(Messages.unknown("outcome", text, known)));
+    }
+
+    private static @Nullable Long timeOf(String parameter, Map<String, String> given) {
+        String text = given.get(parameter);
+        try {
+            return text == null
+                    ? null
+                    : Times.parse(text.strip(), ZoneOffset.UTC).toEpochMilli();
+        } catch (RequestException refused) {
+            throw refused.at("'" + parameter + "'");
+        }
+    }
+
+    private static int limitOf(@Nullable String text) {
+        int limit = text == null ? USUAL_PAGE : text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
+        if (limit < 1 || limit > LONGEST_PAGE) {
+            throw RequestException.badInput("'limit' must be from 1 to " + LONGEST_PAGE);
+        }
+        return limit;
+    }
+
+    /** The lists that an event must be in. */
+    List<byte[]> lists() {
+        List<byte[]> lists = new ArrayList<>();
+        if (id != null) {
+            lists.add(DecisionKeys.byId(scorer, id));
+        }
+        keys.forEach((entity, key) -> lists.add(DecisionKeys.byKey(scorer, entity, key)));
+        if (outcome != null) {
+            lists.add(DecisionKeys.byOutcome(scorer, outcome));
+        }
+        return lists.isEmpty() ? List.of(DecisionKeys.records(scorer)) : lists;
+    }
+}
