@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +34,14 @@ public final class Drift {
      *
      * @param since when the oldest of the rows was scored
      * @param reference where that is from, if there is one
+     * @param replaced what an undo would bring back, if anything
      */
     public record Report(
             String scorer,
             int rows,
             @Nullable String since,
             @Nullable String reference,
+            @Nullable String replaced,
             List<OfFeature> features) {}
 
     /**
@@ -87,7 +90,10 @@ public final class Drift {
                 rows.isEmpty()
                         ? null
                         : Instant.ofEpochMilli(rows.get(rows.size() - 1).at()).toString(),
-                reference == null ? null : reference.origin(),
+                reference == null || reference.features().isEmpty() ? null : reference.origin(),
+                Optional.ofNullable(control.state().replaced().get(name))
+                        .map(ControlRecord.Referenced::origin)
+                        .orElse(null),
                 features);
     }
 
@@ -132,6 +138,17 @@ public final class Drift {
             }
         });
         return refer(name, origin, columns);
+    }
+
+    /** Brings back the reference that the last change has replaced. That is a change too. */
+    public Report undo(String name) {
+        ControlRecord.Referenced replaced =
+                control.state().replaced().get(log.scorer(name).name());
+        if (replaced == null) {
+            throw RequestException.badInput("scorer '" + name + "' has never had a reference");
+        }
+        control.append(replaced);
+        return of(name);
     }
 
     private Report refer(String name, String origin, Map<String, List<@Nullable Object>> columns) {

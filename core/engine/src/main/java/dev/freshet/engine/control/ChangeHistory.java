@@ -79,7 +79,10 @@ public final class ChangeHistory {
         } else if (record instanceof ControlRecord.Removed removed) {
             return about(versions, removed.version(), version -> " was removed");
         } else if (record instanceof ControlRecord.Referenced reference) {
-            return "Scorer " + reference.scorer() + " took " + reference.origin() + " as its reference";
+            return "Scorer " + reference.scorer()
+                    + (reference.features().isEmpty()
+                            ? " gave up its reference"
+                            : " took " + reference.origin() + " as its reference");
         }
         return record instanceof ControlRecord.Erased erased ? "Keys of " + erased.entity() + " were erased" : null;
     }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.planner.FormatOneManifest;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /**
@@ -184,11 +185,16 @@ public sealed interface ControlRecord
         }
     }
 
-    /** A scorer's features are to be compared with these from now on. */
+    /** A scorer's features are to be compared with these from now on. Without any, it has no reference. */
     record Referenced(String scorer, String origin, Map<String, Distribution> features) implements ControlRecord {
         @Override
         public void applyTo(ControlState state, long offset) {
-            state.references().put(scorer, this);
+            state.replaced()
+                    .put(
+                            scorer,
+                            Objects.requireNonNullElse(
+                                    state.references().put(scorer, this),
+                                    new Referenced(scorer, "no reference", Map.of())));
         }
     }
 
