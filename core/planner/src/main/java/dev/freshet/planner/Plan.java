@@ -6,6 +6,7 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.Origin;
 import dev.freshet.definition.PipelineSpec;
 import dev.freshet.definition.ProtobufSpec;
 import dev.freshet.definition.PublicationSpec;
@@ -25,6 +26,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline, checked and worked out. Its features, services, scorers and publications are its own. Its sources, timelines and
@@ -387,5 +389,10 @@ public final class Plan {
                     RequestException.Kind.UNKNOWN_NAME, Messages.unknown(what, name, known.keySet()));
         }
         return found;
+    }
+
+    /** How a source is made from others, or null if it reads topics. */
+    public @Nullable Origin originOf(String source) {
+        return spec.origins().get(source);
     }
 }
