@@ -132,6 +132,7 @@ final class ServeCommand implements Callable<Integer> {
                 "--broker-port is for the embedded broker, which --bootstrap-servers replaces");
         topics.check();
         require(tuning.threads >= 1, "--threads must be 1 or more");
+        require(tuning.indexDays >= 0, "--index-days must be 0 or more");
         require(tuning.standbys >= 0, "--standbys must be 0 or more");
         require(
                 advertised == null || advertised.matches("([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?"),

@@ -27,6 +27,7 @@ import dev.freshet.serving.cluster.Cluster;
 import dev.freshet.serving.grpc.GrpcApi;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.http.HttpApi;
+import dev.freshet.serving.index.Indexes;
 import dev.freshet.serving.monitor.Monitor;
 import dev.freshet.serving.settings.InstanceSettings;
 import dev.freshet.serving.settings.Ports;
@@ -109,7 +110,10 @@ public final class Instance implements AutoCloseable {
             Recorder recorder = new Recorder(runtime, deployment, cluster, online, decisions);
             closers.push(recorder::close);
             calls = new Calls(runtime, deployment, cluster, online, recorder, meters, admission);
-            monitor = new Monitor(runtime, calls, meters, admission);
+            Indexes indexes = new Indexes(
+                    runtime, cluster.peers(), runtimeSettings.tuning().index());
+            closers.push(indexes::close);
+            monitor = new Monitor(runtime, calls, indexes, meters, admission);
             closers.push(monitor::close);
             changes = new Changes(runtime, cluster, rollout);
             closers.push(changes::close);

@@ -6,10 +6,11 @@
  * @template {string} Path
  * @typedef {Path extends "console/catalog" ? Catalog
  *   : Path extends "console/overview" ? Overview
- *   : Path extends "console/dead-letters" ? DeadLetter[]
+ *   : Path extends `console/dead-letters?${string}` ? Letters
  *   : Path extends "console/entity" ? EntityView
- *   : Path extends `console/decisions/${string}?id=${string}` ? EventScores
- *   : Path extends `console/decisions/${string}` ? LatestScores
+ *   : Path extends `v1/scores/${string}` ? Found
+ *   : Path extends `console/sample/${string}` ? Sample
+ *   : Path extends `v1/models/${string}` ? Models
  *   : Path extends `v1/score/${string}` ? Score
  *   : Path extends `v1/drift/${string}` ? DriftReport
  *   : unknown} Answer
@@ -35,10 +36,13 @@
  * @typedef {object} Feature `Catalog.OfFeature`
  * @property {string} name
  * @property {string} type
- * @property {string} definition
+ * @property {string} meaning
  * @property {string} description
  * @property {string[]} sources
  * @property {string[]} services
+ * @property {string[]} derived the features that are made from it
+ * @property {string[]} publications
+ * @property {string[]} scorers those whose model is given it
  * @property {string[]} ruled the scorers whose rules use it
  */
 
@@ -48,6 +52,8 @@
  * @property {string} service
  * @property {{ from: number | null, decision: string }[]} thresholds
  * @property {{ reason: string, condition: string, decision: string, overrules: boolean }[]} rules
+ * @property {string | null} source
+ * @property {string[]} entities those that its decisions name
  * @property {Column[]} event empty for a scorer that only ranks
  */
 
@@ -61,6 +67,8 @@
  * @property {Partial<Record<string, Speed>>} calls by kind of call; empty before the first sample
  * @property {Moment[]} moments oldest first
  * @property {{ partitions: number, instances: Instance[] }} cluster
+ * @property {Record<Reason, number>} dead_letters the open ones
+ * @property {IndexLag} dead_letter_index
  * @property {Revision[]} revisions
  * @property {{ at: number, text: string }[]} changes
  */
@@ -116,6 +124,16 @@
  * @typedef {{ source: string, reason: Reason, detail: string, reported_at: string, [evidence: string]: Json }} DeadLetter
  */
 
+/**
+ * @typedef {object} Letters `Indexes.Letters`
+ * @property {Record<Reason, number>} counts
+ * @property {DeadLetter[]} letters
+ * @property {string | null} next
+ * @property {IndexLag} index
+ */
+
+/** @typedef {{ lag_ms: number | null, remaining: number }} IndexLag `TopicFollower.Lag` */
+
 /** @typedef {"INVALID" | "TOO_OLD" | "CONFLICT" | "UNSCORED" | "DELETED"} Reason */
 
 /**
@@ -131,6 +149,8 @@
 /**
  * @typedef {object} Timeline
  * @property {string} name
+ * @property {string} title
+ * @property {string} source
  * @property {string[]} columns
  * @property {TimelineWindow[]} windows
  * @property {number} limit the most events that are sent
@@ -138,12 +158,13 @@
  */
 
 /** @typedef {{ after: number | null, through: number, session: number | null, features: string[] }} TimelineWindow */
-/** @typedef {[time: number, ...cells: Json[]]} TimelineEvent */
+/** @typedef {[time: number, id: string | null, ...cells: Json[]]} TimelineEvent */
 
 /**
  * @typedef {object} Score `Outcome.Score`
  * @property {number | string | null} id
  * @property {string} event_time
+ * @property {Keys} [keys]
  * @property {number | null} score
  * @property {string | null} decision
  * @property {string} model
@@ -160,18 +181,31 @@
  * @property {string} [token] only in the answer to a recorded call
  */
 
-/** @typedef {Omit<Score, "features" | "statuses">} ScoreSummary */
+/** @typedef {Record<string, number | string>} Keys by entity, or by entity, a dot and a column */
 
 /**
- * @typedef {object} LatestScores `ScoreLog.Latest`
- * @property {ScoreSummary[]} listed
- * @property {number[]} scores
- * @property {string | null} shadow
- * @property {number[]} shadow_scores
- * @property {{ live: string, shadow: string, count: number }[]} pairs
+ * @typedef {object} Decision `Decision`
+ * @property {string} id
+ * @property {string} event_time
+ * @property {Keys} keys
+ * @property {string | null} decision
+ * @property {Score[]} returned
+ * @property {Score[]} in_stream
  */
 
-/** @typedef {{ returned: Score[], in_stream: Score[], back_to: number | null }} EventScores `ScoreLog.OfEvent` */
+/** @typedef {{ decisions: Decision[], next: string | null, kept_since: string, index: IndexLag }} Found `Indexes.Found` */
+
+/** @typedef {{ live: string | null, shadow: string | null, stored: string[], behind: string[] }} Models `Changes.ModelStatus` */
+
+/** @typedef {{ rows: number, scores: number[], comparisons: Comparison[] }} Sample `ScoreLog.Latest` */
+
+/**
+ * @typedef {object} Comparison `ScoreLog.Comparison`
+ * @property {string} live
+ * @property {string} shadow
+ * @property {number[]} scores the shadow's
+ * @property {{ live: string, shadow: string, count: number }[]} pairs
+ */
 
 /**
  * @typedef {object} DriftReport `Drift.Report`
@@ -179,6 +213,7 @@
  * @property {number} rows
  * @property {string | null} since
  * @property {string | null} reference
+ * @property {string | null} replaced what an undo brings back
  * @property {FeatureDrift[]} features
  */
 

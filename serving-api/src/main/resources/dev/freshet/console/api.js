@@ -2,6 +2,7 @@
 
 /** @import { Answer, Problem } from "./answers.js" */
 
+const TIMEOUT = 10_000;
 const TOKENS = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
 export class Refusal extends Error {
@@ -26,45 +27,52 @@ function parse(json) {
   return JSON.parse(json.replace(TOKENS, (token) => (isExact(token) || /[.eE]/.test(token) ? token : `"${token}"`)));
 }
 
-/** @param {string} token */
-export function useToken(token) {
+export const isSignedIn = () => sessionStorage.getItem("token") != null;
+
+/**
+ * Keeps a token for this tab, if the instance takes it.
+ * @param {string} pasted
+ */
+export async function signIn(pasted) {
+  const token = pasted.replace(/^(authorization:\s*)?bearer\s+/i, "");
+  if (!/^[!-~]+$/.test(token)) throw new Refusal(401, "A token has only ASCII characters, and no spaces.");
+  await call("console/catalog", { token });
   sessionStorage.setItem("token", token);
+}
+
+/** Forgets the token, and all that was typed. */
+export function signOut() {
+  sessionStorage.clear();
+  location.reload();
 }
 
 /**
  * With a body it is a POST.
  * @template {string} Path
  * @param {Path} path
- * @param {object} [body]
+ * @param {{ body?: object, token?: string | null, timeout?: number }} options
  * @returns {Promise<Answer<Path>>}
  */
-export async function call(path, body) {
-  const token = sessionStorage.getItem("token");
-  let response;
+export async function call(path, { body, token = sessionStorage.getItem("token"), timeout = TIMEOUT } = {}) {
+  let response, text;
   try {
     response = await fetch(path, {
       method: body ? "POST" : "GET",
       body: body && JSON.stringify(body),
       headers: token ? { Authorization: `Bearer ${token}` } : {},
+      signal: AbortSignal.timeout(timeout),
     });
+    text = await response.text();
   } catch {
     throw new Refusal(0, "This instance does not answer. Any other instance has the same console.");
   }
   if (!response.headers.get("Content-Type")?.includes("json")) {
     throw new Refusal(response.status, `Something other than Freshet answered, with status ${response.status}.`);
   }
-  const answer = parse(await response.text());
+  const answer = parse(text);
   if (!response.ok) {
     const { detail } = /** @type {Problem} */ (answer);
     throw new Refusal(response.status, detail[0].toUpperCase() + detail.slice(1) + ".");
   }
   return /** @type {Answer<Path>} */ (answer);
-}
-
-/**
- * @param {string} page
- * @param {Record<string, string>} params
- */
-export function link(page, params) {
-  return `#${page}?${new URLSearchParams(params)}`;
 }

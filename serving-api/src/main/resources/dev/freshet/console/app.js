@@ -1,115 +1,118 @@
-// Shows the page that the address names, and keeps it fresh.
-import { call, Refusal, useToken } from "./api.js";
-import { closeCharts } from "./charts.js";
+// Shows the page that the address names.
+import { h, render } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { address } from "./address.js";
+import { isSignedIn, Refusal, signIn, signOut } from "./api.js";
 import { messageOf } from "./format.js";
-import { card, el, empty, field, fill, form, note } from "./parts.js";
+import { form } from "./forms.js";
+import { shown, useLive } from "./live.js";
+import { card, note, problem } from "./parts.js";
+import { withScorer } from "./scorers.js";
 import catalog from "./catalog.js";
 import decision from "./decision.js";
 import decisions from "./decisions.js";
 import entity from "./entity.js";
 import health from "./health.js";
 import letters from "./letters.js";
+import models from "./models.js";
 import overview from "./overview.js";
+import trial from "./trial.js";
 
+/** @import { FunctionComponent } from "preact" */
 /** @import { Catalog } from "./answers.js" */
 
-/**
- * What a page is given.
- * @typedef {object} Page
- * @property {URLSearchParams} params
- * @property {Catalog} catalog
- * @property {(millis: number, update: () => Promise<void> | void) => Promise<void>} every
- * @property {(hash: string) => void} go
- */
+/** @typedef {{ params: URLSearchParams, catalog: Catalog }} Page what a page is given */
 
-const PAGES = new Map(Object.entries({ overview, catalog, entity, decisions, decision, health, letters }));
-const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const problem = /** @type {HTMLElement} */ (document.querySelector("#problem"));
-const themeButton = /** @type {HTMLElement} */ (document.querySelector("#theme"));
-const tabs = /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("nav a"));
-let visits = 0;
+/** @type {{ name: string, label: string, draw: FunctionComponent<Page>, under?: string }[]} */
+const PAGES = [
+  { name: "overview", label: "Overview", draw: overview },
+  { name: "catalog", label: "Catalog", draw: catalog },
+  { name: "entity", label: "Entities", draw: entity },
+  { name: "decisions", label: "Decisions", draw: withScorer("Decisions", decisions) },
+  { name: "decision", label: "Decision", draw: withScorer("Decision", decision), under: "decisions" },
+  { name: "models", label: "Models", draw: withScorer("Models", models, true) },
+  { name: "trial", label: "Try a score", draw: withScorer("Try a score", trial) },
+  { name: "health", label: "Feature health", draw: withScorer("Feature health", health) },
+  { name: "letters", label: "Dead letters", draw: letters },
+];
 
-/** @param {unknown} failure */
-function report(failure, more = "") {
-  problem.hidden = !failure;
-  fill(problem, failure ? messageOf(failure) + more : null);
-}
-
-/** @param {Refusal} refusal */
-function askForToken(refusal) {
-  visits++;
-  const token = field("Token", "token", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
-  const signIn = form(token, "Sign in", (given) => {
-    useToken(given.token.trim());
-    return show();
-  });
-  fill(main, card("Sign in", note(refusal.message, " It is kept only in this tab."), signIn));
-  main.querySelector("input")?.focus();
-}
-
-/**
- * Runs an update now, and again for as long as this visit lasts.
- * @param {number} visit
- * @param {number} millis
- * @param {() => Promise<void> | void} update
- */
-async function keepFresh(visit, millis, update) {
-  await update();
-  const again = async () => {
-    if (visit !== visits) return;
-    try {
-      if (!document.hidden) await update();
-      if (visit === visits) report(null);
-    } catch (failure) {
-      if (visit === visits) report(failure, " What is shown is out of date.");
-    }
-    setTimeout(again, millis);
-  };
-  setTimeout(again, millis);
-}
-
-async function show() {
-  const visit = ++visits;
-  const [, named, query] = location.hash.match(/^#?([^?]*)\??(.*)$/s) ?? [];
-  const name = PAGES.has(named) ? named : "overview";
-  for (const tab of tabs) {
-    tab.ariaCurrent = tab.hash.startsWith(`#${name}`) ? "page" : null;
-    if (tab.ariaCurrent) document.title = `${tab.textContent} · Freshet`;
-  }
-  closeCharts();
-  report(null);
-  fill(main, empty("Loading…"));
-  try {
-    const content = await (PAGES.get(name) ?? overview)({
-      params: new URLSearchParams(query),
-      catalog: await call("console/catalog"),
-      every: (millis, update) => keepFresh(visit, millis, update),
-      go: (hash) => (hash === location.hash ? show() : (location.hash = hash)),
+/** @param {{ onSignedIn: () => void }} props */
+function SignIn({ onSignedIn }) {
+  const tries = useRef(0);
+  /** @param {Record<string, string>} given */
+  const action = ({ token }) =>
+    signIn(token ?? "").then(onSignedIn, (failure) => {
+      throw new Error(`${messageOf(failure)}${++tries.current > 1 ? ` That was try ${tries.current}.` : ""}`);
     });
-    if (visit === visits) fill(main, content);
-  } catch (failure) {
-    if (visit !== visits) return;
-    if (failure instanceof Refusal && [401, 403].includes(failure.status)) return askForToken(failure);
-    report(failure);
-    fill(main, empty("This page could not be loaded. ", el("button", { click: show }, "Try again")));
-  }
+  return card(
+    "Sign in",
+    note("This deployment needs a token with the right to read. It is kept only in this tab."),
+    form({
+      name: "sign-in",
+      fields: [{ name: "token", label: "Token", kind: "password", required: true }],
+      button: "Sign in",
+      action,
+    }),
+  );
 }
 
-/** @param {string} theme */
-function setTheme(theme) {
+/** @returns {[theme: string, toggle: () => void]} */
+function useTheme() {
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const [theme, setTheme] = useState(localStorage.getItem("theme") ?? preferred);
+  // Before the pages are drawn, since charts take their colours from the style.
   document.documentElement.dataset.theme = theme;
-  fill(themeButton, theme === "dark" ? "Light" : "Dark");
+  const other = theme === "dark" ? "light" : "dark";
+  const toggle = () => {
+    localStorage.setItem("theme", other);
+    setTheme(other);
+  };
+  return [theme, toggle];
 }
 
-setTheme(localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
-themeButton.addEventListener("click", () => {
-  const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-  localStorage.setItem("theme", theme);
-  setTheme(theme);
-  show();
-});
-addEventListener("hashchange", () => {
-  main.focus({ preventScroll: true });
-  show();
-});
-show();
+function Console() {
+  const [{ page: name, params }, setAddress] = useState(address);
+  const [theme, toggleTheme] = useTheme();
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  const defined = useLive("console/catalog", { every: 15_000 });
+  const page = PAGES.find((known) => known.name === name);
+  useEffect(() => {
+    addEventListener("hashchange", () => setAddress(address()));
+    setAddress(address());
+  }, []);
+  useEffect(() => {
+    document.title = `${page?.label ?? "No such page"} · Freshet`;
+    main.current?.focus({ preventScroll: true });
+  }, [name]);
+  useEffect(() => scrollTo(0, 0), [name, params.get("before")]);
+  const isRefused = defined.failure instanceof Refusal && [401, 403].includes(defined.failure.status);
+  const tabs = PAGES.filter(({ under }) => !under).map((tab) =>
+    h(
+      "a",
+      { href: `#${tab.name}`, "aria-current": tab.name === (page?.under ?? name) ? "page" : undefined },
+      tab.label,
+    ),
+  );
+  const content = () => {
+    if (isRefused) return h(SignIn, { onSignedIn: defined.reload });
+    if (!page) return problem(`The console has no page “${name}”. Choose one above.`);
+    return defined.data ? h(page.draw, { params, catalog: defined.data }) : shown(defined, () => null);
+  };
+  return [
+    h(
+      "header",
+      {},
+      h("a", { class: "brand", href: "#overview" }, h("img", { src: "console/assets/icon.svg", alt: "" }), "Freshet"),
+      h("nav", { "aria-label": "Pages" }, tabs),
+      h(
+        "div",
+        { class: "row" },
+        isSignedIn() && h("button", { class: "quiet", onClick: signOut }, "Sign out"),
+        h("button", { class: "quiet", onClick: toggleTheme }, theme === "dark" ? "Light" : "Dark"),
+      ),
+    ),
+    h("main", { ref: main, tabindex: -1 }, content()),
+  ];
+}
+
+render(h(Console, {}), /** @type {HTMLElement} */ (document.querySelector("#console")));

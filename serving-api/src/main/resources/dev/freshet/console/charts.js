@@ -1,25 +1,17 @@
 // ECharts, in the page's colours. It draws on a canvas, tooltips too, so labels stay text.
-import { el } from "./parts.js";
+import { h } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 
 /** @import { ECharts, EChartsOption, XAXisComponentOption, YAXisComponentOption } from "echarts" */
 
 /** @typedef {EChartsOption & { xAxis: XAXisComponentOption, yAxis: YAXisComponentOption }} Plot */
-/** @typedef {HTMLElement & { draw(plot: Plot): Chart }} Chart */
 
 /** What ECharts takes for a missing value. */
 export const GAP = "-";
 
-/** @type {Set<() => void>} */
-const open = new Set();
-
 /** @param {string} name */
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
-
-export function closeCharts() {
-  open.forEach((close) => close());
-  open.clear();
 }
 
 /**
@@ -59,38 +51,20 @@ function styled({ xAxis, yAxis, ...rest }) {
   };
 }
 
-/**
- * An element with a method draw. It starts drawing once it has a size.
- * @param {string} description
- * @returns {Chart}
- */
-export function chart(description) {
-  const node = el("div", { class: "chart", role: "img", "aria-label": description });
-  /** @type {ECharts | undefined} */
-  let drawing;
-  /** @type {Plot | null} */
-  let options = null;
-  const paint = () => {
-    if (options && node.clientWidth > 0) {
-      drawing ??= echarts.init(node);
-      drawing.resize();
-      drawing.setOption(styled(options), { replaceMerge: ["series"] });
-    }
-  };
-  const sizes = new ResizeObserver(paint);
-  sizes.observe(node);
-  open.add(() => {
-    sizes.disconnect();
-    drawing?.dispose();
-    options = null;
-  });
-  /** @param {Plot} next */
-  const draw = (next) => {
-    options = next;
-    paint();
-    return drawable;
-  };
-  /** @type {Chart} */
-  const drawable = Object.assign(node, { draw });
-  return drawable;
+/** @param {{ description: string, plot: Plot, height?: string }} props */
+export function Chart({ description, plot, height }) {
+  const node = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const drawing = useRef(/** @type {ECharts | null} */ (null));
+  useEffect(() => {
+    const element = /** @type {HTMLElement} */ (node.current);
+    const made = (drawing.current = echarts.init(element));
+    const sizes = new ResizeObserver(() => made.resize());
+    sizes.observe(element);
+    return () => {
+      sizes.disconnect();
+      made.dispose();
+    };
+  }, []);
+  useEffect(() => drawing.current?.setOption(styled(plot), { replaceMerge: ["series"] }), [plot]);
+  return h("div", { ref: node, class: "chart", role: "img", "aria-label": description, style: { height } });
 }

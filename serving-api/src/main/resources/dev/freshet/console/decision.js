@@ -1,10 +1,13 @@
 // Why was this event decided as it was?
-import { call, link } from "./api.js";
+import { link, queryOf } from "./address.js";
 import { time } from "./format.js";
-import { card, el, empty, note, title } from "./parts.js";
-import { chosenScorer, noScorer, scoreCard } from "./scorers.js";
+import { toAllKeys, toKeys } from "./links.js";
+import { lagWarning, shown, title, useLive } from "./live.js";
+import { anchor, card, empty, note, problem, stamp, warning } from "./parts.js";
+import { scoreDetails } from "./score.js";
 
-/** @import { Page } from "./app.js" */
+/** @import { Decision, Found } from "./answers.js" */
+/** @import { ScorerPage } from "./scorers.js" */
 
 /** @param {{ prompt?: boolean }} decision */
 function originOf({ prompt }) {
@@ -12,29 +15,61 @@ function originOf({ prompt }) {
   return prompt ? "Decided as it was read" : "Left to the stream to decide";
 }
 
-/** @param {Page} page */
-export default async function decision(page) {
-  const { scorer, path } = chosenScorer(page, "decisions");
-  if (!scorer) return noScorer();
-  const id = page.params.get("id") ?? "";
-  const found = await call(`console/decisions/${path}?id=${encodeURIComponent(id)}`);
-  const cards = [
-    ...found.returned.map((score) => scoreCard(originOf(score), score, scorer, page.catalog)),
-    ...found.in_stream.map((score) => scoreCard("Scored in the stream", score, scorer, page.catalog)),
-  ];
-  const why = "It may still be waiting, have been loaded without scoring, or be among the ";
+/** @param {Decision} decision */
+export const differs = ({ returned, in_stream: inStream }) =>
+  returned.length > 0 && inStream.length > 0 && returned[0].decision !== inStream[0].decision;
+
+/** @param {Found} found */
+export const keptSince = (found) =>
+  note(`The index has the decisions that were written since ${time(found.kept_since).slice(0, 16)} UTC.`);
+
+/** @param {ScorerPage & { id: string }} page */
+function useEvent({ path, id, params }) {
+  const at = Date.parse(params.get("at") ?? "");
+  const [from, to] = Number.isNaN(at) ? [] : [at, at + 1].map((millis) => new Date(millis).toISOString());
+  return useLive(`v1/scores/${path}/search?${queryOf({ id, from, to })}`, { every: 2000 });
+}
+
+/** @param {ScorerPage} page */
+export default function DecisionPage(page) {
+  const { scorer, catalog, params } = page;
+  const id = params.get("id") ?? "";
+  const found = useEvent({ ...page, id });
+  const all = anchor(link("decisions", { scorer: scorer.name }), `All decisions of ${scorer.name}`);
+  if (!id) return problem("The address names no event. ", all);
+  /** @param {Decision} decision */
+  const details = (decision) => {
+    const { keys, event_time: at } = decision;
+    return [
+      card(
+        ["At ", stamp(at), " UTC"],
+        Object.keys(keys).length
+          ? note("As of the event: ", toKeys(keys, at), toAllKeys(keys, at))
+          : note("It names no keys."),
+      ),
+      differs(decision) &&
+        warning("The stream, which had every earlier event, decided otherwise than the first answer."),
+      decision.returned.map((score) => card(originOf(score), scoreDetails(score, scorer, catalog))),
+      decision.in_stream.map((score) => card("Scored in the stream", scoreDetails(score, scorer, catalog))),
+    ];
+  };
+  const why = "It may still be waiting, have been loaded without scoring, have an erased key, or be among the ";
   return [
-    title(
-      `Event ${id}`,
-      el("a", { href: link("decisions", { scorer: scorer.name }) }, `All decisions of ${scorer.name}`),
-    ),
-    cards.length
-      ? cards
-      : card(
-          null,
-          empty("No decision was found for this id. ", why, el("a", { href: "#letters" }, "dead letters"), "."),
-        ),
-    found.back_to != null &&
-      note(`The search stopped at ${time(found.back_to)} UTC. 'freshet scores' and 'freshet decisions' print all.`),
+    title(`Event ${id}`, all, found),
+    shown(found, (answer) => [
+      lagWarning(answer.index),
+      answer.decisions.length
+        ? answer.decisions.map(details)
+        : card(
+            null,
+            empty(
+              "No decision was found for this id. ",
+              why,
+              anchor("#letters", "dead letters"),
+              ".",
+              keptSince(answer),
+            ),
+          ),
+    ]),
   ];
 }

@@ -1,152 +1,97 @@
-// A scorer's latest decisions, and a call to try.
-import { call, link } from "./api.js";
-import { chart, colour, GAP } from "./charts.js";
-import { number, percent } from "./format.js";
-import { badge, card, el, empty, field, fill, form, note, refill, stamp, table, title } from "./parts.js";
-import { chosenScorer, marks, noScorer, scoreCard, stepsOf, verdict } from "./scorers.js";
+// A scorer's decisions, by id, key, outcome and time.
+import { h } from "preact";
+import { go, link, queryOf } from "./address.js";
+import { differs, keptSince } from "./decision.js";
+import { number } from "./format.js";
+import { form } from "./forms.js";
+import { toEvent, toKeys, toModel } from "./links.js";
+import { lagWarning, shown, title, useLive, usePointer } from "./live.js";
+import { anchor, badge, card, empty, pager, stamp, table } from "./parts.js";
+import { marks } from "./score.js";
+import { liveOf, noModel, sendEvents, verdict } from "./scorers.js";
 
-/** @import { Catalog, LatestScores, Scorer, ScoreSummary } from "./answers.js" */
-/** @import { Page } from "./app.js" */
-/** @import { Plot } from "./charts.js" */
-/** @import { BarSeriesOption, MarkLineComponentOption } from "echarts" */
-
-const BINS = 25;
-// On a log scale bars rise from 1, where a single event would have no height.
-const TENFOLD = 10;
-
-/**
- * @param {Scorer} scorer
- * @param {LatestScores} latest
- * @returns {Plot}
- */
-function histogram(scorer, { scores, shadow_scores: shadows }) {
-  const steps = stepsOf(scorer);
-  const all = [0, 1, ...scores, ...shadows, ...steps.map(({ from }) => from)];
-  const [least, greatest] = [Math.min(...all), Math.max(...all)];
-  const width = (greatest - least) / BINS;
-  /** @type {(name: string, values: number[]) => BarSeriesOption} */
-  const bars = (name, values) => {
-    /** @type {number[]} */
-    const counts = Array(BINS).fill(0);
-    values.forEach((value) => counts[Math.min(BINS - 1, Math.floor((value - least) / width))]++);
-    return {
-      name,
-      type: "bar",
-      barGap: 0,
-      data: counts.map((count, bin) => [least + (bin + 0.5) * width, TENFOLD * count || GAP]),
-    };
-  };
-  /** @param {unknown} height */
-  const events = (height) => number(Number(height) / TENFOLD || 0);
-  /** @type {MarkLineComponentOption} */
-  const markLine = {
-    symbol: "none",
-    silent: true,
-    lineStyle: { color: colour("bad") },
-    label: { color: colour("text"), formatter: ({ name }) => name },
-    data: steps.map(({ from, decision }) => ({ name: decision, xAxis: from })),
-  };
-  return {
-    xAxis: {
-      type: "value",
-      name: "score",
-      min: least,
-      max: greatest,
-      splitLine: { show: false },
-      axisLabel: { formatter: (/** @type {number} */ value) => number(value, 3) },
-    },
-    // Rare high scores are the ones that matter.
-    yAxis: { type: "log", name: "events (log scale)", min: 1, axisLabel: { showMinLabel: false, formatter: events } },
-    tooltip: { trigger: "axis", renderMode: "richText", confine: true, valueFormatter: events },
-    series: [{ ...bars("live", scores), markLine }, ...(shadows.length ? [bars("shadow", shadows)] : [])],
-  };
-}
+/** @import { Decision, Scorer } from "./answers.js" */
+/** @import { Field } from "./forms.js" */
+/** @import { ScorerPage } from "./scorers.js" */
 
 /**
  * @param {Scorer} scorer
- * @param {LatestScores} latest
+ * @returns {Field[]}
  */
-function comparison(scorer, { pairs, shadow }) {
-  const total = pairs.reduce((sum, pair) => sum + pair.count, 0);
-  const agreed = pairs.reduce((sum, pair) => sum + (pair.live === pair.shadow ? pair.count : 0), 0);
-  const rows = pairs.map((pair) => [
-    verdict(scorer, pair.live),
-    verdict(scorer, pair.shadow),
-    number(pair.count),
-    percent(pair.count / total),
-  ]);
+function filtersOf({ entities, thresholds }) {
+  const options = [...new Set(thresholds.map(({ decision }) => decision))];
   return [
-    total > 0 && note(`They agree on ${percent(agreed / total)} of ${number(total)} events. The shadow is ${shadow}.`),
-    table(
-      ["Live", "Shadow", "#Events", "#Share"],
-      rows,
-      `No shadow has scored these events. Add one with: freshet model deploy ${scorer.name} FILE --shadow`,
-    ),
+    { name: "id", label: "Event id" },
+    ...entities.map((entity) => ({ name: `key.${entity}`, label: entity })),
+    ...(options.length ? [{ name: "outcome", label: "Decision", options }] : []),
+    { name: "from", label: "From (UTC)", kind: "time", hint: "2024-05-01 12:00" },
+    { name: "to", label: "Before (UTC)", kind: "time" },
   ];
 }
 
 /**
  * @param {Scorer} scorer
- * @param {ScoreSummary[]} scores
+ * @param {Decision} decision
  */
-function list(scorer, scores) {
-  const rows = scores.map((score) => [
-    el("a", { href: link("decision", { scorer: scorer.name, id: String(score.id) }) }, String(score.id)),
-    stamp(score.event_time),
+function row(scorer, decision) {
+  const { id, event_time: at, returned, in_stream: inStream } = decision;
+  const score = returned[0] ?? inStream[0];
+  const notes = [
+    ...(score.token ? [badge("returned")] : []),
+    ...(differs(decision) ? [badge(`the stream: ${inStream[0].decision}`, "warn")] : []),
+    ...marks(score),
+    ...(score.reasons ? [score.reasons.join("; ")] : []),
+  ];
+  return [
+    toEvent(scorer.name, id, at),
+    verdict(scorer, decision.decision),
     number(score.score, 3),
-    verdict(scorer, score.decision),
-    ["token" in score && badge("returned"), marks(score), score.reasons?.join("; ")],
-    score.model,
-  ]);
-  return table(["Event", "Time (UTC)", "#Score", "Decision", "Notes", "Model"], rows, "Nothing has been scored yet.");
-}
-
-/**
- * @param {Scorer} scorer
- * @param {string} path
- * @param {Catalog} catalog
- */
-function trial(scorer, path, catalog) {
-  const answer = el("div", { id: "trial" });
-  const fields = scorer.event.map(({ name, type, required }) =>
-    field(name, name, { required, placeholder: type, value: type === "time" && new Date().toISOString() }),
-  );
-  /** @param {Record<string, string>} event */
-  const score = async (event) => {
-    fill(answer);
-    fill(answer, scoreCard("The answer", await call(`v1/score/${path}`, { event }), scorer, catalog));
-  };
-  return [card("Try a Score call", note("The event is not recorded."), form(fields, "Score", score)), answer];
-}
-
-/** @param {Page} page */
-export default async function decisions(page) {
-  const { scorer, path, picker } = chosenScorer(page, "decisions");
-  if (!scorer) return [title("Decisions"), noScorer()];
-  const [latest, shadow, sampled] = [
-    el("div", { id: "latest", class: "tall" }),
-    el("div", { id: "shadow" }),
-    el("div"),
+    stamp(at),
+    toKeys(decision.keys, at),
+    notes,
+    toModel(scorer.name, score.model),
   ];
-  const scores = chart("A histogram of the latest scores, with the thresholds");
-  await page.every(2000, async () => {
-    const answer = await call(`console/decisions/${path}`);
-    refill(latest, list(scorer, answer.listed));
-    refill(shadow, comparison(scorer, answer));
-    fill(
-      sampled,
-      answer.scores.length ? note(`The latest ${number(answer.scores.length)} in the stream`) : empty("No scores yet."),
-    );
-    scores.hidden = answer.scores.length === 0;
-    scores.draw(histogram(scorer, answer));
-  });
+}
+
+/** @param {ScorerPage} page */
+export default function Decisions({ scorer, path, picker, params }) {
+  const fields = filtersOf(scorer).map((field) => ({ ...field, value: params.get(field.name) }));
+  const search = [...params].filter(([name]) => !["scorer", "paused"].includes(name));
+  const { held, listeners } = usePointer();
+  const found = useLive(`v1/scores/${path}/search?${queryOf(Object.fromEntries(search))}`, { every: 2000, held });
+  const { data: models } = useLive(`v1/models/${path}`, { every: 5000 });
+  const none = search.length
+    ? ["No decision matches. ", anchor(link("decisions", { scorer: scorer.name }), "Show all")]
+    : ["Nothing has been scored yet. To send events:", sendEvents(scorer.source ?? "SOURCE")];
   /** @param {Record<string, string>} given */
-  const search = (given) => page.go(link("decision", { scorer: scorer.name, id: given.search }));
+  const action = (given) => go(link("decisions", { scorer: scorer.name, ...given }));
+  const about = models && [
+    ". Live: ",
+    liveOf(scorer, models.live),
+    models.shadow && [". Shadow: ", toModel(scorer.name, models.shadow)],
+  ];
   return [
-    title("Decisions", `Of the scorer ${scorer.name}, on all instances`),
-    card(null, form([picker, field("Event id", "search", { required: true })], "Find", search)),
-    el("div", { class: "columns" }, card("Scores", sampled, scores), card("Live against shadow", shadow)),
-    card("Latest", latest),
-    trial(scorer, path, page.catalog),
+    title("Decisions", [`Of the scorer ${scorer.name}, on all instances`, about], found),
+    models && !models.live && scorer.rules.length === 0 && noModel(scorer.name),
+    card(null, picker, form({ name: `decisions ${scorer.name}`, fields, button: "Find", action })),
+    h(
+      "div",
+      { class: "stack", id: "decisions", ...listeners },
+      shown(found, (answer) => [
+        lagWarning(answer.index),
+        card(
+          null,
+          answer.decisions.length
+            ? table(
+                ["Event", "Decision", "#Score", "Time (UTC)", "Keys", "Notes", "Model"],
+                answer.decisions.map((decision) => row(scorer, decision)),
+                answer.decisions.map(({ id, event_time: at }) => at + id),
+              )
+            : empty(answer.next ? "None so far. There are older decisions to search." : none),
+          pager(answer.next),
+          keptSince(answer),
+        ),
+      ]),
+    ),
   ];
 }

@@ -1,14 +1,20 @@
 // A key's features, with the events and windows behind them.
-import { call, link } from "./api.js";
-import { chart, colour, GAP } from "./charts.js";
-import { definition, duration, exact, messageOf, time } from "./format.js";
-import { badge, card, el, empty, featureTable, field, form, note, stamp, table, title } from "./parts.js";
+import { h } from "preact";
+import { go, link } from "./address.js";
+import { Chart, colour, GAP } from "./charts.js";
+import { counted, duration, exact, sentence, time } from "./format.js";
+import { form } from "./forms.js";
+import { toEvent } from "./links.js";
+import { shown, title, useLive } from "./live.js";
+import { anchor, badge, card, empty, listed, note, stamp, table } from "./parts.js";
+import { featureTable } from "./values.js";
 
-/** @import { Catalog, Json, Timeline, TimelineEvent, TimelineWindow } from "./answers.js" */
+/** @import { Catalog, EntityView, Json, Timeline, TimelineEvent, TimelineWindow } from "./answers.js" */
 /** @import { Page } from "./app.js" */
+/** @import { Plot } from "./charts.js" */
 /** @import { XAXisComponentOption } from "echarts" */
 
-const LANE = 22;
+const LANE = 28;
 
 /** @param {Json} cell a text, if it is a number of more digits than a double holds */
 const heightOf = (cell) => (typeof cell === "number" || typeof cell === "string" ? cell : GAP);
@@ -28,8 +34,8 @@ function startOf({ after, through, session }, events) {
  * @param {TimelineEvent[]} events
  * @param {number} asOf
  */
-function plot({ name, columns, windows }, events, asOf) {
-  const shown = columns.findIndex((_, index) => events.some((event) => typeof event[index + 1] === "number"));
+function plot({ title: about, columns, windows }, events, asOf) {
+  const drawn = columns.findIndex((_, index) => events.some((event) => typeof event[index + 2] === "number"));
   const starts = windows.map((window) => startOf(window, events));
   const first = Math.min(...starts, events[events.length - 1][0], asOf - 1000);
   /** @type {XAXisComponentOption} */
@@ -38,24 +44,27 @@ function plot({ name, columns, windows }, events, asOf) {
     min: first - (asOf - first) / 50,
     max: asOf + (asOf - first) / 50,
     splitLine: { show: false },
+    splitNumber: 4,
+    axisLabel: { formatter: { month: "{MMM} {d}", day: "{MMM} {d}" } },
   };
-  const points = chart(`The events in ${name}`).draw({
+  /** @type {Plot} */
+  const points = {
     xAxis: { ...xAxis, name: "event time (UTC)" },
-    yAxis: shown < 0 ? { show: false, max: 2 } : { type: "value", name: columns[shown] },
+    yAxis: drawn < 0 ? { show: false, max: 2 } : { type: "value", name: columns[drawn] },
     grid: { left: 76, right: 20, top: 12, bottom: 44 },
     tooltip: {
       renderMode: "richText",
       confine: true,
       formatter: (point) => {
         const [at, value] = /** @type {{ value: number[] }} */ (point).value;
-        return `${time(at)}  ${shown < 0 ? "" : value}`;
+        return `${time(at)}  ${drawn < 0 ? "" : value}`;
       },
     },
     series: [
       {
         type: "scatter",
         symbolSize: 7,
-        data: events.map(([at, ...cells]) => [at, shown < 0 ? 1 : heightOf(cells[shown])]),
+        data: events.map(([at, , ...cells]) => [at, drawn < 0 ? 1 : heightOf(cells[drawn])]),
         markArea: {
           silent: true,
           itemStyle: { color: colour("accent"), opacity: 0.08 },
@@ -63,9 +72,11 @@ function plot({ name, columns, windows }, events, asOf) {
         },
       },
     ],
-  });
-  if (shown < 0) points.style.height = "7rem";
-  return [windows.length > 0 && lanes(windows, starts, xAxis), points];
+  };
+  return [
+    lanes(windows, starts, xAxis),
+    h(Chart, { description: about, plot: points, height: drawn < 0 ? "7rem" : undefined }),
+  ];
 }
 
 /**
@@ -75,7 +86,8 @@ function plot({ name, columns, windows }, events, asOf) {
  * @param {XAXisComponentOption} xAxis
  */
 function lanes(windows, starts, xAxis) {
-  const bars = chart("Where the windows fall").draw({
+  /** @type {Plot} */
+  const bars = {
     xAxis: { ...xAxis, show: false },
     yAxis: { show: false, min: 0, max: windows.length, inverse: true },
     grid: { left: 76, right: 20, top: 0, bottom: 0 },
@@ -100,72 +112,90 @@ function lanes(windows, starts, xAxis) {
         },
       ],
     })),
-  });
-  bars.style.height = `${windows.length * (LANE + 6)}px`;
-  return bars;
+  };
+  return h(Chart, { description: "Where the windows fall", plot: bars, height: `${windows.length * LANE}px` });
 }
 
 /**
  * @param {Timeline} timeline
  * @param {number} asOf
+ * @param {Catalog} catalog
  */
-function timelineCard(timeline, asOf) {
-  const { name, columns, windows, events, limit } = timeline;
-  const heading = name[0].toUpperCase() + definition(name).slice(1);
+function timelineCard(timeline, asOf, catalog) {
+  const { columns, windows, events, limit } = timeline;
+  const heading = sentence(timeline.title);
   if (events == null) return card(heading, empty("No instance has a copy of this key right now."));
   if (events.length === 0) return card(heading, empty("No events are kept for this key up to that time."));
+  const scorer = catalog.scorers.find(({ source }) => source === timeline.source);
+  const hasIds = events.some(([, id]) => id != null);
   const list = table(
-    ["Time (UTC)", ...columns],
-    events.map(([at, ...cells]) => [stamp(at), ...cells.map(exact)]),
+    [...(hasIds ? ["Event"] : []), "Time (UTC)", ...columns],
+    events.map(([at, id, ...cells]) => [
+      ...(hasIds ? [scorer && id != null ? toEvent(scorer.name, id, at) : id] : []),
+      stamp(at),
+      ...cells.map((cell) => h("span", { class: "value" }, exact(cell))),
+    ]),
   );
-  const count = `${events.length < limit ? "" : "The newest "}${events.length} ${events.length === 1 ? "event" : "events"}`;
-  return windows.length === 0
-    ? card(heading, el("div", { class: "tall" }, list))
-    : card(heading, plot(timeline, events, asOf), el("details", { class: "tall" }, el("summary", {}, count), list));
+  const count = note(events.length < limit ? "" : "The newest ", counted(events.length, "event"));
+  return card(heading, windows.length > 0 && plot(timeline, events, asOf), count, h("div", { class: "tall" }, list));
 }
 
 /**
- * @param {URLSearchParams} params
+ * @param {Record<string, string>} keys
  * @param {Catalog} catalog
+ * @param {EntityView} view
  */
-async function answerFor(params, catalog) {
-  const given = catalog.entities.filter(({ name }) => params.has(`key.${name}`));
-  if (given.length === 0) return card(null, empty("Give a key to see its features and events."));
-  const keys = Object.fromEntries(given.map(({ name }) => [name, params.get(`key.${name}`)]));
-  let answer;
-  try {
-    answer = await call("console/entity", { keys, as_of: params.get("as_of") });
-  } catch (refusal) {
-    return card(null, el("p", { class: "bad", role: "alert" }, messageOf(refusal)));
-  }
+function details(keys, catalog, view) {
+  const entries = Object.entries(keys);
   const freshness =
-    answer.lag_ms == null ? "No instance could answer." : `The state was ${duration(answer.lag_ms)} behind. `;
+    view.lag_ms == null ? "No instance could answer. " : `The state was ${duration(view.lag_ms)} behind. `;
+  const params = Object.fromEntries(entries.map(([name, key]) => [`key.${name}`, key]));
+  const decisions = catalog.scorers
+    .filter(({ entities }) => entries.every(([name]) => entities.includes(name)))
+    .map(({ name }) => anchor(link("decisions", { scorer: name, ...params }), `Its decisions by ${name}`));
   return [
     card(
-      Object.entries(keys)
-        .map(([name, key]) => `${name} = ${key}`)
-        .join(", "),
-      note(`As of ${time(answer.as_of)} UTC. ${freshness}`, answer.stale && badge("from a standby", "warn")),
-      featureTable(catalog, answer.values, answer.statuses),
+      entries.map(([name, key]) => `${name} = ${key}`).join(", "),
+      note(
+        `As of ${time(view.as_of)} UTC. ${freshness}`,
+        view.stale && badge("from a standby", "warn"),
+        listed(decisions),
+      ),
+      featureTable(catalog, view.values, view.statuses),
     ),
-    answer.timelines.map((timeline) => timelineCard(timeline, answer.as_of)),
+    view.timelines.map((timeline) => timelineCard(timeline, view.as_of, catalog)),
   ];
 }
 
 /** @param {Page} page */
-export default async function entity({ params, catalog, go }) {
+export default function Entity({ params, catalog }) {
+  const keys = Object.fromEntries(
+    [...params].flatMap(([name, key]) => (name.startsWith("key.") ? [[name.slice(4), key]] : [])),
+  );
+  const asOf = params.get("as_of")?.trim().replace(/^now$/i, "") || null;
+  const isAsked = Object.keys(keys).length > 0;
+  const view = useLive(isAsked ? "console/entity" : null, {
+    body: { keys, as_of: asOf },
+    every: asOf ? undefined : 3000,
+  });
   const fields = [
-    catalog.entities.map(({ name, type }) =>
-      field(name, `key.${name}`, { value: params.get(`key.${name}`), placeholder: type }),
-    ),
-    field("As of (UTC)", "as_of", { value: params.get("as_of"), placeholder: "now, or 2024-05-01 12:00" }),
-  ];
+    ...catalog.entities.map(({ name, type }) => ({ name: `key.${name}`, label: name, hint: type })),
+    { name: "as_of", label: "As of (UTC)", hint: "now, or 2024-05-01 12:00" },
+  ].map((field) => ({ ...field, value: params.get(field.name) }));
+  /** @param {Record<string, string>} given */
+  const action = (given) => (link("entity", given) === location.hash ? view.reload() : go(link("entity", given)));
   return [
-    title("Entities", "The features of a key, now or as of a time. A composite key needs all its parts."),
-    card(
-      null,
-      form(fields, "Look up", (given) => go(link("entity", given))),
-    ),
-    await answerFor(params, catalog),
+    title("Entities", "The features of a key, now or as of a time. A composite key needs all its parts.", view),
+    card(null, form({ name: "entity", fields, button: "Look up", action })),
+    isAsked
+      ? shown(view, (answer) => details(keys, catalog, answer))
+      : card(
+          null,
+          empty(
+            "Give a key to see its features and events, or follow one from a ",
+            anchor("#decisions", "decision"),
+            ".",
+          ),
+        ),
   ];
 }

@@ -33,23 +33,27 @@ export function duration(millis) {
   return `${number(millis / size, 3)} ${unit}`;
 }
 
-/** @param {number | string | null} instant */
+/**
+ * To the millisecond, so that it names the same instant when it is pasted.
+ * @param {number | string | null} instant
+ */
 export function time(instant) {
   return instant == null
     ? NOTHING
     : new Date(instant)
         .toISOString()
         .replace("T", " ")
-        .replace(/\.\d+Z$/, "");
+        .replace(/(\.000)?Z$/, "");
 }
 
 /**
- * A definition, without saying that a key is in the column of its own name.
+ * With a capital, unless it starts with a name.
  * @param {string} text
  */
-export function definition(text) {
-  return text.replace(/\b(\w+)=\1\b/g, "$1");
-}
+export const sentence = (text) => text.replace(/^(the|about|if|not) /, (word) => word[0].toUpperCase() + word.slice(1));
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /**
  * A feature's value, with nothing rounded.
@@ -57,7 +61,7 @@ export function definition(text) {
  */
 export function exact(value) {
   if (value == null) return NOTHING;
-  return typeof value === "object" ? JSON.stringify(value).replaceAll(",", ",\u200b") : String(value);
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
 /** @param {unknown} failure */

@@ -1,13 +1,18 @@
 // Do the scored features still look as they did?
+import { h } from "preact";
+import { useState } from "preact/hooks";
 import { call } from "./api.js";
-import { chart, colour } from "./charts.js";
+import { Chart, colour } from "./charts.js";
 import { NOTHING, number, percent, time } from "./format.js";
-import { badge, card, code, el, empty, field, fill, form, note, refill, table, title } from "./parts.js";
-import { chosenScorer, noScorer } from "./scorers.js";
+import { form, Question } from "./forms.js";
+import { toFeature } from "./links.js";
+import { shown, title, useLive } from "./live.js";
+import { badge, card, command, empty, note, table } from "./parts.js";
+import { sendEvents } from "./scorers.js";
 
 /** @import { Distribution, DriftReport, FeatureDrift } from "./answers.js" */
-/** @import { Page } from "./app.js" */
-/** @import { Chart, Plot } from "./charts.js" */
+/** @import { Plot } from "./charts.js" */
+/** @import { ScorerPage } from "./scorers.js" */
 /** @import { BarSeriesOption } from "echarts" */
 
 /** @typedef {{ label: string, bins: number[] }} Bar with the bins that it stands for */
@@ -96,58 +101,93 @@ function bars({ type, latest, reference }) {
 
 /** @param {DriftReport} report */
 function summary({ rows, since, reference, features }) {
-  if (rows === 0) return empty("Nothing has been scored in the stream yet.");
   const lines = features.map(({ name, type, missing, psi, reference: before }) => [
-    code(name),
-    type,
+    toFeature(name),
+    grade(psi),
+    psi == null ? NOTHING : psi.toFixed(3),
     percent(missing),
     before ? percent(before.counts[before.counts.length - 1] / totalOf(before)) : NOTHING,
-    psi == null ? NOTHING : psi.toFixed(3),
-    grade(psi),
+    type,
   ]);
-  const against = reference ? `against ${reference}.` : "with no reference to measure drift against. Choose one below.";
+  const against = reference ? `against ${reference}.` : "with no reference to measure drift against.";
   return [
-    note(`The latest ${number(rows)} scores, since ${time(since)} UTC, ${against}`, rows < 200 && " Drift needs 200."),
-    table(["Feature", "Type", "#Missing", "#Missing in the reference", "#PSI", "Drift"], lines),
+    note(
+      `A sample: the latest ${number(rows)} scores, since ${time(since)} UTC, ${against}`,
+      rows < 200 && " Drift needs 200.",
+    ),
+    table(["Feature", "Drift", "#PSI", "#Missing", "#Missing in the reference", "Type"], lines),
+    note("PSI is the population stability index. Below 0.1 a feature is taken as stable, and from 0.25 as drifted."),
   ];
 }
 
-/** @param {Page} page */
-export default async function health(page) {
-  const { scorer, path, picker } = chosenScorer(page, "health");
-  if (!scorer) return [title("Feature health"), noScorer()];
-  const [figures, plots] = [el("div", { id: "drift" }), el("div", { class: "small" })];
-  /** @type {Map<string, Chart>} */
-  const charts = new Map();
-  /** @param {DriftReport} report */
-  const present = (report) => {
-    refill(figures, summary(report));
-    if (report.rows > 0 && charts.size === 0) {
-      report.features.forEach(({ name }) => charts.set(name, chart(`The distribution of ${name}`)));
-      fill(
-        plots,
-        [...charts].map(([name, drawn]) => card(name, drawn)),
-      );
-    }
-    report.features.forEach((feature) => charts.get(feature.name)?.draw(bars(feature)));
+/** @param {{ report: DriftReport, path: string, reload: () => void }} props */
+function Reference({ report, path, reload }) {
+  const [asked, ask] = useState(/** @type {{ to: string, route: string, body: object } | null} */ (null));
+  const [isChanged, setChanged] = useState(false);
+  const change = async () => {
+    await call(`v1/drift/${path}/${asked?.route}`, { body: asked?.body, timeout: 60_000 });
+    ask(null);
+    setChanged(true);
+    reload();
   };
-  await page.every(5000, async () => present(await call(`v1/drift/${path}`)));
-  const period = [
-    field("Scored from (UTC)", "from", { required: true, value: time(Date.now() - 864e5) }),
-    field("To (UTC)", "to", { placeholder: "now" }),
-  ];
-  return [
-    title("Feature health", `What the scorer ${scorer.name} is given, on all instances`),
-    card(null, picker, figures),
-    plots,
-    card(
-      "Reference",
-      note(
-        "For a training set, run ",
-        code(`freshet drift ${scorer.name} --reference FILE`),
-        ". Or take an earlier period:",
+  const undo = () => ask({ to: report.replaced ?? "", route: "reference/undo", body: {} });
+  const period = form({
+    name: `reference ${report.scorer}`,
+    fields: [
+      { name: "from", label: "Scored from (UTC)", kind: "time", required: true, hint: "2024-05-01 12:00" },
+      { name: "to", label: "To (UTC)", kind: "time", value: "now" },
+    ],
+    button: "Use as the reference",
+    action: (body) => ask({ to: `the scores from ${body.from} to ${body.to ?? "now"}`, route: "reference", body }),
+    answer: () => null,
+  });
+  const question = `Change the reference of ${report.scorer} to ${asked?.to}? That holds for everyone, and for the alerts.`;
+  return card(
+    "Reference",
+    h(
+      "div",
+      { class: "row" },
+      h(
+        "span",
+        { role: "status", class: isChanged ? "good" : "" },
+        isChanged && "It has been changed. ",
+        `It is ${report.reference ?? "none"}.`,
       ),
-      form(period, "Use as the reference", async (given) => present(await call(`v1/drift/${path}/reference`, given))),
+      report.replaced != null && h("button", { class: "quiet", onClick: undo }, "Undo the last change"),
     ),
+    note("To take a training set:"),
+    command(`drift ${report.scorer} --reference FILE`),
+    note("Or take an earlier period:"),
+    h(
+      "div",
+      { class: "stack" },
+      period,
+      asked && h(Question, { key: question, question, button: "Change it", action: change, cancel: () => ask(null) }),
+    ),
+  );
+}
+
+/** @param {ScorerPage} page */
+export default function Health({ scorer, path, picker }) {
+  const drift = useLive(`v1/drift/${path}`, { every: 5000 });
+  /** @param {FeatureDrift} feature */
+  const plot = (feature) =>
+    card(
+      toFeature(feature.name),
+      h(Chart, { description: `The distribution of ${feature.name}`, plot: bars(feature) }),
+    );
+  return [
+    title("Feature health", `What the scorer ${scorer.name} is given, on all instances`, drift),
+    picker && card(null, picker),
+    shown(drift, (report) => [
+      card(
+        null,
+        report.rows
+          ? summary(report)
+          : empty("Nothing has been scored in the stream yet. To send events:", sendEvents(scorer.source ?? "SOURCE")),
+      ),
+      h(Reference, { report, path, reload: drift.reload }),
+      report.rows > 0 && h("div", { class: "small" }, report.features.map(plot)),
+    ]),
   ];
 }

@@ -1,13 +1,15 @@
 // The events that were not counted or not scored.
-import { call, link } from "./api.js";
+import { h } from "preact";
+import { go, link, queryOf } from "./address.js";
 import { number } from "./format.js";
-import { badge, card, choice, code, el, note, refill, stamp, table, tile, title } from "./parts.js";
+import { choice } from "./forms.js";
+import { toSource } from "./links.js";
+import { lagWarning, shown, title, useLive, usePointer } from "./live.js";
+import { anchor, badge, card, command, empty, note, pager, stamp, table, tile } from "./parts.js";
 
 /** @import { DeadLetter, Reason } from "./answers.js" */
 /** @import { Page } from "./app.js" */
 
-const LISTED = 100;
-const EVERY = "every reason";
 /** @type {Record<Reason, string>} */
 const MEANINGS = {
   INVALID: "could not be decoded",
@@ -24,51 +26,67 @@ function row({ reported_at: at, source, reason, detail, ...rest }) {
   );
   return [
     stamp(at),
-    code(source),
+    toSource(source),
     badge(reason, reason === "UNSCORED" ? "warn" : "bad"),
-    el("details", {}, el("summary", {}, detail), el("pre", {}, evidence.join("\n"))),
+    h("details", {}, h("summary", {}, detail), h("pre", {}, evidence.join("\n"))),
   ];
 }
 
+/**
+ * Letters have no id, and two may be alike.
+ * @param {DeadLetter[]} letters
+ */
+function keysOf(letters) {
+  const texts = letters.map((letter) => JSON.stringify(letter));
+  return texts.map((text, index) => texts.lastIndexOf(text) - index + text);
+}
+
 /** @param {Page} page */
-export default async function letters({ params, every, go }) {
-  const wanted = params.get("reason") ?? EVERY;
-  const [counts, list] = [el("div", { class: "tiles" }), el("div", { id: "letters" })];
-  await every(4000, async () => {
-    const all = await call("console/dead-letters");
-    /** @param {string} reason */
-    const withReason = (reason) => all.filter((letter) => reason === EVERY || letter.reason === reason);
-    refill(
-      counts,
-      Object.entries(MEANINGS).map(([reason, meaning]) => tile(reason, number(withReason(reason).length), meaning)),
-    );
-    if (!list.querySelector("details[open]")) {
-      const none = all.length
-        ? "None of the latest has this reason."
-        : "There are no open dead letters among the latest.";
-      refill(
-        list,
-        table(["Reported (UTC)", "Source", "Reason", "Detail"], withReason(wanted).slice(0, LISTED).map(row), none),
-      );
-    }
-  });
+export default function Letters({ params }) {
+  const [reason, before] = [params.get("reason") ?? "", params.get("before")];
+  const { held, listeners } = usePointer();
+  const open = useLive(`console/dead-letters?${queryOf({ reason, before })}`, { every: 2000, held });
+  const picker = choice(
+    "Reason",
+    ["", ...Object.keys(MEANINGS)],
+    reason,
+    (chosen) => go(link("letters", { reason: chosen })),
+    "reason",
+  );
   return [
-    title("Dead letters", "Events that were not counted or not scored, among the latest thousand or so reports"),
-    counts,
-    card(
-      null,
-      el(
-        "form",
-        {},
-        choice("Show", [EVERY, ...Object.keys(MEANINGS)], wanted, (reason) => go(link("letters", { reason }))),
+    title("Dead letters", "The events that were not counted or not scored, and have not been replayed since", open),
+    shown(open, ({ counts, letters, next, index }) => [
+      lagWarning(index),
+      h(
+        "div",
+        { class: "tiles" },
+        Object.entries(counts).map(([name, count]) =>
+          tile(
+            name,
+            count ? anchor(link("letters", { reason: name }), number(count)) : "0",
+            MEANINGS[/** @type {Reason} */ (name)],
+          ),
+        ),
       ),
-      list,
-      note(
-        code("freshet dead-letters"),
-        " prints them all, and ",
-        code("freshet replay"),
-        " tries the invalid ones again.",
+      card(
+        null,
+        picker,
+        h(
+          "div",
+          { id: "letters", ...listeners },
+          letters.length
+            ? table(["Reported (UTC)", "Source", "Reason", "Detail"], letters.map(row), keysOf(letters))
+            : empty(
+                before ? "There are no older ones." : `There are no open dead letters${reason && " with this reason"}.`,
+              ),
+        ),
+        pager(next),
+        counts.INVALID > 0 && [
+          note("Once the pipeline can decode the invalid ones, try them again:"),
+          command("replay"),
+        ],
+        letters.length > 0 && [note("To print them all, with nothing cut short:"), command("dead-letters")],
       ),
-    ),
+    ]),
   ];
 }

@@ -21,6 +21,7 @@ import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 
 /** Headless Chromium. With {@code -Dfreshet.screenshots=DIR} it keeps a picture of each page that is checked. */
@@ -45,6 +46,7 @@ final class Browser implements AutoCloseable {
         if (System.getProperty("user.name").equals("root")) {
             options.addArguments("--no-sandbox");
         }
+        options.setAcceptInsecureCerts(true);
         options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL"));
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder()
@@ -75,17 +77,48 @@ final class Browser implements AutoCloseable {
         find(By.name(field)).sendKeys(Keys.chord(Keys.CONTROL, "a"), text);
     }
 
+    void choose(String field, String option) {
+        find(By.name(field)).sendKeys(option);
+    }
+
+    String valueOf(String field) {
+        return find(By.name(field)).getDomProperty("value");
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+    }
+
+    String address() {
+        return driver.getCurrentUrl();
+    }
+
+    /** Moves the pointer onto an element. */
+    void pointAt(String selector) {
+        new Actions(driver).moveToElement(find(By.cssSelector(selector))).perform();
+    }
+
+    List<String> texts(String selector) {
+        return ((List<?>) driver.executeScript(
+                        "return [...document.querySelectorAll(arguments[0])].map(it => it.innerText)", selector))
+                .stream().map(String::valueOf).toList();
+    }
+
+    /** Waits until the page no longer has a text. */
+    void loses(String part) {
+        await().pollInSameThread().atMost(Duration.ofSeconds(40)).until(this::text, text -> !text.contains(part));
+    }
+
     /** Waits until the text of the page, with single spaces between its words, has all of these. */
     String shows(String... parts) {
-        return await().pollInSameThread()
+        return await("the page shows " + List.of(parts))
+                .pollInSameThread()
                 .atMost(Duration.ofSeconds(40))
                 .until(this::text, text -> Stream.of(parts).allMatch(text::contains));
     }
 
     String text() {
-        return String.valueOf(run("return document.body.innerText"))
-                .replace("\u200b", "")
-                .replaceAll("\\s+", " ");
+        return String.valueOf(run("return document.body.innerText")).replaceAll("\\s+", " ");
     }
 
     Object run(String script) {
@@ -112,12 +145,24 @@ final class Browser implements AutoCloseable {
                     .untilAsserted(() -> assertThat(run("return document.documentElement.scrollWidth"))
                             .as("the width of %s", name)
                             .matches(wide -> (Long) wide <= width));
+            assertThat(
+                            width > 390
+                                    ? List.of()
+                                    : run(
+                                            "return [...document.querySelectorAll('td')].filter(it => it.getBoundingClientRect().right > innerWidth).map(it => it.innerText)"))
+                    .as("the cells of %s that are off a phone's screen", name)
+                    .isEqualTo(List.of());
             String folder = System.getProperty("freshet.screenshots");
             if (folder != null) {
                 resize(width, ((Long) run("return document.documentElement.scrollHeight")).intValue());
-                Files.write(
-                        Files.createDirectories(Path.of(folder)).resolve(name + "-" + width + ".png"),
-                        driver.getScreenshotAs(OutputType.BYTES));
+                for (String theme : List.of("light", "dark")) {
+                    driver.executeAsyncScript("setTimeout(() => requestAnimationFrame(arguments[0]), 200)");
+                    Files.write(
+                            Files.createDirectories(Path.of(folder)).resolve(name + "-" + width + "-" + theme + ".png"),
+                            driver.getScreenshotAs(OutputType.BYTES));
+                    run("document.querySelector('header button:last-child').click()");
+                }
+                resize(width, 800);
             }
         }
         assertThat(driver.manage().logs().get("browser").getAll())

@@ -34,8 +34,6 @@ import java.io.IOException;
 import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyStore;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -75,11 +73,11 @@ class SecurityTest {
             "none",
                     "GET /health|GET /health/live|GET /health/ready|GET /console/assets/{file}|grpc.health.v1.Health/Check|grpc.health.v1.Health/Watch|grpc.health.v1.Health/List",
             "read",
-                    "GET /|GET /metrics|GET /openapi.json|GET /v1/status|GET /v1/versions|GET /v1/models/{scorer}|GET /v1/drift/{scorer}|GET /v1/dead-letters|GET /v1/scores/{scorer}|GET /v1/decisions/{scorer}|GET /v1/published/{name}|POST /v1/features|POST /v1/score/{scorer}|POST /v1/rank/{scorer}|POST /get-online-features|GET /console/overview|GET /console/catalog|GET /console/dead-letters|GET /console/decisions/{scorer}|POST /console/entity|freshet.v1.Freshet/ReadFeatures|freshet.v1.Freshet/Score|freshet.v1.Freshet/Rank|freshet.v1.Freshet/GetStatus|freshet.v1.Freshet/GetRouting|feast.serving.ServingService/GetOnlineFeatures|feast.serving.ServingService/GetFeastServingInfo|grpc.reflection.v1.ServerReflection/ServerReflectionInfo|grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                    "GET /|GET /metrics|GET /openapi.json|GET /v1/status|GET /v1/versions|GET /v1/models/{scorer}|GET /v1/drift/{scorer}|GET /v1/dead-letters|GET /v1/scores/{scorer}|GET /v1/decisions/{scorer}|GET /v1/published/{name}|POST /v1/features|POST /v1/score/{scorer}|POST /v1/rank/{scorer}|POST /get-online-features|GET /console/overview|GET /console/catalog|GET /console/dead-letters|GET /console/sample/{scorer}|GET /v1/scores/{scorer}/search|POST /console/entity|freshet.v1.Freshet/ReadFeatures|freshet.v1.Freshet/Score|freshet.v1.Freshet/Rank|freshet.v1.Freshet/GetStatus|freshet.v1.Freshet/GetRouting|feast.serving.ServingService/GetOnlineFeatures|feast.serving.ServingService/GetFeastServingInfo|grpc.reflection.v1.ServerReflection/ServerReflectionInfo|grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
             "write",
                     "POST /v1/events/{source}|POST /push|POST /write-to-online-store|GET /internal/sources/{source}|GET /internal/sources/{source}/overlap|GET /internal/sources/{source}/keys|GET /internal/sources/{source}/reads-known-at|GET /internal/sources/{source}/known-later|GET /internal/sources/{source}/kind|GET /internal/horizons|GET /internal/loads/{load}/letters|POST /internal/loads/{load}|POST /internal/refusals|POST /internal/wait|freshet.v1.Freshet/AppendEvents",
             "admin",
-                    "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Fetch|freshet.internal.Peer/Remember|freshet.internal.Peer/RegisterCalls|freshet.internal.Peer/CheckBarrier|freshet.internal.Peer/GetMember|freshet.internal.Peer/GetHorizons|freshet.internal.Peer/GetStats|freshet.internal.Peer/GetEvents|freshet.internal.Peer/AnswerHttp");
+                    "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/drift/{scorer}/reference/undo|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Fetch|freshet.internal.Peer/Remember|freshet.internal.Peer/RegisterCalls|freshet.internal.Peer/CheckBarrier|freshet.internal.Peer/GetMember|freshet.internal.Peer/GetHorizons|freshet.internal.Peer/GetStats|freshet.internal.Peer/GetEvents|freshet.internal.Peer/SearchDecisions|freshet.internal.Peer/AnswerHttp");
 
     @TempDir
     static Path folder;
@@ -93,7 +91,8 @@ class SecurityTest {
 
     @BeforeAll
     static void start() throws Exception {
-        makeCertificate();
+        tls = Certificate.makeIn(folder);
+        certificate = folder.resolve("cert.pem");
         broker = Brokers.secured(
                 folder,
                 "SASL_SSL",
@@ -339,28 +338,5 @@ class SecurityTest {
                         new ResourcePattern(type, prefix, PatternType.PREFIXED),
                         new AccessControlEntry(
                                 "User:freshet", "*", AclOperation.valueOf(operation), AclPermissionType.ALLOW)));
-    }
-
-    private static void makeCertificate() throws Exception {
-        Stack.run(folder, (Object[]) (Stack.JAVA.resolveSibling("keytool")
-                        + " -genkeypair -alias own -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -keystore store.p12 -storepass changeit")
-                .split(" "));
-        KeyStore store = KeyStore.getInstance(folder.resolve("store.p12").toFile(), "changeit".toCharArray());
-        certificate =
-                writePem("cert.pem", "CERTIFICATE", store.getCertificate("own").getEncoded());
-        tls = new Tls(
-                certificate,
-                writePem(
-                        "key.pem",
-                        "PRIVATE KEY",
-                        store.getKey("own", "changeit".toCharArray()).getEncoded()),
-                null);
-    }
-
-    private static Path writePem(String name, String kind, byte[] content) throws IOException {
-        return Files.writeString(
-                folder.resolve(name),
-                "-----BEGIN " + kind + "-----\n" + Base64.getMimeEncoder().encodeToString(content) + "\n-----END "
-                        + kind + "-----\n");
     }
 }

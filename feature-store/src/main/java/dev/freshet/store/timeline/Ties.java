@@ -21,6 +21,18 @@ public final class Ties {
         return id instanceof Long number ? write(new ByteWriter(9), number).toBytes() : ((String) id).getBytes(UTF_8);
     }
 
+    /** The id that {@link #ofId} was given. */
+    public static Object idOf(byte[] tie, boolean number) {
+        if (!number) {
+            return new String(tie, UTF_8);
+        }
+        long id = (tie[0] & 0xFF) < 0x80 ? -1 : 0;
+        for (int index = 1; index < tie.length; index++) {
+            id = (id << 8) | (tie[index] & 0xFF);
+        }
+        return id;
+    }
+
     /**
      * For an event without an id.
      *

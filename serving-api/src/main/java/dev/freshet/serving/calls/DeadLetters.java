@@ -9,7 +9,6 @@ import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicReader;
-import dev.freshet.kafka.topic.TopicSamples;
 import dev.freshet.planner.Plan;
 import java.time.Duration;
 import java.util.HashSet;
@@ -19,7 +18,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +27,6 @@ import org.jspecify.annotations.Nullable;
 public final class DeadLetters {
 
     private static final Duration CLOCK_SKEW = Duration.ofMinutes(10);
-
-    private static final int LATEST = 1000;
-    private static final int LONGEST_SHOWN = 2000;
 
     private final Plan plan;
     private final Deployment deployment;
@@ -78,40 +73,6 @@ public final class DeadLetters {
                 .toList();
     }
 
-    /** The open letters among the latest, the newest first, with their long fields cut short. */
-    public List<ObjectNode> latest() {
-        try (TopicSamples topic = new TopicSamples(deployment, deployment.deadLetters())) {
-            List<ObjectNode> all = topic.latest(LATEST, record -> shortened(DeadLetterJson.letterOf(record)));
-            Set<String> replayed = all.stream()
-                    .filter(letter -> letter.has("replays"))
-                    .map(DeadLetters::closedBy)
-                    .collect(Collectors.toSet());
-            return all.stream()
-                    .filter(letter -> !letter.has("replays") && isOpen(letter, replayed))
-                    .toList();
-        }
-    }
-
-    private static ObjectNode shortened(ObjectNode letter) {
-        letter.properties().forEach(field -> {
-            String text = field.getValue().isTextual()
-                    ? field.getValue().asText()
-                    : field.getValue().toString();
-            if (text.length() > LONGEST_SHOWN) {
-                field.setValue(letter.textNode(text.substring(0, LONGEST_SHOWN) + "..."));
-            }
-        });
-        return letter;
-    }
-
-    private static String closedBy(ObjectNode replay) {
-        return replay.path("source").asText() + "/" + replay.path("replays").asText();
-    }
-
-    private static boolean isOpen(ObjectNode letter, Set<String> replayed) {
-        return !replayed.contains(letter.path("source").asText() + "/" + DeadLetterJson.identityOf(letter));
-    }
-
     /** A test for the letters that no replay has closed. An empty filter is none. */
     Predicate<ObjectNode> open(@Nullable String reason, @Nullable String source) {
         String kind =
@@ -127,11 +88,11 @@ public final class DeadLetters {
         try (TopicReader reader = reader()) {
             reader.forEach(record -> {
                 if (new String(record.value(), UTF_8).contains(DeadLetter.Reason.REPLAYED.name())) {
-                    replayed.add(closedBy(DeadLetterJson.letterOf(record)));
+                    replayed.add(DeadLetterJson.closedBy(DeadLetterJson.letterOf(record)));
                 }
             });
         }
-        return letter -> isOpen(letter, replayed)
+        return letter -> !replayed.contains(DeadLetterJson.identityInSource(letter))
                 && (from.isEmpty() || from.equals(letter.path("source").asText()))
                 && (kind.isEmpty()
                         ? !letter.has("replays")

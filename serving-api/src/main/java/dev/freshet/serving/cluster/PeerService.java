@@ -38,6 +38,8 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     public interface ConsoleData {
         PeerProto.Stats localStats();
 
+        PeerProto.Found localDecisions(PeerProto.Search request);
+
         PeerProto.Events localEvents(PeerProto.EventsRequest request);
     }
 
@@ -144,6 +146,11 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     @Override
     public void getEvents(PeerProto.EventsRequest request, StreamObserver<PeerProto.Events> caller) {
         serve(caller, cluster -> console.get().localEvents(request));
+    }
+
+    @Override
+    public void searchDecisions(PeerProto.Search request, StreamObserver<PeerProto.Found> caller) {
+        serve(caller, cluster -> console.get().localDecisions(request));
     }
 
     @Override

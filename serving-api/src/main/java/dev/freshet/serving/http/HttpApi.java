@@ -97,7 +97,7 @@ public final class HttpApi implements AutoCloseable {
                     : data.answer(call));
             new LoadRoutes(calls, letters, topicRoutes).addTo(guarded);
             new ChangeRoutes(changes).addTo(guarded);
-            new ConsoleRoutes(monitor, letters).addTo(guarded);
+            new ConsoleRoutes(monitor).addTo(guarded);
             topicRoutes.addTo(guarded);
         });
         try {

@@ -3,6 +3,7 @@ package dev.freshet.serving.monitor;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.PublicationSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.Signature;
@@ -28,14 +29,23 @@ public record Catalog(
         }
     }
 
-    /** A feature, with its sources, its services, and the scorers whose rules use it. */
+    /**
+     * A feature, with its sources and all that uses it.
+     *
+     * @param derived the features that are made from it
+     * @param scorers those whose model is given it
+     * @param ruled the scorers whose rules use it
+     */
     public record OfFeature(
             String name,
             String type,
-            String definition,
+            String meaning,
             String description,
             List<String> sources,
             List<String> services,
+            List<String> derived,
+            List<String> publications,
+            List<String> scorers,
             List<String> ruled) {}
 
     /** A service and its features. */
@@ -44,10 +54,17 @@ public record Catalog(
     /**
      * A scorer.
      *
+     * @param entities those that its decisions name
      * @param event the fields of a Score call; none for one that only ranks
      */
     public record OfScorer(
-            String name, String service, List<Threshold> thresholds, List<Rule> rules, List<Column> event) {}
+            String name,
+            String service,
+            List<Threshold> thresholds,
+            List<Rule> rules,
+            @Nullable String source,
+            List<String> entities,
+            List<Column> event) {}
 
     /** The decision from a score on. The first is for every score below the second. */
     public record Threshold(@Nullable Double from, String decision) {}
@@ -56,25 +73,32 @@ public record Catalog(
     public record Rule(String reason, String condition, String decision, boolean overrules) {}
 
     static Catalog of(Plan plan) {
+        PlainWords words = new PlainWords(plan);
         return new Catalog(
                 plan.topicSources().stream()
                         .filter(plan::defines)
                         .map(SourcePlan::name)
                         .toList(),
                 plan.entities().stream().map(Column::of).toList(),
-                plan.features().stream().map(feature -> describe(plan, feature)).toList(),
+                plan.features().stream()
+                        .map(feature -> describe(plan, words, feature))
+                        .toList(),
                 plan.services().stream()
                         .map(service -> new OfService(service.name(), namesOf(service)))
                         .toList(),
-                plan.scorers().stream().map(Catalog::describe).toList());
+                plan.scorers().stream().map(scorer -> describe(words, scorer)).toList());
     }
 
-    private static OfFeature describe(Plan plan, FeatureSpec feature) {
+    private static OfFeature describe(Plan plan, PlainWords words, FeatureSpec feature) {
+        List<String> services = plan.services().stream()
+                .filter(service -> namesOf(service).contains(feature.name()))
+                .map(ServiceSpec::name)
+                .toList();
         Selection selection = plan.select(List.of(feature));
         return new OfFeature(
                 feature.name(),
                 Signature.typeOf(feature.expression()),
-                Signature.of(feature.expression()),
+                words.of(feature.expression()),
                 plan.descriptionOf(feature),
                 Stream.concat(
                                 selection.sourcesRead(),
@@ -83,9 +107,21 @@ public record Catalog(
                         .map(SourcePlan::name)
                         .distinct()
                         .toList(),
-                plan.services().stream()
-                        .filter(service -> namesOf(service).contains(feature.name()))
-                        .map(ServiceSpec::name)
+                services,
+                plan.features().stream()
+                        .filter(other -> !other.expression().equals(feature.expression())
+                                && uses(other.expression(), feature.expression()))
+                        .map(FeatureSpec::name)
+                        .toList(),
+                plan.publications().stream()
+                        .filter(publication -> publication.service() == null
+                                ? publication.features().contains(feature)
+                                : services.contains(publication.service()))
+                        .map(PublicationSpec::name)
+                        .toList(),
+                plan.scorers().stream()
+                        .filter(scorer -> services.contains(scorer.spec().service()))
+                        .map(ScorerPlan::name)
                         .toList(),
                 plan.scorers().stream()
                         .filter(scorer -> scorer.spec().rules().stream()
@@ -95,10 +131,19 @@ public record Catalog(
     }
 
     private static boolean uses(Expression whole, Expression part) {
-        return whole.equals(part) || whole.operands().stream().anyMatch(operand -> uses(operand, part));
+        // A feature that is read for another key is still that feature.
+        Expression unkeyed = whole.withLeaves(leaf -> leaf instanceof Expression.Stored stored
+                ? new Expression.Stored(stored.scope(), stored.measure())
+                : leaf);
+        Stream<Expression> inner = whole instanceof Expression.Stored stored
+                ? Stream.concat(
+                        stored.keys().values().stream(),
+                        stored.perEvent().filter(any -> !(part instanceof Expression.Field)))
+                : whole.operands().stream();
+        return whole.equals(part) || unkeyed.equals(part) || inner.anyMatch(operand -> uses(operand, part));
     }
 
-    private static OfScorer describe(ScorerPlan scorer) {
+    private static OfScorer describe(PlainWords words, ScorerPlan scorer) {
         ScorerSpec spec = scorer.spec();
         return new OfScorer(
                 scorer.name(),
@@ -107,9 +152,11 @@ public record Catalog(
                         .map(step -> new Threshold(Double.isFinite(step.from()) ? step.from() : null, step.decision()))
                         .toList(),
                 spec.rules().stream()
-                        .map(rule -> new Rule(
-                                rule.reason(), Signature.of(rule.condition()), rule.decision(), rule.overrules()))
+                        .map(rule ->
+                                new Rule(rule.reason(), words.of(rule.condition()), rule.decision(), rule.overrules()))
                         .toList(),
+                scorer.hasEvents() ? scorer.source().declared().name() : null,
+                scorer.keys().entities(),
                 scorer.hasEvents()
                         ? scorer.source().declared().spec().columns().stream()
                                 .map(Column::of)

@@ -17,6 +17,7 @@ import dev.freshet.error.RequestException;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.Selection;
+import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.ReadOptions;
@@ -25,8 +26,11 @@ import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.store.state.StoreClosedException;
 import dev.freshet.store.timeline.ChunkGoneException;
 import dev.freshet.store.timeline.Query;
+import dev.freshet.store.timeline.Row;
+import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineReader;
 import dev.freshet.store.timeline.WindowSpec;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.io.IOException;
 import java.time.Instant;
@@ -109,6 +113,8 @@ public final class EntityView {
             throws IOException {
         out.writeStartObject();
         out.writeStringField("name", read.timeline().name());
+        out.writeStringField("title", new PlainWords(plan).titleOf(read.timeline()));
+        out.writeStringField("source", read.timeline().source().declared().name());
         out.writeFieldName("columns");
         Json.writeValue(out, read.timeline().cellNames());
         out.writeFieldName("windows");
@@ -165,7 +171,7 @@ public final class EntityView {
                     request.getTime(),
                     MOST_EVENTS,
                     row -> Stream.<@Nullable Object>concat(
-                                    Stream.of(row.time()),
+                                    Stream.<@Nullable Object>of(row.time(), idOf(timeline, row)),
                                     Arrays.stream(Values.decode(
                                                     row.cells(),
                                                     timeline.cellNames().size()))
@@ -178,6 +184,19 @@ public final class EntityView {
         } catch (StoreClosedException | ChunkGoneException moved) {
             return PeerProto.Events.getDefaultInstance();
         }
+    }
+
+    /** Only where a row is one event, and its id is what orders it. */
+    private static @Nullable String idOf(TimelinePlan timeline, Row row) {
+        SourcePlan events = timeline.source().declared();
+        Integer column = events.spec().idColumn();
+        return column == null
+                        || !events.readsTopics()
+                        || !events.spec().ordersById(false)
+                        || timeline.layout().hasBuckets()
+                ? null
+                : Ties.idOf(row.tie(), events.spec().columns().get(column).type() == ValueType.INT64)
+                        .toString();
     }
 
     private static @Nullable Object shortened(@Nullable Object cell) {

@@ -12,6 +12,7 @@ import dev.freshet.serving.cluster.PeerService;
 import dev.freshet.serving.cluster.Peers;
 import dev.freshet.serving.cluster.proto.PeerProto;
 import dev.freshet.serving.guard.Admission;
+import dev.freshet.serving.index.Indexes;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -27,16 +28,15 @@ public final class Monitor implements PeerService.ConsoleData, AutoCloseable {
     private final Drift drift;
     private final EntityView entities;
     private final Metrics metrics;
+    private final Indexes indexes;
 
-    public Monitor(StreamsRuntime runtime, Calls calls, CallMeters meters, Admission admission) {
+    public Monitor(StreamsRuntime runtime, Calls calls, Indexes indexes, CallMeters meters, Admission admission) {
+        this.indexes = indexes;
         this.runtime = runtime;
         cluster = calls.cluster();
         stats = new InstanceStats(runtime, meters);
         scores = new ScoreLog(
-                calls.plan(),
-                runtime.engine().models(),
-                runtime.registration().deployment(),
-                cluster.timing().consoleSearch());
+                calls.plan(), runtime.engine().models(), runtime.registration().deployment());
         drift = new Drift(scores, runtime.registration().control());
         entities = new EntityView(calls, runtime.context().partitions(), runtime.engine()::inForce);
         metrics =
@@ -55,10 +55,20 @@ public final class Monitor implements PeerService.ConsoleData, AutoCloseable {
         return entities.localEvents(request);
     }
 
+    @Override
+    public PeerProto.Found localDecisions(PeerProto.Search request) {
+        return indexes.searchFor(request);
+    }
+
+    public Indexes indexes() {
+        return indexes;
+    }
+
     public Overview overview() {
         return Overview.of(
                 runtime,
                 cluster.status(),
+                indexes,
                 Stream.concat(Stream.of(localStats()), cluster.peers().broadcast(peer -> peer.getStats(Peers.EMPTY)))
                         .map(one -> JSON.convertValue(
                                 SampledScore.parse(one.getJson().toByteArray()), InstanceStats.Snapshot.class))

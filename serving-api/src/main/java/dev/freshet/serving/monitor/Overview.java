@@ -2,11 +2,13 @@ package dev.freshet.serving.monitor;
 
 import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.engine.control.ChangeHistory;
+import dev.freshet.kafka.index.TopicFollower;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.serving.calls.CallMeters;
 import dev.freshet.serving.cluster.ClusterStatus;
+import dev.freshet.serving.index.Indexes;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * last minute.
  *
  * @param moments the last quarter of an hour, the oldest first
+ * @param deadLetters the open ones, by reason
  */
 public record Overview(
         String name,
@@ -34,6 +37,8 @@ public record Overview(
         Map<String, Speed> calls,
         List<Moment> moments,
         ClusterStatus cluster,
+        Map<String, Long> deadLetters,
+        TopicFollower.Lag deadLetterIndex,
         List<RevisionStatus> revisions,
         List<ChangeHistory.Entry> changes) {
     /** One source. Its counts are since each instance started. */
@@ -58,7 +63,8 @@ public record Overview(
     /** The rates of events by source, and the calls, in one step. */
     public record Moment(long at, Map<String, Double> events, Map<String, Speed> calls) {}
 
-    static Overview of(StreamsRuntime runtime, ClusterStatus cluster, List<InstanceStats.Snapshot> instances) {
+    static Overview of(
+            StreamsRuntime runtime, ClusterStatus cluster, Indexes indexes, List<InstanceStats.Snapshot> instances) {
         long now = System.currentTimeMillis();
         NavigableMap<Long, List<InstanceStats.Step>> steps = instances.stream()
                 .flatMap(snapshot -> snapshot.steps().stream())
@@ -89,6 +95,8 @@ public record Overview(
                         .map(step -> momentOf(step.getKey(), List.of(step.getValue())))
                         .toList(),
                 cluster,
+                indexes.letterCounts(),
+                indexes.letterLag(),
                 runtime.revisions(),
                 runtime.registration().control().state().history().latest());
     }

@@ -92,9 +92,7 @@ final class SampleMetrics {
                     System.currentTimeMillis(),
                     plan.scorers().stream()
                             .filter(ScorerPlan::hasEvents)
-                            .map(scorer -> new OfScorer(
-                                    drift.of(scorer.name()),
-                                    scores.latest(scorer.name()).pairs()))
+                            .map(scorer -> new OfScorer(drift.of(scorer.name()), scores.currentPairs(scorer.name())))
                             .toList());
         } catch (KafkaException failure) {
             LOG.debug("Cannot sample the scores", failure);

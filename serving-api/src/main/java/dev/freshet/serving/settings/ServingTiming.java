@@ -23,7 +23,6 @@ import java.time.Duration;
  * @param readinessPoll between two checks of readiness, which call all other instances until it is first ready
  * @param handOverPoll between two checks of whether this version has finished after a cut-over
  * @param drain how long calls under way may take once the instance stops
- * @param consoleSearch how long the console searches a scorer's topics for an event's id
  */
 public record ServingTiming(
         Duration peerTimeout,
@@ -43,8 +42,7 @@ public record ServingTiming(
         Duration poll,
         Duration readinessPoll,
         Duration handOverPoll,
-        Duration drain,
-        Duration consoleSearch) {
+        Duration drain) {
     public static final ServingTiming DEFAULT = new ServingTiming(
             Duration.ofSeconds(1),
             Duration.ofSeconds(2),
@@ -63,6 +61,5 @@ public record ServingTiming(
             Duration.ofMillis(100),
             Duration.ofMillis(300),
             Duration.ofMillis(500),
-            Duration.ofSeconds(5),
-            Duration.ofSeconds(8));
+            Duration.ofSeconds(5));
 }

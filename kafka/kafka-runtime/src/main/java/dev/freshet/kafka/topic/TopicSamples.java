@@ -2,16 +2,12 @@ package dev.freshet.kafka.topic;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.engine.event.Partitions;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -23,19 +19,10 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Reads small parts of one of the deployment's topics, however long it is. It sees what is committed as it opens. */
 public final class TopicSamples implements AutoCloseable {
     private static final int RUNS = 20;
-    private static final int SEARCHED_AT_ONCE = 50_000;
-
-    /**
-     * What a search found.
-     *
-     * @param backTo if it gave up, the time of the earliest record that it saw
-     */
-    public record Found(List<byte[]> values, @Nullable Long backTo) {}
 
     private record Timed<T>(long at, T item) {}
 
@@ -99,29 +86,6 @@ public final class TopicSamples implements AutoCloseable {
                                 startOfRun.apply(run + 1).applyAsLong(partition)),
                         record -> read.add(convert.apply(record))));
         return read;
-    }
-
-    /** The latest records of a key. It goes back through the key's partition until it has some, or its time is up. */
-    public Found find(byte[] key, Duration timeout) {
-        TopicPartition partition = partitions.get(Partitions.of(key, partitions.size()));
-        long deadline = System.nanoTime() + timeout.toNanos();
-        List<byte[]> values = new ArrayList<>();
-        AtomicLong earliest = new AtomicLong(Long.MAX_VALUE);
-        for (long end = endOf(partition);
-                end > requireNonNull(starts.get(partition)) && values.isEmpty();
-                end -= SEARCHED_AT_ONCE) {
-            if (System.nanoTime() > deadline) {
-                return new Found(values, earliest.get());
-            }
-            long until = end;
-            read(List.of(partition), any -> until - SEARCHED_AT_ONCE, any -> until, record -> {
-                earliest.accumulateAndGet(record.timestamp(), Math::min);
-                if (Arrays.equals(record.key(), key) && values.size() < RUNS) {
-                    values.add(record.value());
-                }
-            });
-        }
-        return new Found(values, null);
     }
 
     private ToLongFunction<TopicPartition> offsetsAt(long time) {
