@@ -54,6 +54,9 @@ final class DriftCommand implements Callable<Integer> {
     @Nullable
     Instant to;
 
+    @Option(names = "--undo", description = "Bring back the reference that was last replaced.")
+    boolean undo;
+
     @Option(names = "--json", description = "Print it as JSON, with the distributions.")
     boolean json;
 
@@ -65,12 +68,14 @@ final class DriftCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if ((file != null && from != null) || (to != null && from == null)) {
+        if ((file != null && from != null)
+                || (to != null && from == null)
+                || (undo && (file != null || from != null))) {
             throw new ParameterException(
-                    command.commandLine(), "give either --reference, or --from with an optional --to");
+                    command.commandLine(), "give either --reference, or --from with an optional --to, or --undo");
         }
         String path = "/v1/drift/" + Server.step(scorer);
-        byte[] answer = server.get(path);
+        byte[] answer = undo ? server.post(path + "/reference/undo", new byte[0]) : server.get(path);
         if (file != null || from != null) {
             Map<String, Object> request = file != null
                     ? Map.of(
