@@ -11,6 +11,7 @@ import dev.freshet.benchmarks.serving.DecideBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
 import dev.freshet.benchmarks.serving.ScoreBenchmark;
+import dev.freshet.benchmarks.serving.SearchBenchmark;
 import dev.freshet.benchmarks.serving.SoakBenchmark;
 import dev.freshet.benchmarks.serving.WideBenchmark;
 import dev.freshet.benchmarks.storage.StorageBenchmark;
@@ -40,6 +41,7 @@ public final class Benchmarks {
         groups.put("training", TrainingBenchmark::run);
         groups.put("wide", WideBenchmark::run);
         groups.put("backfill", BackfillBenchmark::run);
+        groups.put("search", SearchBenchmark::run);
         groups.put("scale", IngestBenchmark::atTenTimes);
         groups.put("keys", ManyKeysBenchmark::run);
         groups.put("storage", StorageBenchmark::run);
