@@ -143,10 +143,10 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
             ControlRecord.Erased erased = erasures.get(number);
             Object key = requireNonNull(Values.read(new ByteReader(erased.key())));
             for (String scorer : scorers) {
-                byte[] list = DecisionKeys.byKey(scorer, erased.entity(), key);
-                for (byte[] event = lastIn(list, DecisionKeys.before(erased.at() + 1));
+                EventList list = new EventList(generations.stores(), DecisionKeys.byKey(scorer, erased.entity(), key));
+                for (byte[] event = list.lastBelow(DecisionKeys.before(erased.at() + 1));
                         event != null;
-                        event = lastIn(list, event)) {
+                        event = list.lastBelow(event)) {
                     remove(scorer, event, changes);
                     if (++removed % ERASED_AT_ONCE == 0) {
                         generations.writeEverywhere(changes);
@@ -173,7 +173,9 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
     }
 
     Page search(DecisionQuery query) {
-        List<byte[]> lists = query.lists();
+        List<EventList> lists = query.lists().stream()
+                .map(prefix -> new EventList(generations.stores(), prefix))
+                .toList();
         byte[] floor = query.from() == null ? NOTHING : DecisionKeys.before(query.from());
         byte[] bound = Cursors.placeOf(query.before());
         if (query.to() != null && Arrays.compareUnsigned(DecisionKeys.before(query.to()), bound) < 0) {
@@ -184,7 +186,7 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
         // The lists take turns, and each skips to the last event that the one before has.
         byte[] candidate = null;
         for (int seeks = 0, agreeing = 0; seeks < MOST_SEEKS; seeks++) {
-            byte[] event = lastIn(lists.get(seeks % lists.size()), bound);
+            byte[] event = lists.get(seeks % lists.size()).lastBelow(bound);
             if (event == null || Arrays.compareUnsigned(event, floor) < 0) {
                 return new Page(found, null);
             }
@@ -234,15 +236,6 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
                 .filter(stored -> stored.kind() == kind)
                 .map(stored -> new RawValue(new String(stored.json(), UTF_8)))
                 .toList();
-    }
-
-    /** The last event of a list that is below a bound. */
-    private byte @Nullable [] lastIn(byte[] list, byte[] bound) {
-        List<byte[]> last = new ArrayList<>();
-        generations
-                .stores()
-                .forEach(store -> store.scanBack(list, bound, (rest, value) -> !last.add(DecisionKeys.eventIn(rest))));
-        return last.stream().max(Arrays::compareUnsigned).orElse(null);
     }
 
     private List<Stored> recordsOf(String scorer, byte[] event) {
