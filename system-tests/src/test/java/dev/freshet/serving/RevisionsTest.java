@@ -7,13 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.freshet.api.Features;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Windows;
 import dev.freshet.broker.TestBroker;
 import dev.freshet.engine.backfill.RevisionStatus;
 import dev.freshet.kafka.control.Inspection;
+import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicPolicy;
+import dev.freshet.kafka.topic.TopicReader;
+import dev.freshet.serving.calls.DeadLetterJson;
 import dev.freshet.serving.feast.proto.GetOnlineFeaturesRequest;
 import dev.freshet.serving.feast.proto.RepeatedValue;
 import dev.freshet.serving.feast.proto.ServingServiceGrpc;
@@ -26,12 +30,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -342,6 +348,46 @@ class RevisionsTest {
             assertThat(read(first, "lane").at("/values/n").asInt())
                     .as("with no other to ask")
                     .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aVersionThatRefusesEventsWhichTheOldCountsDoesNotTakeOverByItself() throws Exception {
+        record Weighed(long id, Instant at, long lane, long weight) {}
+        Pipeline strict = define -> define.service(
+                "lane",
+                define.source("events", Weighed.class)
+                        .at(Weighed::at)
+                        .id(Weighed::id)
+                        .by(define.entity("lane", Long.class), Weighed::lane)
+                        .count("count", Windows.last(Windows.days(1))));
+        try (Deployed deployed = new Deployed(folder)) {
+            deployed.produce(0, "refused by both");
+            deployed.produce(0, tick(now, "null"));
+            deployed.produce(0, tick(now, "1"));
+            Instance first = deployed.start(counts(1), "1", Map.of(), PLAIN);
+            Instance second = deployed.start(strict, "2", Map.of(), PLAIN);
+
+            Supplier<String> obstacle = second.changes().cutOverWhenReady();
+            await().atMost(Deployed.TIMEOUT)
+                    .untilAsserted(() -> assertThat(obstacle.get()).contains("that version 1 counts", "'weight'"));
+            assertThat(read(second, "lane").at("/values/count_1d").asInt()).isEqualTo(2);
+
+            Deployment next = second.deployment();
+            List<ObjectNode> letters = new ArrayList<>();
+            try (TopicReader reader = new TopicReader(next, next.deadLetters())) {
+                reader.forEach(record -> letters.add(DeadLetterJson.letterOf(record)));
+            }
+            assertThat(letters).hasSize(2);
+            ObjectNode mended = letters.get(1)
+                    .put("value", letters.get(1).get("value").asText().replace("null", "0"));
+            assertThat(Deployed.post(second, "/v1/dead-letters/replay", mended.toString())
+                            .json()
+                            .path("replayed")
+                            .asInt())
+                    .isEqualTo(1);
+            await().atMost(Deployed.TIMEOUT).until(first.calls().cluster().relay()::isActive);
+            assertThat(read(first, "lane").at("/values/count_1d").asInt()).isEqualTo(2);
         }
     }
 

@@ -8,7 +8,6 @@ import dev.freshet.engine.control.TopicAssignment;
 import dev.freshet.engine.control.Version;
 import dev.freshet.engine.control.Versions;
 import dev.freshet.engine.time.Token;
-import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.control.ControlLog;
 import dev.freshet.kafka.streams.StreamsRuntime;
@@ -26,12 +25,11 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -164,37 +162,13 @@ public final class Changes implements AutoCloseable {
         return versions();
     }
 
-    /** Cuts over once this version has caught up, unless it or a later one has published before. So going back is not undone. */
+    /** Cuts over once this version is fit to, and returns what tells why it waits. */
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until this closes.
-    public void cutOverWhenReady() {
-        AtomicReference<String> lastReason = new AtomicReference<>("");
+    public Supplier<String> cutOverWhenReady() {
+        AutomaticCutOver attempt = new AutomaticCutOver(runtime, this::requireFitToPublish);
         handOver.scheduleWithFixedDelay(
-                runtime.supervised(() -> {
-                    long own = runtime.registration().versionId();
-                    if (runtime.engine().control().assignment().handovers().stream()
-                                    .anyMatch(turn -> turn.version() >= own)
-                            || control.state().versions().announced() != null) {
-                        return;
-                    }
-                    try {
-                        requireFitToPublish();
-                        if (!runtime.engine()
-                                .progress()
-                                .stored()
-                                .isBehind(System.currentTimeMillis()
-                                        - runtime.context().timing().backlog().toMillis())) {
-                            control.append(new ControlRecord.Announced(own));
-                        }
-                    } catch (RequestException | KafkaException notYet) {
-                        if (!String.valueOf(notYet.getMessage())
-                                .equals(lastReason.getAndSet(String.valueOf(notYet.getMessage())))) {
-                            LOG.info("The cut-over waits: {}", Messages.rootCause(notYet));
-                        }
-                    }
-                }),
-                0,
-                timing.handOverPoll().toMillis(),
-                TimeUnit.MILLISECONDS);
+                runtime.supervised(attempt), 0, timing.handOverPoll().toMillis(), TimeUnit.MILLISECONDS);
+        return attempt::obstacle;
     }
 
     private void requireFitToPublish() {

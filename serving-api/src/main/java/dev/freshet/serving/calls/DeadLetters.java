@@ -3,6 +3,7 @@ package dev.freshet.serving.calls;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.freshet.engine.control.Version;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
@@ -11,10 +12,12 @@ import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.Plan;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -71,6 +74,39 @@ public final class DeadLetters {
                 .filter(letter -> letter.path("load").asLong() == load && !letter.has("file"))
                 .map(letter -> letter.retain("source", "reason", "detail", "event", "id"))
                 .toList();
+    }
+
+    /**
+     * An open letter about a record that this version cannot decode, and that another reads and has no letter about.
+     *
+     * @param until later letters are passed over, since the other may be about to write its own
+     */
+    Optional<ObjectNode> refusedOnlyHere(Version other, Instant until) {
+        Set<String> refusedThere = new HashSet<>();
+        Deployment theirs = deployment.inVersion(other.name());
+        try (TopicReader reader = new TopicReader(theirs, theirs.deadLetters())) {
+            reader.forEach(record -> Optional.of(DeadLetterJson.letterOf(record))
+                    .filter(letter -> letter.has("origin"))
+                    .map(DeadLetterJson::identityInSource)
+                    .ifPresent(refusedThere::add));
+        }
+        Set<String> unread = new HashSet<>(deployment.userTopics().keySet());
+        other.topics().keySet().forEach(topic -> unread.removeAll(List.of(topic, deployment.archiveOf(topic))));
+        Predicate<ObjectNode> onlyHere = open(DeadLetter.Reason.INVALID.name(), null)
+                .and(letter -> letter.has("origin")
+                        && !unread.contains(letter.path("topic").asText())
+                        && !refusedThere.contains(DeadLetterJson.identityInSource(letter))
+                        && !Instant.parse(letter.path("reported_at").asText()).isAfter(until));
+        Optional<ObjectNode> found = Optional.empty();
+        try (TopicReader reader = reader()) {
+            while (found.isEmpty() && !reader.atEnd()) {
+                found = reader.records().stream()
+                        .map(DeadLetterJson::letterOf)
+                        .filter(onlyHere)
+                        .findFirst();
+            }
+        }
+        return found;
     }
 
     /** A test for the letters that no replay has closed. An empty filter is none. */
