@@ -71,6 +71,7 @@ record Forecast(Inspection existing, Plan defined) {
         }
         lines.add("It needs a rebuild, since it");
         misfits.forEach(misfit -> lines.add("  " + misfit));
+        lines.add("That decodes every record afresh, so a column that old events lack must be @Nullable.");
         lines.add(
                 "Serve it with another --pipeline-version, and --cut-over to have that take over once it has caught up.");
         return lines;
@@ -104,8 +105,20 @@ record Forecast(Inspection existing, Plan defined) {
                     .map(SourcePlan::name)
                     .distinct()
                     .forEach(source -> lines.addAll(historyOf(source, plan, built)));
-        } else if (fit.added() != null) {
+        } else if (fit.added() != null || plan.revision() != standing.target()) {
             lines.add("It reuses all its state, and backfills nothing.");
+        }
+        List<String> unused = plan.timelines().stream()
+                .filter(timeline -> !used.contains(timeline)
+                        && !plan.lost().contains(timeline.piece())
+                        && lineage.manifests().get(standing.target()).uses().contains(timeline.piece()))
+                .map(TimelinePlan::name)
+                .toList();
+        if (!unused.isEmpty()) {
+            lines.add("Timelines that it does not use are removed after "
+                    + Signature.duration(
+                            existing.deployment().timing().engine().unusedHold().toMillis()) + ": "
+                    + String.join("; ", unused) + ".");
         }
         if (!plan.lost().isEmpty()) {
             lines.add("It lacks the code for some state, which goes at once: " + String.join("; ", plan.lost()) + ".");

@@ -183,6 +183,11 @@ class RollingRestartTest {
                 await().atMost(Duration.ofMinutes(4))
                         .until(() ->
                                 instances.status(0).findValuesAsText("state").equals(List.of("kept", "in force")));
+                assertThat(Freshet.run(folder, "plan --pipeline handbook" + book)
+                                .succeeded()
+                                .stdout())
+                        .as("going back")
+                        .contains("backfills nothing", "that it does not use are removed after 1d");
                 int atWhole = sent.get();
                 await().atMost(Freshet.TIMEOUT).until(() -> sent.get() > atWhole + 200 || traffic.isDone());
                 running = false;
