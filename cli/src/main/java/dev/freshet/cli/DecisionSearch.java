@@ -112,8 +112,10 @@ final class DecisionSearch {
         }
         output.finish();
         if (page.decisions.isEmpty() && printed == 0) {
-            System.err.println("None was found. The index has the decisions that were written since "
-                    + page.get("kept_since").asText() + ".");
+            System.err.println(
+                    "None was found" + (id == null || id.equals(id.strip()) ? "" : ", but the id has spaces around it")
+                            + ". The index has the decisions that were written since "
+                            + page.get("kept_since").asText() + ".");
         }
     }
 

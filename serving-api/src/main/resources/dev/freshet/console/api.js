@@ -72,7 +72,7 @@ export async function call(path, { body, token = sessionStorage.getItem("token")
   const answer = parse(text);
   if (!response.ok) {
     const { detail } = /** @type {Problem} */ (answer);
-    throw new Refusal(response.status, detail[0].toUpperCase() + detail.slice(1) + ".");
+    throw new Refusal(response.status, detail[0].toUpperCase() + detail.slice(1) + (detail.endsWith("?") ? "" : "."));
   }
   return /** @type {Answer<Path>} */ (answer);
 }

@@ -151,7 +151,7 @@ function Reference({ report, path, reload }) {
         "span",
         { role: "status", class: isChanged ? "good" : "" },
         isChanged && "It has been changed. ",
-        `It is ${report.reference ?? "none"}.`,
+        report.reference == null ? "None has been chosen." : `It is ${report.reference}.`,
       ),
       report.replaced != null && h("button", { class: "quiet", onClick: undo }, "Undo the last change"),
     ),

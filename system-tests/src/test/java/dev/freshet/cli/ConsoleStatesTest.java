@@ -151,7 +151,7 @@ class ConsoleStatesTest {
         browser.shows("It is the scores from 2020");
         browser.press("Undo the last change");
         browser.press("Change it");
-        browser.shows("It is none.", "with no reference");
+        browser.shows("None has been chosen.", "with no reference");
     }
 
     private void takeReference() {

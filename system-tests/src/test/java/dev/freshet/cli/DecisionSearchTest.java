@@ -75,6 +75,12 @@ class DecisionSearchTest {
                             "'from'",
                             "before=*",
                             "'before'",
+                            "before=junk",
+                            "'before'",
+                            "key.buyer=",
+                            "'key.buyer' is empty",
+                            "buyer=1",
+                            "did you mean 'key.buyer'",
                             "outcome=maybe",
                             "unknown outcome")
                     .forEach((query, cause) -> assertThat(

@@ -41,21 +41,25 @@ record DecisionQuery(
             List.of("id", "key.ENTITY", "outcome", "from", "to", "before", "limit");
     private static final String KEY = "key.";
 
-    /** From the parameters of an address, with each value as the records spell it. An empty one is none. */
+    /** From the parameters of an address, with each value as the records spell it. */
     static DecisionQuery of(Plan plan, String name, Map<String, List<String>> parameters) {
         ScorerPlan scorer = plan.scorer(name);
         SourcePlan events = scorer.source().declared();
+        List<String> entities = scorer.keys().entities();
         Map<String, String> given = new HashMap<>();
         Map<String, String> keys = new TreeMap<>();
         parameters.forEach((parameter, values) -> {
             if (!parameter.startsWith(KEY) && !PARAMETERS.contains(parameter)) {
-                throw RequestException.badInput(Messages.unknown("parameter", parameter, PARAMETERS));
+                throw RequestException.badInput(Messages.unknown(
+                        "parameter", parameter, entities.contains(parameter) ? List.of(KEY + parameter) : PARAMETERS));
             } else if (values.size() > 1) {
                 throw RequestException.badInput(Messages.quote(parameter) + " is given twice");
+            } else if (values.stream().allMatch(String::isEmpty)) {
+                // Passing over a caller's unset variable would answer with other keys' decisions.
+                throw RequestException.badInput(Messages.quote(parameter) + " is empty");
             }
-            values.stream().filter(value -> !value.isEmpty()).forEach(value -> given.put(parameter, value));
+            given.put(parameter, values.get(0));
         });
-        List<String> entities = scorer.keys().entities();
         given.forEach((parameter, value) -> {
             if (parameter.startsWith(KEY)) {
                 String entity = parameter.substring(KEY.length());
@@ -103,7 +107,8 @@ record DecisionQuery(
                 : known.stream()
                         .filter(text.strip()::equalsIgnoreCase)
                         .findFirst()
-                        .orElseThrow(() -> RequestException.badInput(Messages.unknown("outcome", text, known)));
+                        .orElseThrow(() -> RequestException.badInput(
+                                "unknown outcome " + Messages.quote(text) + "; the scorer has " + known));
     }
 
     private static @Nullable Long timeOf(String parameter, Map<String, String> given) {

@@ -33,7 +33,7 @@ public record Catalog(
      * A feature, with its sources and all that uses it.
      *
      * @param derived the features that are made from it
-     * @param scorers those whose model is given it
+     * @param scorers those whose model is given it, or a feature that is made from it
      * @param ruled the scorers whose rules use it
      */
     public record OfFeature(
@@ -120,7 +120,8 @@ public record Catalog(
                         .map(PublicationSpec::name)
                         .toList(),
                 plan.scorers().stream()
-                        .filter(scorer -> services.contains(scorer.spec().service()))
+                        .filter(scorer -> scorer.inputs().stream()
+                                .anyMatch(input -> uses(input.expression(), feature.expression())))
                         .map(ScorerPlan::name)
                         .toList(),
                 plan.scorers().stream()

@@ -104,6 +104,11 @@ public final class Drift {
         }
         ScorerPlan scorer = log.scorer(name);
         List<SampledScore> rows = log.between(scorer, from, to, REFERENCE_ROWS);
+        if (rows.isEmpty()) {
+            throw RequestException.badInput(
+                    "a reference needs " + LEAST_ROWS + " rows or more, but no score was written from " + from + " to "
+                            + to + "; the period is of when they were scored, and not of the events' times");
+        }
         Map<String, List<@Nullable Object>> columns = new LinkedHashMap<>();
         scorer.inputs().forEach(feature -> columns.put(feature.name(), columnOf(rows, columns.size())));
         return refer(

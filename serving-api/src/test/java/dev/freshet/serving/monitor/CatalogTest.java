@@ -59,6 +59,7 @@ class CatalogTest {
     @Test
     void listsAllThatUsesAFeature() {
         assertThat(feature("large_7d").derived()).containsExactly("share");
+        assertThat(feature("large_7d").scorers()).containsExactly("risk");
         assertThat(feature("received_1d").publications()).containsExactly("incoming");
         assertThat(feature("visits_30d"))
                 .extracting("services", "scorers", "ruled")

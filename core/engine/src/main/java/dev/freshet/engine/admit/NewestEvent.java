@@ -39,7 +39,7 @@ final class NewestEvent {
         if (now - warnedAt > context.timing().warningInterval().toMillis()) {
             warnedAt = now;
             LOG.warn(
-                    "Events of '{}' are refused as TOO_OLD, since newer ones have moved its horizon to {}. 'freshet status' names the newest.",
+                    "Events of '{}' are refused as TOO_OLD, since newer ones have moved its horizon to {}, and no window reaches back to them from there. 'freshet status' names the newest.",
                     source.name(),
                     Instant.ofEpochMilli(horizon));
         }
