@@ -3,6 +3,7 @@ package dev.freshet.serving.calls;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Event;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records of a decisions topic. The value is the response as JSON, and headers have the features with their types, and the event's checksum. */
 final class DecisionRecords {
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final ObjectMapper JSON = new ObjectMapper().enable(DeserializationFeature.USE_LONG_FOR_INTS);
     private static final String HEADER = "freshet-features";
     private static final String CHECKSUM = "freshet-checksum";
 
