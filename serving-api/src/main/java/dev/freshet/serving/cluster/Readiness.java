@@ -49,6 +49,7 @@ final class Readiness implements AutoCloseable {
         try {
             warnOfSharedAddress();
             peers.retainMembers();
+            peers.watchMoves();
             if (!caughtUp) {
                 long sinceStart = System.currentTimeMillis() - startedAt;
                 caughtUp = count(status.get(), copy -> isActive(copy) && requireNonNull(copy.lagMs()) <= sinceStart)

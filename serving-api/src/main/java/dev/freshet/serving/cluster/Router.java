@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +54,7 @@ public final class Router {
     private final Peers peers;
     private final Engine engine;
 
-    /** For reads whose tokens may take long, which must leave threads for the others. */
+    /** For reads whose tokens or partitions may take long, which must leave threads for the others. */
     private final Semaphore stalled;
 
     Router(String self, Engine engine, LocalReplicas replicas, Peers peers, ServingTiming timing, int mostCalls) {
@@ -160,8 +161,30 @@ public final class Router {
             LockSupport.parkNanos(timing.readRetry().toNanos());
             tryReplicasInTurn(requests, responses, consistency, deadline);
         }
+        if (responses.contains(KeyResponse.ABSENT)) {
+            awaitMoves(requests, responses, consistency, deadline);
+        }
         tellOwners(requests, responses);
         return responses;
+    }
+
+    private void awaitMoves(
+            List<KeyRequest> requests, List<KeyResponse> responses, ReadConsistency consistency, long deadline) {
+        if (!stalled.tryAcquire()) {
+            return;
+        }
+        try {
+            while (peers.isAnyMoving(IntStream.range(0, requests.size())
+                            .filter(i -> responses.get(i) instanceof KeyResponse.Absent)
+                            .map(i -> requests.get(i).partition()))
+                    && deadline - System.nanoTime() > timing.readRetry().toNanos()
+                    && !Thread.currentThread().isInterrupted()) {
+                LockSupport.parkNanos(timing.readRetry().toNanos());
+                tryReplicasInTurn(requests, responses, consistency, deadline);
+            }
+        } finally {
+            stalled.release();
+        }
     }
 
     /**

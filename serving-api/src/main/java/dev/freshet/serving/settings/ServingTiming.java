@@ -8,7 +8,8 @@ import java.time.Duration;
  * @param peerTimeout how long an instance has to serve a read, and to wait for a token, before the next is tried
  * @param broadcastTimeout of a call to all other instances
  * @param suspicion how long an instance that has failed a call is tried last
- * @param readRetry between two tries of a read whose token is not visible yet
+ * @param move how long reads wait for a partition that passes from one running instance to another
+ * @param readRetry between two tries of a read whose token is not visible yet, or whose partition moves
  * @param readTimeout of a read, and of a Feast write's wait to become readable
  * @param tokenTimeout of a read that waits for a token
  * @param stall once the pipeline is this far behind, only a quarter of all calls may wait for tokens
@@ -28,6 +29,7 @@ public record ServingTiming(
         Duration peerTimeout,
         Duration broadcastTimeout,
         Duration suspicion,
+        Duration move,
         Duration readRetry,
         Duration readTimeout,
         Duration tokenTimeout,
@@ -47,6 +49,7 @@ public record ServingTiming(
             Duration.ofSeconds(1),
             Duration.ofSeconds(2),
             Duration.ofSeconds(3),
+            Duration.ofSeconds(10),
             Duration.ofMillis(50),
             Duration.ofSeconds(10),
             Duration.ofSeconds(30),

@@ -42,6 +42,12 @@ public final class Membership {
         return known.members();
     }
 
+    /** The same, past the cache. */
+    public List<Member> current() {
+        known = new Known(ask(), System.nanoTime());
+        return known.members();
+    }
+
     private List<Member> ask() {
         try {
             return streams.metadataForAllStreamsClients().stream()
