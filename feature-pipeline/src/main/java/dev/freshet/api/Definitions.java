@@ -74,9 +74,12 @@ public final class Definitions {
         return new PipelineSpec(
                 List.copyOf(all.entities),
                 all.sources.stream().map(Source::toSpec).toList(),
-                all.features.resolve(Stream.concat(
+                all.features.resolve(Stream.of(
                                 all.services.stream().map(ServiceSpec::features),
-                                all.publications.stream().map(PublicationSpec::features))
+                                all.publications.stream().map(PublicationSpec::features),
+                                all.scorers.stream()
+                                        .map(scorer -> scorer.toSpec().alsoRead()))
+                        .flatMap(lists -> lists)
                         .toList()),
                 List.copyOf(all.services),
                 all.scorers.stream().map(Scorer::toSpec).toList(),
@@ -278,7 +281,7 @@ public final class Definitions {
         services.add(new ServiceSpec(name, source, joins, specsOf("service '" + claim("service", name) + "'", served)));
     }
 
-    private static List<FeatureSpec> specsOf(String subject, Features[] served) {
+    static List<FeatureSpec> specsOf(String subject, Features[] served) {
         Map<String, FeatureSpec> specs = new LinkedHashMap<>();
         for (Feature feature : Features.of(List.of(served)).toList()) {
             if (feature.name == null) {

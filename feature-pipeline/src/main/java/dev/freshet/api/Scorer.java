@@ -1,5 +1,6 @@
 package dev.freshet.api;
 
+import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.Resource;
 import dev.freshet.definition.ScoreSpec;
 import dev.freshet.definition.ScorerSpec;
@@ -33,6 +34,7 @@ public final class Scorer {
     private final List<ScorerSpec.Threshold> thresholds = new ArrayList<>();
     private @Nullable Resource model;
     private final List<ScorerSpec.Rule> rules = new ArrayList<>();
+    private final List<FeatureSpec> alsoRead = new ArrayList<>();
     private @Nullable String output;
     private @Nullable String positiveClass;
     private ScoreSpec.Scale scale = ScoreSpec.Scale.PROBABILITIES;
@@ -141,6 +143,17 @@ public final class Scorer {
         return addRule(reason, condition, decision, true);
     }
 
+    /**
+     * Reads more features for each event, so that the rules of a policy can name them. The model is not given them, and
+     * each score in the stream logs them.
+     */
+    public Scorer alsoReads(Features... features) {
+        Definitions.specsOf(subject(), features).stream()
+                .filter(feature -> !alsoRead.contains(feature))
+                .forEach(alsoRead::add);
+        return this;
+    }
+
     private Scorer addRule(String reason, Condition condition, String decision, boolean overrules) {
         if (rules.stream().anyMatch(rule -> rule.reason().equals(reason))) {
             throw new DefinitionException(subject(), "two rules have the reason '" + reason + "'");
@@ -190,9 +203,10 @@ public final class Scorer {
                 List.copyOf(thresholds),
                 fallback,
                 longestWait,
-                List.copyOf(rules));
+                List.copyOf(rules),
+                List.copyOf(alsoRead));
         for (ScorerSpec.Rule rule : rules) {
-            if (!rule.overrules() && spec.severityOf(rule.decision()) < 0) {
+            if (!rule.overrules() && ScorerSpec.Threshold.severityOf(thresholds, rule.decision()) < 0) {
                 throw new DefinitionException(
                         subject(),
                         "its rule '" + rule.reason() + "' decides '" + rule.decision()

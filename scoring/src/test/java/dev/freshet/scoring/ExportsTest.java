@@ -238,7 +238,7 @@ class ExportsTest {
                     .fallback("REVIEW")
                     .otherwise("APPROVE");
         });
-        Candidate event = Candidate.toRank(0, new Object[2], Warnings.NONE.with(1, Warnings.Kind.UNAVAILABLE));
+        Candidate event = Candidate.plain(null, 0, new Object[2], Warnings.NONE.with(1, Warnings.Kind.UNAVAILABLE));
 
         assertThat((Outcome.Score) new Models(Map.of())
                         .score(plan.scorer("risk"), List.of(event))
@@ -285,7 +285,7 @@ class ExportsTest {
             return models.score(
                     plan.scorer("risk"),
                     Stream.of(rows)
-                            .map(row -> Candidate.toRank(0, row, Warnings.NONE))
+                            .map(row -> Candidate.plain(null, 0, row, Warnings.NONE))
                             .toList());
         }
     }

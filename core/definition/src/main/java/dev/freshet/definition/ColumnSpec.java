@@ -58,6 +58,11 @@ public record ColumnSpec(
      */
     public record Epoch(ChronoUnit unit, boolean local) {}
 
+    /** A plain field of a JSON object. */
+    public static ColumnSpec of(String name, ValueType type, boolean required) {
+        return new ColumnSpec(name, List.of(name), type, required, Carrier.VALUE, Limits.NONE);
+    }
+
     /** An optional column that no record of the user's declares. */
     public static ColumnSpec added(String name, ValueType type, Part part) {
         return new ColumnSpec(name, List.of(name), type, false, new Carrier(part, "", false), Limits.NONE);

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param requiresCheck whether a model is deployed only once its scores have been compared with the training code's
  * @param thresholds in rising order, the first from negative infinity; empty if there are no decisions
  * @param fallback the decision when a feature is lagging, unavailable or missing, if there is one
+ * @param alsoRead the features that only its policies use
  * @param longestWait in milliseconds, of a lookup in the stream; null for no bound */
 public record ScorerSpec(
         String name,
@@ -21,7 +22,8 @@ public record ScorerSpec(
         List<Threshold> thresholds,
         @Nullable String fallback,
         @Nullable Long longestWait,
-        List<Rule> rules) {
+        List<Rule> rules,
+        List<FeatureSpec> alsoRead) {
     /**
      * A decision that a condition brings about.
      *
@@ -30,18 +32,23 @@ public record ScorerSpec(
     public record Rule(String reason, Expression condition, String decision, boolean overrules) {}
 
     /** The decision for scores from a value up to the next threshold. */
-    public record Threshold(double from, String decision) {}
-
-    public @Nullable String decide(double score) {
-        String decision = null;
-        for (Threshold threshold : thresholds) {
-            decision = score >= threshold.from() ? threshold.decision() : decision;
+    public record Threshold(double from, String decision) {
+        /** What some thresholds, in rising order, make of a score. */
+        public static @Nullable String decide(List<Threshold> thresholds, double score) {
+            String decision = null;
+            for (Threshold threshold : thresholds) {
+                decision = score >= threshold.from() ? threshold.decision() : decision;
+            }
+            return decision;
         }
-        return decision;
-    }
 
-    /** The place of a decision among the thresholds, or -1. */
-    public int severityOf(@Nullable String decision) {
-        return thresholds.stream().map(Threshold::decision).toList().lastIndexOf(decision);
+        /** The last place of a decision among some thresholds, or -1. */
+        public static int severityOf(List<Threshold> thresholds, @Nullable String decision) {
+            int place = thresholds.size() - 1;
+            while (place >= 0 && !thresholds.get(place).decision().equals(decision)) {
+                place--;
+            }
+            return place;
+        }
     }
 }

@@ -78,7 +78,8 @@ public record Engine(
     }
 
     public Started<RouteStage> startRoute(int partition, PromptScoring prompt, StageOutput output) {
-        RouteStage stage = new RouteStage(context, control, formats, progress, prompt, partition, output);
+        RouteStage stage =
+                new RouteStage(context, control, formats, progress, prompt, models.policies(), partition, output);
         return new Started<>(stage, local.add(partition, stage));
     }
 

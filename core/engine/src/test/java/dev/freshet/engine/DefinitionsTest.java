@@ -13,6 +13,7 @@ import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
 import dev.freshet.api.Windows;
+import dev.freshet.definition.ScorerSpec;
 import dev.freshet.planner.Difference;
 import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
@@ -317,7 +318,9 @@ class DefinitionsTest {
                     .from(0.9, "C");
         });
 
-        assertThat(Stream.of(-1.0, 0.4999, 0.5, 0.9, 7.0).map(plan.scorer("s").spec()::decide))
+        assertThat(Stream.of(-1.0, 0.4999, 0.5, 0.9, 7.0)
+                        .map(score -> ScorerSpec.Threshold.decide(
+                                plan.scorer("s").spec().thresholds(), score)))
                 .containsExactly("A", "A", "B", "C", "C");
     }
 

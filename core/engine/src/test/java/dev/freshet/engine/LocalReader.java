@@ -9,6 +9,7 @@ import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.online.ReadPlan;
 import dev.freshet.engine.stage.StageContext;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.Token;
 import dev.freshet.planner.ScorerPlan;
 import java.time.Duration;
@@ -38,7 +39,7 @@ final class LocalReader {
     FeatureRow read(ScorerPlan scorer, Event event, Token recorded) {
         return online.read(
                         scorer,
-                        List.of(new IncomingEvent(event, recorded)),
+                        List.of(new IncomingEvent(event, recorded, PolicyTime.START)),
                         requests -> replicas.read(requests, ReadConsistency.USUAL, Duration.ZERO))
                 .get(0);
     }

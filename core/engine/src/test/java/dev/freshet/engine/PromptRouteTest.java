@@ -8,6 +8,7 @@ import dev.freshet.decoding.Event;
 import dev.freshet.engine.route.PromptScoring;
 import dev.freshet.engine.simulator.Broker;
 import dev.freshet.engine.simulator.Task;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.planner.ScorerPlan;
 import java.util.HashSet;
@@ -73,7 +74,8 @@ class PromptRouteTest {
             }
 
             @Override
-            public BooleanSupplier decide(ScorerPlan scorer, Event event, SourcePartition partition, long offset) {
+            public BooleanSupplier decide(
+                    ScorerPlan scorer, Event event, PolicyTime time, SourcePartition partition, long offset) {
                 return () -> {
                     boolean written = random.nextInt(3) > 0;
                     if (written) {

@@ -119,7 +119,8 @@ public record Adoption(FormatOneManifest first, Manifest manifest) {
                 scorer.longestWait(),
                 scorer.rules().stream()
                         .filter(rule -> words.contains(" if " + Signature.of(rule.condition())))
-                        .toList());
+                        .toList(),
+                List.of());
     }
 
     private static SourceSpec withEarlierColumns(SourceSpec source, String words) {

@@ -92,6 +92,7 @@ public record FormatOneManifest(
                                 .map(rule -> (rule.overrules() ? "always " : "at least ") + rule.decision() + " for '"
                                         + rule.reason() + "' if "
                                         + Signature.of(rule.condition())),
+                        spec.alsoRead().stream().map(feature -> "also reads " + feature.name()),
                         Stream.ofNullable(spec.fallback()).map("fallback "::concat),
                         Stream.ofNullable(spec.longestWait()).map(wait -> "waits at most " + Signature.duration(wait)),
                         Stream.of("accepts missing").filter(any -> spec.acceptsMissing()),

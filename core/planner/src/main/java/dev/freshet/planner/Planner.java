@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -136,10 +137,11 @@ final class Planner {
                 });
     }
 
-    /** A scorer's service, with the condition of each rule after its features. */
+    /** A scorer's service, followed by what it also reads and by the condition of each rule. */
     private ServiceSpec withRules(ScorerSpec scorer) {
         ServiceSpec service = service(scorer.service());
-        if (service.source() == null && !scorer.rules().isEmpty()) {
+        if (service.source() == null
+                && !(scorer.rules().isEmpty() && scorer.alsoRead().isEmpty())) {
             throw new DefinitionException(
                     "scorer '" + scorer.name() + "'", "it ranks candidates, so it has no decisions for rules to take");
         }
@@ -147,11 +149,20 @@ final class Planner {
                 service.name(),
                 service.source(),
                 service.joins(),
-                Stream.concat(
+                Stream.of(
                                 service.features().stream(),
+                                alsoRead(scorer).stream(),
                                 scorer.rules().stream()
-                                        .map(rule -> new FeatureSpec("rule " + rule.reason(), rule.condition())))
+                                        .map(rule -> new FeatureSpec(
+                                                ScorerPlan.conditionOf(rule.reason()), rule.condition())))
+                        .flatMap(part -> part)
                         .toList());
+    }
+
+    private List<FeatureSpec> alsoRead(ScorerSpec scorer) {
+        return scorer.alsoRead().stream()
+                .filter(feature -> !service(scorer.service()).features().contains(feature))
+                .toList();
     }
 
     /** This and the next two say what an output needs built, and return what adds it after that. */
@@ -161,7 +172,8 @@ final class Planner {
         String identity = spec.name()
                 + namesOf(service(spec.service()))
                 + Signature.of(spec.score()).toList()
-                + meanings;
+                + meanings
+                + alsoRead(spec).stream().map(FeatureSpec::name).collect(Collectors.joining(" "));
         Optional<ScorerPlan> known = pieces.scorers.stream()
                 .filter(scorer -> scorer.identity.equals(identity) && pieces.isUsable(scorer.piece()))
                 .findAny();
@@ -173,7 +185,13 @@ final class Planner {
             Selection selection = events == null
                     ? new Selection(graph, graph::serving, service.features(), null)
                     : EventLookups.of(service).selection(graph, graph.besides(events));
-            ScorerPlan scorer = new ScorerPlan(pieces.revision(), spec, events, selection, meanings);
+            ScorerPlan scorer = new ScorerPlan(
+                    pieces.revision(),
+                    spec,
+                    events,
+                    selection,
+                    service(spec.service()).features().size(),
+                    meanings);
             scorer.identity = identity;
             scorers.add(scorer);
             pieces.scorers.add(scorer);

@@ -2,9 +2,11 @@ package dev.freshet.planner;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.error.RequestException;
+import dev.freshet.store.value.ValueType;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +17,8 @@ public final class ScorerPlan {
     private final int revision;
     private final @Nullable SourcePlan source;
     private Selection selection;
+    private final int inputCount;
+    private List<ColumnSpec> fields = List.of();
     private List<String> meanings;
     private final Map<ScorerPlan, int[]> covered = new LinkedHashMap<>();
     private @Nullable String objection;
@@ -32,7 +36,14 @@ public final class ScorerPlan {
     @Nullable
     Trigger trigger;
 
-    ScorerPlan(int revision, ScorerSpec spec, @Nullable SourcePlan source, Selection selection, List<String> meanings) {
+    ScorerPlan(
+            int revision,
+            ScorerSpec spec,
+            @Nullable SourcePlan source,
+            Selection selection,
+            int inputCount,
+            List<String> meanings) {
+        this.inputCount = inputCount;
         this.revision = revision;
         this.meanings = meanings;
         modelsKey = spec.name();
@@ -52,6 +63,7 @@ public final class ScorerPlan {
         }
         if (trigger != null) {
             keys = EventKeys.of(trigger);
+            fields = trigger.source().columnsSharedWith(trigger.source().declared());
             keysOfCalls = keys.within(trigger.source().declared());
         }
         SourcePlan events = source;
@@ -154,12 +166,29 @@ public final class ScorerPlan {
 
     /** The features that the model is given. */
     public List<FeatureSpec> inputs() {
-        return selection
-                .features()
-                .subList(0, selection.features().size() - spec.rules().size());
+        return selection.features().subList(0, inputCount);
     }
 
-    /** Those features, and then the condition of each rule. */
+    /** The columns that an event has both in a call and in the stream. They are the first of its cells. */
+    public List<ColumnSpec> fields() {
+        return fields;
+    }
+
+    /** What its results' ids are values of. They are plain text where they are not those of a column. */
+    public ColumnSpec idColumn() {
+        SourcePlan events = source().declared();
+        Integer column = events.spec().idColumn();
+        return column != null && events.readsTopics() && events.spec().debezium() == null
+                ? events.spec().columns().get(column)
+                : ColumnSpec.of("id", ValueType.STRING, true);
+    }
+
+    /** What the condition of one of its rules is called among its features. */
+    public static String conditionOf(String rule) {
+        return "rule " + rule;
+    }
+
+    /** The model's features, then those that it also reads, and then the condition of each rule. */
     public Selection selection() {
         return selection;
     }

@@ -189,6 +189,16 @@ public final class SourcePlan {
         return declared;
     }
 
+    /** As another has them. A level has the columns that its source had in its revision, and then its own. */
+    public List<ColumnSpec> columnsSharedWith(SourcePlan other) {
+        List<ColumnSpec> own = spec.columns();
+        List<ColumnSpec> all = other.spec.columns();
+        return IntStream.range(0, Math.min(own.size(), all.size()))
+                .takeWhile(index -> own.get(index).name().equals(all.get(index).name()))
+                .mapToObj(all::get)
+                .toList();
+    }
+
     public EventDecoder decoder() {
         return decoder;
     }

@@ -2,21 +2,17 @@ package dev.freshet.offline.audit;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Json;
 import dev.freshet.decoding.Times;
-import dev.freshet.definition.Expression;
+import dev.freshet.engine.decision.LoggedValues;
 import dev.freshet.files.EventSorter;
 import dev.freshet.files.ProgressListener;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.store.value.ByteWriter;
-import dev.freshet.store.value.Numbers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A scorer's logged results, in the order of their events' times and then of their ids as text. */
 public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCloseable {
-    private static final ObjectMapper JSON =
-            new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
     /**
      * One result.
@@ -83,7 +77,7 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
                             item.time(),
                             item.tie(),
                             item.content()[0] != 0,
-                            JSON.readTree(item.content(), 1, item.content().length - 1));
+                            LoggedValues.JSON.readTree(item.content(), 1, item.content().length - 1));
                 } catch (IOException foreign) {
                     throw new UncheckedIOException(foreign);
                 }
@@ -114,23 +108,6 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
                 }
                 return ofEvent;
             }
-        };
-    }
-
-    /** A logged value as one of a feature's type, or null if it has none, or was logged when the feature had another
-     * type.
-     */
-    public static @Nullable Object valueOf(JsonNode logged, Expression feature) {
-        return switch (feature.type()) {
-            case BOOLEAN -> logged.isBoolean() ? logged.asBoolean() : null;
-            case INT64 -> logged.isIntegralNumber() ? Numbers.whole(logged.bigIntegerValue()) : null;
-            case DOUBLE -> logged.isNumber() ? logged.asDouble() : null;
-            case DECIMAL -> logged.isNumber() ? logged.decimalValue() : null;
-            case STRING -> logged.textValue();
-            case TIME -> logged.isTextual() ? Instant.parse(logged.asText()) : null;
-            case LIST, COUNTS -> logged.isContainerNode() ? JSON.convertValue(logged, Object.class) : null;
-            case VECTOR ->
-                logged.isArray() && logged.size() == feature.width() ? JSON.convertValue(logged, float[].class) : null;
         };
     }
 

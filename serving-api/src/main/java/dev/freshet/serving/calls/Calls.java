@@ -1,5 +1,6 @@
 package dev.freshet.serving.calls;
 
+import dev.freshet.decoding.Json;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.admit.Horizon;
@@ -48,11 +49,17 @@ public final class Calls {
             FeatureRow features,
             @Nullable String token) {
         public byte[] toJson() {
+            return toJson(out -> {});
+        }
+
+        /** With more fields. */
+        public byte[] toJson(Json.Writing more) {
             return score.toJson(out -> {
                 features.writeFreshness(out);
                 if (token != null) {
                     out.writeStringField("token", token);
                 }
+                more.to(out);
             });
         }
     }
@@ -144,7 +151,8 @@ public final class Calls {
     private List<ProducerRecord<byte[], byte[]>> recordsOf(String name, List<byte[]> events, EventTags tags) {
         SourcePlan source = plan.topicSource(name);
         long now = System.currentTimeMillis();
-        return RequestException.each(events, "event", event -> appender.recordOf(source, event, tags, now));
+        EventTags timed = tags.asOf(models.policies().at(now));
+        return RequestException.each(events, "event", event -> appender.recordOf(source, event, timed, now));
     }
 
     public FeatureTable read(ReadRequest request) {
@@ -193,7 +201,11 @@ public final class Calls {
     public CompletableFuture<Scored> scoreAndRecord(String name, byte[] json, ReadOptions options) {
         return meters.timeUntilDone(CallMeters.Call.SCORE, () -> {
             RecordedCall call = new RecordedCall(
-                    forCalls(name), json, options.consistency(reader), options.timeout(cluster.timing()));
+                    forCalls(name),
+                    json,
+                    options.consistency(reader),
+                    options.timeout(cluster.timing()),
+                    models.policies());
             recorder.start(call);
             return call.answer;
         });

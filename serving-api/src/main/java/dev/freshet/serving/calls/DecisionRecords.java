@@ -92,6 +92,8 @@ final class DecisionRecords {
                         new Candidate(
                                 event.id(),
                                 event.time(),
+                                event.cells(),
+                                Outcome.Ruling.timeIn(json),
                                 JSON.convertValue(
                                         json.path("keys").isObject() ? json.path("keys") : Map.of(),
                                         new TypeReference<>() {}),
@@ -99,12 +101,14 @@ final class DecisionRecords {
                                 false,
                                 values,
                                 warnings),
+                        values,
                         scoreIn(json),
                         json.path("decision").textValue(),
                         json.path("model").textValue(),
                         names,
                         json.path("fallback").asBoolean(),
                         json.path("reasons").valueStream().map(JsonNode::asText).toList(),
+                        Outcome.Ruling.in(json),
                         shadow.isMissingNode()
                                 ? null
                                 : new Outcome.Shadow(

@@ -6,6 +6,7 @@ import dev.freshet.engine.online.IncomingEvent;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.route.PromptScoring;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.Token;
 import dev.freshet.error.Messages;
@@ -135,10 +136,11 @@ public final class PromptDecisions implements PromptScoring, AutoCloseable {
     }
 
     @Override
-    public BooleanSupplier decide(ScorerPlan scorer, Event event, SourcePartition partition, long offset) {
+    public BooleanSupplier decide(
+            ScorerPlan scorer, Event event, PolicyTime time, SourcePartition partition, long offset) {
         Pending pending = new Pending(
                 scorer,
-                new IncomingEvent(event, Token.of(partition, offset)),
+                new IncomingEvent(event, Token.of(partition, offset), time),
                 System.nanoTime() + limit.toNanos(),
                 new CompletableFuture<>());
         try {

@@ -2,6 +2,7 @@ package dev.freshet.serving.calls;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.engine.admit.RecordedCalls;
+import dev.freshet.engine.decision.Policies;
 import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.error.Messages;
@@ -31,7 +32,7 @@ final class RecordedCall {
     List<Long> earlier = List.of();
 
     /** Refuses an event that lacks an id or a time of its own, since a retry of it could not be deduplicated. */
-    RecordedCall(ScorerPlan scorer, byte[] json, ReadConsistency consistency, Duration limit) {
+    RecordedCall(ScorerPlan scorer, byte[] json, ReadConsistency consistency, Duration limit, Policies policies) {
         this.scorer = scorer;
         this.json = json;
         this.consistency = consistency;
@@ -51,7 +52,7 @@ final class RecordedCall {
             throw RequestException.badInput(
                     "recording needs the event's own 'event_time', so that a retry counts once");
         }
-        tags = EventTags.ofCall(scorer, calledAt);
+        tags = EventTags.ofCall(scorer, calledAt).asOf(policies.at(calledAt));
         identity = RecordedCalls.Call.of(source, event, tags.call());
     }
 

@@ -146,7 +146,8 @@ public final class Recorder implements AutoCloseable {
         Iterator<Supplier<OnlineScorer.Scored>> scores = online.decide(
                         kind.scorer(),
                         calls.stream()
-                                .map(call -> new IncomingEvent(call.event, requireNonNull(recorded.get(call))))
+                                .map(call -> new IncomingEvent(
+                                        call.event, requireNonNull(recorded.get(call)), call.tags.policyTime()))
                                 .toList(),
                         requests -> cluster.router().fetch(requests, kind.consistency(), deadline))
                 .iterator();

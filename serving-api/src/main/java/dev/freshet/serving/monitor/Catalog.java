@@ -125,8 +125,10 @@ public record Catalog(
                         .map(ScorerPlan::name)
                         .toList(),
                 plan.scorers().stream()
-                        .filter(scorer -> scorer.spec().rules().stream()
-                                .anyMatch(rule -> uses(rule.condition(), feature.expression())))
+                        .filter(scorer -> Stream.concat(
+                                        scorer.spec().rules().stream().map(ScorerSpec.Rule::condition),
+                                        scorer.spec().alsoRead().stream().map(FeatureSpec::expression))
+                                .anyMatch(read -> uses(read, feature.expression())))
                         .map(ScorerPlan::name)
                         .toList());
     }

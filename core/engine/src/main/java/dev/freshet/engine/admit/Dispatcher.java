@@ -4,6 +4,7 @@ import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.engine.event.EventIds;
+import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.event.Partitions;
 import dev.freshet.engine.event.RoutedEvent;
 import dev.freshet.engine.message.Firing;
@@ -177,11 +178,12 @@ final class Dispatcher {
         }
         return routed.tags().emitsResults()
                 && routed.tags().fires(trigger)
-                && (!(trigger.action() instanceof Action.Score score) || canDecide(score.scorer()));
+                && (!(trigger.action() instanceof Action.Score score) || canDecide(score.scorer(), routed.tags()));
     }
 
-    /** A model that has just been chosen may not be loaded here yet. */
-    private boolean canDecide(ScorerPlan scorer) {
+    /** A model that has just been chosen may not be loaded here yet, nor a policy's first rules known. */
+    private boolean canDecide(ScorerPlan scorer, EventTags tags) {
+        models.policies().await(tags.policyTime());
         InForce.Lineup lineup = inForce.get().lineupOf(scorer.name());
         return models.has(scorer) || (lineup != null && lineup.hasModel());
     }

@@ -1,19 +1,21 @@
 package dev.freshet.engine.decision;
 
-import dev.freshet.definition.ScorerSpec;
+import dev.freshet.definition.ScorerSpec.Threshold;
 import dev.freshet.definition.Warnings;
 import dev.freshet.planner.ScorerPlan;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.DoubleUnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a model's scores, the scorer's rules and its fallback into decisions. */
-record Decider(ScorerPlan scorer, Models.Named named) {
+/**
+ * Turns a model's scores, a policy and the scorer's fallback into decisions. The stream, a call and a backtest all decide
+ * here.
+ */
+public record Decider(ScorerPlan scorer, Models.Named named, Policies policies) {
     /** One outcome for each candidate. A row that the model cannot take does not spoil the others. */
-    List<Outcome> decide(List<Candidate> candidates) {
+    public List<Outcome> decide(List<Candidate> candidates) {
         Model model = named.model();
         if (model == null) {
             return candidates.stream().map(this::byRulesAlone).toList();
@@ -45,7 +47,7 @@ record Decider(ScorerPlan scorer, Models.Named named) {
             outcomes.add(
                     objection != null
                             ? withoutScore(candidates.get(i), objection)
-                            : withScore(candidates.get(i), atThreshold(model, scores[row++])));
+                            : withScore(candidates.get(i), scores[row++], model::nearestScore));
         }
         return outcomes;
     }
@@ -57,104 +59,98 @@ record Decider(ScorerPlan scorer, Models.Named named) {
         return outage == null ? null : "a feature is " + outage;
     }
 
-    /**
-     * A float's 0.9 is 0.89999998 as a double, and yet meets a threshold of 0.9. It is given as that, so that the
-     * decision follows from the score as it is published.
-     */
-    private double atThreshold(Model model, double score) {
-        double met = score;
-        for (ScorerSpec.Threshold threshold : scorer.spec().thresholds()) {
-            met = threshold.from() > score && model.nearestScore(threshold.from()) == score ? threshold.from() : met;
-        }
-        return met;
-    }
-
     private Outcome byRulesAlone(Candidate candidate) {
         String outage = outageOf(candidate);
-        return outage != null
-                ? withoutScore(candidate, outage)
-                : outcome(
-                        candidate,
-                        null,
-                        scorer.spec().decide(Double.NEGATIVE_INFINITY),
-                        rulesThatHold(candidate),
-                        null);
+        if (outage != null) {
+            return withoutScore(candidate, outage);
+        }
+        Policy policy = policyOf(candidate);
+        return outcome(
+                candidate,
+                policy,
+                policy.test(candidate, null),
+                null,
+                Threshold.decide(policy.thresholds(), Double.NEGATIVE_INFINITY),
+                null);
     }
 
-    private Outcome withScore(Candidate candidate, double score) {
-        return Double.isFinite(score)
-                ? outcome(candidate, score, scorer.spec().decide(score), rulesThatHold(candidate), null)
-                : withoutScore(candidate, "the model returned " + score);
+    /**
+     * Decides by a score that the model has given.
+     *
+     * @param nearest the nearest to a value that the model's type of number can hold
+     */
+    public Outcome withScore(Candidate candidate, double given, DoubleUnaryOperator nearest) {
+        if (!Double.isFinite(given)) {
+            return withoutScore(candidate, "the model returned " + given);
+        }
+        Policy policy = policyOf(candidate);
+        List<Threshold> thresholds = policy.thresholdsOf(named.name());
+        // A float's 0.9 is 0.89999998 as a double, and yet meets a threshold of 0.9. It is given as that, so that the
+        // decision follows from the score as it is published.
+        double score = given;
+        for (Threshold threshold : thresholds) {
+            score = threshold.from() > given && nearest.applyAsDouble(threshold.from()) == given
+                    ? threshold.from()
+                    : score;
+        }
+        return outcome(
+                candidate, policy, policy.test(candidate, score), score, Threshold.decide(thresholds, score), null);
     }
 
-    private Outcome withoutScore(Candidate candidate, String why) {
-        ScorerSpec spec = scorer.spec();
-        List<ScorerSpec.Rule> held = rulesThatHold(candidate);
-        boolean settled = held.stream()
+    /** Decides an event that the model could not score. */
+    public Outcome withoutScore(Candidate candidate, String why) {
+        Policy policy = policyOf(candidate);
+        Policy.Findings findings = policy.test(candidate, null);
+        boolean settled = findings.fired().stream()
                 .anyMatch(rule -> rule.overrules()
-                        || spec.severityOf(rule.decision()) == spec.thresholds().size() - 1);
-        return settled || spec.fallback() != null
-                ? outcome(candidate, null, settled ? null : spec.fallback(), held, why)
+                        || Threshold.severityOf(policy.thresholds(), rule.decision())
+                                == policy.thresholds().size() - 1);
+        String fallback = scorer.spec().fallback();
+        return settled || fallback != null
+                ? outcome(candidate, policy, findings, null, settled ? null : fallback, why)
                 : new Outcome.Unscored(why);
+    }
+
+    private Policy policyOf(Candidate candidate) {
+        return policies.of(scorer, candidate.policyTime());
     }
 
     private Outcome outcome(
             Candidate candidate,
+            Policy policy,
+            Policy.Findings findings,
             @Nullable Double score,
             @Nullable String withoutRules,
-            List<ScorerSpec.Rule> held,
             @Nullable String why) {
-        List<String> reasons = held.isEmpty() && why == null
+        List<String> fired = findings.fired().isEmpty()
                 ? List.of()
-                : Stream.concat(held.stream().map(ScorerSpec.Rule::reason), Stream.ofNullable(why))
-                        .toList();
+                : findings.fired().stream().map(Policy.Fired::name).toList();
         return new Outcome.Score(
-                withoutConditions(candidate),
+                candidate.withFirst(scorer.inputs().size()),
+                candidate.features(),
                 score,
-                decisionOf(withoutRules, held),
+                decisionOf(policy.thresholds(), withoutRules, findings.fired()),
                 named.name(),
                 scorer.selection().names(),
                 why != null && withoutRules != null,
-                reasons,
+                why == null
+                        ? fired
+                        : Stream.concat(fired.stream(), Stream.of(why)).toList(),
+                new Outcome.Ruling(policy.version(), fired, findings.inShadow(), findings.undecided(), false),
                 null);
     }
 
-    private @Nullable String decisionOf(@Nullable String withoutRules, List<ScorerSpec.Rule> held) {
+    private static @Nullable String decisionOf(
+            List<Threshold> order, @Nullable String withoutRules, List<Policy.Fired> fired) {
         String decision = withoutRules;
-        for (ScorerSpec.Rule rule : held) {
+        for (Policy.Fired rule : fired) {
             if (rule.overrules()) {
                 return rule.decision();
             }
-            decision = scorer.spec().severityOf(rule.decision()) > scorer.spec().severityOf(decision)
+            decision = Threshold.severityOf(order, rule.decision()) > Threshold.severityOf(order, decision)
                     ? rule.decision()
                     : decision;
         }
         return decision;
-    }
-
-    /** The conditions follow the model's features. A candidate for ranking has none. */
-    private List<ScorerSpec.Rule> rulesThatHold(Candidate candidate) {
-        List<ScorerSpec.Rule> rules = scorer.spec().rules();
-        if (rules.isEmpty()) {
-            return rules;
-        }
-        int first = scorer.inputs().size();
-        return IntStream.range(first, candidate.features().length)
-                .filter(index -> Boolean.TRUE.equals(candidate.features()[index]))
-                .mapToObj(index -> rules.get(index - first))
-                .toList();
-    }
-
-    private Candidate withoutConditions(Candidate event) {
-        return scorer.spec().rules().isEmpty()
-                ? event
-                : new Candidate(
-                        event.id(),
-                        event.time(),
-                        event.keys(),
-                        event.late(),
-                        event.timedOut(),
-                        Arrays.copyOf(event.features(), scorer.inputs().size()),
-                        event.warnings());
     }
 }

@@ -4,13 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +51,8 @@ public final class Models implements AutoCloseable {
 
     private volatile Runnable catchUp = () -> {};
 
+    private volatile Policies policies = Policies.OF_PIPELINE;
+
     /** Takes over the models, by the name of their scorer. */
     public Models(Map<String, Model> models) {
         models.forEach((scorer, model) -> byScorer.put(scorer, new InUse(new Named(model.name(), model), null)));
@@ -61,7 +68,32 @@ public final class Models implements AutoCloseable {
         if (models != null && !models.live().equals(NONE)) {
             return models;
         }
-        return scorer.spec().rules().isEmpty() || awaitingModel.contains(scorer.modelsKey()) ? null : RULES_ALONE;
+        boolean hasRules = !scorer.spec().rules().isEmpty() || policies.hasRules(scorer.name());
+        return hasRules && !awaitingModel.contains(scorer.modelsKey()) ? RULES_ALONE : null;
+    }
+
+    public Policies policies() {
+        return policies;
+    }
+
+    /** Has the scorers decide by these. Call it before any event is read. */
+    public void decideBy(Policies kept) {
+        policies = kept;
+    }
+
+    /** What a loaded model of some name makes of something, while it cannot be closed. */
+    public <T> Optional<T> with(ScorerPlan scorer, String name, Function<Model, T> use) {
+        running.readLock().lock();
+        try {
+            return Stream.ofNullable(loadedFor(scorer))
+                    .flatMap(inUse -> Stream.concat(Stream.of(inUse.live()), Stream.ofNullable(inUse.shadow())))
+                    .filter(named -> named.name().equals(name))
+                    .flatMap(named -> Stream.ofNullable(named.model()))
+                    .findAny()
+                    .map(use);
+        } finally {
+            running.readLock().unlock();
+        }
     }
 
     /** The same, also where only a shadow is loaded. */
@@ -135,13 +167,15 @@ public final class Models implements AutoCloseable {
             Named shadow = next == null ? null : next.shadow();
             List<Outcome> decided = run(
                     live, events.stream().map(event -> event.narrowedTo(places)).toList(), shadow == null);
-            return shadow == null ? decided : beside(decided, shadow.name(), new Decider(read, shadow).decide(events));
+            return shadow == null
+                    ? decided
+                    : beside(decided, shadow.name(), new Decider(read, shadow, policies).decide(events));
         } finally {
             running.readLock().unlock();
         }
     }
 
-    /** One outcome for each event, from the live model alone. */
+    /** One outcome for each event, from the model that decides it alone. */
     public List<Outcome> scoreLive(ScorerPlan scorer, List<Candidate> events) {
         return run(scorer, events, false);
     }
@@ -161,33 +195,50 @@ public final class Models implements AutoCloseable {
             if (models == null) {
                 return Collections.nCopies(candidates.size(), new Outcome.Unscored(needsModel(scorer)));
             }
-            List<Outcome> live = new Decider(scorer, models.live()).decide(candidates);
+            List<Outcome> live = new Decider(scorer, models.live(), policies).decide(candidates);
             Named shadow = models.shadow();
-            return shadow == null || !shadowed
-                    ? live
-                    : beside(live, shadow.name(), new Decider(scorer, shadow).decide(candidates));
+            return shadow == null ? live : withShadow(scorer, models, candidates, live, shadowed);
         } finally {
             running.readLock().unlock();
         }
     }
 
+    /** In the share that a policy rolls it out to, the shadow changes places with the live model, if it has a score. */
+    private List<Outcome> withShadow(
+            ScorerPlan scorer, InUse models, List<Candidate> candidates, List<Outcome> live, boolean shadowed) {
+        Named shadow = requireNonNull(models.shadow());
+        Predicate<Candidate> inShare =
+                event -> policies.of(scorer, event.policyTime()).rollsOut(shadow.name(), event);
+        Iterator<Outcome> trials = new Decider(scorer, shadow, policies)
+                .decide(
+                        shadowed
+                                ? candidates
+                                : candidates.stream().filter(inShare).toList())
+                .iterator();
+        List<Outcome> outcomes = new ArrayList<>(live);
+        for (int i = 0; i < live.size(); i++) {
+            boolean rolledOut = inShare.test(candidates.get(i));
+            Outcome trial = shadowed || rolledOut ? trials.next() : null;
+            if (rolledOut && trial instanceof Outcome.Score score && score.score() != null) {
+                outcomes.set(
+                        i,
+                        shadowed
+                                ? score.rolledOut()
+                                        .beside(Outcome.Shadow.of(models.live().name(), live.get(i)))
+                                : score.rolledOut());
+            } else if (shadowed && live.get(i) instanceof Outcome.Score score) {
+                outcomes.set(i, score.beside(Outcome.Shadow.of(shadow.name(), requireNonNull(trial))));
+            }
+        }
+        return outcomes;
+    }
+
     private static List<Outcome> beside(List<Outcome> live, String name, List<Outcome> shadows) {
         return IntStream.range(0, live.size())
                 .mapToObj(i -> live.get(i) instanceof Outcome.Score score
-                        ? score.beside(asShadow(name, shadows.get(i)))
+                        ? score.beside(Outcome.Shadow.of(name, shadows.get(i)))
                         : live.get(i))
                 .toList();
-    }
-
-    private static Outcome.Shadow asShadow(String name, Outcome outcome) {
-        if (outcome instanceof Outcome.Score score) {
-            return new Outcome.Shadow(
-                    name,
-                    score.score(),
-                    score.decision(),
-                    score.score() == null ? score.reasons().get(score.reasons().size() - 1) : null);
-        }
-        return new Outcome.Shadow(name, null, null, ((Outcome.Unscored) outcome).reason());
     }
 
     private static String needsModel(ScorerPlan scorer) {

@@ -10,7 +10,6 @@ import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,19 +90,9 @@ public record RoutedEvent(
                         tie,
                         tags,
                         Values.encode(Values.decodeUpTo(
-                                cells, columnsSharedWith(other).size())),
+                                cells, source.columnsSharedWith(other).size())),
                         provenance)
                 .withAllColumns();
-    }
-
-    /** A level has the columns that its source had in its revision, and then its own. */
-    private List<ColumnSpec> columnsSharedWith(SourcePlan other) {
-        List<ColumnSpec> own = source.spec().columns();
-        List<ColumnSpec> all = other.spec().columns();
-        return IntStream.range(0, Math.min(own.size(), all.size()))
-                .takeWhile(index -> own.get(index).name().equals(all.get(index).name()))
-                .mapToObj(all::get)
-                .toList();
     }
 
     public @Nullable Object label() {
@@ -137,7 +126,7 @@ public record RoutedEvent(
     }
 
     public byte[] toDeadLetter(DeadLetter.Reason reason, String detail, long now) {
-        List<ColumnSpec> columns = columnsSharedWith(source.declared());
+        List<ColumnSpec> columns = source.columnsSharedWith(source.declared());
         return new DeadLetter(source.declared().name(), reason, detail, tags.load()).toJson(now, out -> {
             if (provenance instanceof FromTopic read) {
                 DeadLetter.writeOrigin(out, read.partition(), read.offset());

@@ -1,6 +1,7 @@
 package dev.freshet.engine.online;
 
 import dev.freshet.decoding.Event;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.Token;
 
 /**
@@ -8,4 +9,4 @@ import dev.freshet.engine.time.Token;
  *
  * @param recorded where Kafka has it, or nothing if it is only being scored
  */
-public record IncomingEvent(Event event, Token recorded) {}
+public record IncomingEvent(Event event, Token recorded, PolicyTime policyTime) {}

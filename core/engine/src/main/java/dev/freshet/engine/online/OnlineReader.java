@@ -92,6 +92,10 @@ public final class OnlineReader {
         return replicas.inForce();
     }
 
+    long now() {
+        return context.now();
+    }
+
     /** That of a scorer's service, in the scorer's revision. */
     ReadPlan planFor(ScorerPlan scorer) {
         return scorers.computeIfAbsent(

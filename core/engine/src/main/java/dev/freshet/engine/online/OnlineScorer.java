@@ -72,9 +72,10 @@ public record OnlineScorer(OnlineReader reader, Models models) {
     /** Scores an event that is not recorded. Nothing else will, so a shadow model does too. */
     public Scored score(ScorerPlan own, Event event, OnlineReader.Fetcher fetcher) {
         InForce.Lineup lineup = lineupOf(own);
-        FeatureRow row = reader.read(lineup.read(), List.of(new IncomingEvent(event, Token.NOTHING)), fetcher)
-                .get(0);
-        Outcome outcome = models.score(lineup.read(), lineup.live(), List.of(candidateOf(lineup.read(), event, row)))
+        IncomingEvent incoming =
+                new IncomingEvent(event, Token.NOTHING, models.policies().at(reader.now()));
+        FeatureRow row = reader.read(lineup.read(), List.of(incoming), fetcher).get(0);
+        Outcome outcome = models.score(lineup.read(), lineup.live(), List.of(candidateOf(lineup.read(), incoming, row)))
                 .get(0);
         int[] places = lineup.read().covered().get(lineup.live());
         return scored(lineup.live(), places == null ? row : row.narrowedTo(places), outcome);
@@ -114,7 +115,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         }
         List<Candidate> candidates = new ArrayList<>(rows.size());
         for (int i = 0; i < rows.size(); i++) {
-            candidates.add(candidateOf(scorer, events.get(i).event(), rows.get(i)));
+            candidates.add(candidateOf(scorer, events.get(i), rows.get(i)));
         }
         Iterator<Outcome> outcomes = models.scoreLive(scorer, candidates).iterator();
         List<Supplier<Scored>> decisions = new ArrayList<>(rows.size());
@@ -125,10 +126,13 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         return decisions;
     }
 
-    private static Candidate candidateOf(ScorerPlan scorer, Event event, FeatureRow row) {
+    private static Candidate candidateOf(ScorerPlan scorer, IncomingEvent incoming, FeatureRow row) {
+        Event event = incoming.event();
         return new Candidate(
                 event.id(),
                 event.time(),
+                event.cells(),
+                incoming.policyTime(),
                 scorer.keysOfCalls().in(event.cells()),
                 false,
                 false,
@@ -178,7 +182,7 @@ public record OnlineScorer(OnlineReader reader, Models models) {
         List<Outcome> outcomes = models.rank(
                 scorer,
                 rows.stream()
-                        .map(row -> Candidate.toRank(time, row.values(), row.warnings()))
+                        .map(row -> Candidate.plain(null, time, row.values(), row.warnings()))
                         .toList());
         List<Ranked> scored = new ArrayList<>();
         Map<Integer, String> unscored = new TreeMap<>();

@@ -1,6 +1,7 @@
 package dev.freshet.engine.route;
 
 import dev.freshet.decoding.Event;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.planner.ScorerPlan;
 import java.util.function.BooleanSupplier;
@@ -17,7 +18,8 @@ public interface PromptScoring {
         }
 
         @Override
-        public BooleanSupplier decide(ScorerPlan scorer, Event event, SourcePartition partition, long offset) {
+        public BooleanSupplier decide(
+                ScorerPlan scorer, Event event, PolicyTime time, SourcePartition partition, long offset) {
             return () -> false;
         }
     };
@@ -25,5 +27,5 @@ public interface PromptScoring {
     boolean covers(ScorerPlan scorer);
 
     /** Starts deciding an event. The result waits a bounded time, and tells whether Kafka has the decision. */
-    BooleanSupplier decide(ScorerPlan scorer, Event event, SourcePartition partition, long offset);
+    BooleanSupplier decide(ScorerPlan scorer, Event event, PolicyTime time, SourcePartition partition, long offset);
 }

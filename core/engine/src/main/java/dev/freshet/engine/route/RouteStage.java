@@ -11,6 +11,7 @@ import dev.freshet.engine.control.ControlView;
 import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.OffsetRanges;
 import dev.freshet.engine.control.TopicAssignment;
+import dev.freshet.engine.decision.Policies;
 import dev.freshet.engine.event.DeadLetter;
 import dev.freshet.engine.event.EventTags;
 import dev.freshet.engine.event.OffsetGap;
@@ -24,6 +25,7 @@ import dev.freshet.engine.progress.Report;
 import dev.freshet.engine.stage.EnvelopeBuffer;
 import dev.freshet.engine.stage.StageContext;
 import dev.freshet.engine.stage.StageOutput;
+import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.engine.time.SourceTopics;
@@ -32,6 +34,7 @@ import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,12 +48,17 @@ import org.jspecify.annotations.Nullable;
  * of its id, and reports each partition's {@link Progress}. It stores nothing, so users may add partitions.
  */
 public final class RouteStage {
+    /** A record that is stamped further back than this was not being decided when the stage before this one ended. */
+    private static final long LONGEST_HANDOVER = Duration.ofHours(1).toMillis();
+
     private final StageContext context;
     private final ControlView control;
     private final Formats formats;
     private final StageOutput output;
     private final ProgressTracker progress;
     private final PromptScoring prompt;
+    private final Policies policies;
+    private final long startedAt;
     private final List<ScorerPlan> prompted;
     private final int partition;
     private final Map<String, Input> inputs = new HashMap<>();
@@ -63,6 +71,7 @@ public final class RouteStage {
             Formats formats,
             ProgressTracker progress,
             PromptScoring prompt,
+            Policies policies,
             int partition,
             StageOutput output) {
         this.context = context;
@@ -72,6 +81,8 @@ public final class RouteStage {
         this.partition = partition;
         this.output = output;
         this.prompt = prompt;
+        this.policies = policies;
+        startedAt = context.now();
         prompted = context.plan().scorers().stream().filter(prompt::covers).toList();
     }
 
@@ -264,7 +275,8 @@ public final class RouteStage {
                         source,
                         now,
                         event.time(),
-                        (emitsResults ? tags : tags.withoutResults()).in(ranges.revisionAt(offset), List.of()),
+                        (emitsResults ? withPolicyTime(tags, record, now) : tags.withoutResults())
+                                .in(ranges.revisionAt(offset), List.of()),
                         event.cells());
                 if (prompted.isEmpty() || inbox || !emitsResults) {
                     outbox.add(Partitions.of(event, context.partitions()), message);
@@ -286,6 +298,24 @@ public final class RouteStage {
         }
 
         /**
+         * The API has given its events their time. A record that was in its topic before this stage began may have had a
+         * prompt decision just after it was written, so its repeat is decided as of then.
+         */
+        EventTags withPolicyTime(EventTags tags, SourceRecord record, long now) {
+            if (tags.isRecordedCall() || !tags.policyTime().isStart()) {
+                return tags;
+            }
+            PolicyTime time = policies.at(now);
+            long written = record.timestamp();
+            boolean mayRepeat =
+                    !inbox && !prompted.isEmpty() && written < startedAt && written > startedAt - LONGEST_HANDOVER;
+            return tags.asOf(
+                    mayRepeat && !time.isStart()
+                            ? new PolicyTime(Math.min(time.lastChange(), written), written)
+                            : time);
+        }
+
+        /**
          * Starts an event's prompt decisions. The result waits for them, and names those that failed in the message.
          */
         Supplier<RouteMessage> decide(Event event, RouteMessage.Event message) {
@@ -293,7 +323,8 @@ public final class RouteStage {
             for (ScorerPlan scorer : prompted) {
                 if (scorer.source().hasEventsOf(message.source())
                         && !message.source().isDelete(new Cells().moveTo(event.cells(), 0))) {
-                    decisions.put(scorer, prompt.decide(scorer, event, name, message.offset()));
+                    decisions.put(
+                            scorer, prompt.decide(scorer, event, message.tags().policyTime(), name, message.offset()));
                 }
             }
             return () -> {

@@ -86,10 +86,7 @@ final class ResultWriter {
                     : inputs.id;
             report(
                     new Ready(
-                            trigger,
-                            firing,
-                            inputs,
-                            new Candidate(id, firing.time(), Map.of(), false, false, new Object[0], Warnings.NONE)),
+                            trigger, firing, inputs, Candidate.plain(id, firing.time(), new Object[0], Warnings.NONE)),
                     failure.getMessage(),
                     false);
             return;
@@ -98,8 +95,16 @@ final class ResultWriter {
         Map<String, Object> keys = trigger.action() instanceof Action.Score score
                 ? score.scorer().keys().in(inputs.cells)
                 : Map.of();
-        Candidate event =
-                new Candidate(inputs.id, firing.time(), keys, firing.late(), inputs.timedOut, values, warnings);
+        Candidate event = new Candidate(
+                inputs.id,
+                firing.time(),
+                inputs.cells,
+                inputs.tags.policyTime(),
+                keys,
+                firing.late(),
+                inputs.timedOut,
+                values,
+                warnings);
         actions.get(trigger.index()).accept(new Ready(trigger, firing, inputs, event));
     }
 
@@ -226,7 +231,9 @@ final class ResultWriter {
         for (int i = 0; i < outcomes.size(); i++) {
             Ready ready = batch.get(i);
             if (outcomes.get(i) instanceof Outcome.Score score) {
-                byte[] json = score.toJson(out -> {});
+                byte[] json = score.toJson(out -> score.writeOtherInputs(out, live));
+                // A huge field must not cost an event its score.
+                json = json.length > LARGEST ? score.toJson(out -> {}) : json;
                 if (fits(ready, json.length)) {
                     byte[] key = String.valueOf(ready.event().id()).getBytes(UTF_8);
                     output.publishScore(scorer, key, json);
