@@ -23,6 +23,7 @@
     <module>input/file-import</module>
     <module>core/engine</module>
     <module>scoring</module>
+    <module>policy</module>
     <module>kafka/embedded-broker</module>
     <module>kafka/kafka-runtime</module>
     <module>offline</module>
