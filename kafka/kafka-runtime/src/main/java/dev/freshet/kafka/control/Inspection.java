@@ -111,6 +111,8 @@ public final class Inspection implements AutoCloseable {
                 .filter(topic -> shared.contains(topic)
                         || topic.startsWith(deployment.scoresForConnect(""))
                         || topic.startsWith(deployment.publishedForConnect(""))
+                        || topic.startsWith(deployment.labels(""))
+                        || topic.equals(deployment.policies())
                         || topic.equals(deployment.models())
                         || topic.equals(deployment.control())
                         || (topic.matches(".*-(changelog|repartition)")

@@ -1,6 +1,8 @@
 package dev.freshet.kafka.index;
 
 import dev.freshet.error.RequestException;
+import dev.freshet.store.state.Entry;
+import dev.freshet.store.state.OrderedReader;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import java.io.IOException;
@@ -8,8 +10,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -20,6 +24,8 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiPredicate;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
 import org.rocksdb.CompressionType;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.Options;
@@ -34,7 +40,7 @@ import org.rocksdb.WriteOptions;
 /**
  * Sorted keys on the local disk, with marks that say how far they have come. It has no log: after a crash it is as it was at some earlier write, marks included, and the topics give the rest. One thread writes, and any may read.
  */
-public final class IndexStore implements AutoCloseable {
+public final class IndexStore implements OrderedReader, AutoCloseable {
     private static final byte[] MARKS = {0};
     private static final long WRITE_BUFFER = 16 << 20;
 
@@ -50,6 +56,12 @@ public final class IndexStore implements AutoCloseable {
             byKey.put(key, Optional.empty());
         }
 
+        /** A key's value once these are written to a store. */
+        public byte @Nullable [] over(IndexStore store, byte[] key) {
+            Optional<byte[]> changed = byKey.get(key);
+            return changed != null ? changed.orElse(null) : store.get(key);
+        }
+
         public boolean isEmpty() {
             return byKey.isEmpty();
         }
@@ -61,6 +73,7 @@ public final class IndexStore implements AutoCloseable {
 
     private final Path folder;
     private final Options options;
+    private final @Nullable BloomFilter filter;
     private final WriteOptions unlogged;
     private final RocksDB db;
     private final ReadWriteLock open = new ReentrantReadWriteLock();
@@ -68,7 +81,13 @@ public final class IndexStore implements AutoCloseable {
 
     /** Opens or makes it. Keys must not start with a zero. */
     public IndexStore(Path folder) {
+        this(folder, false);
+    }
+
+    /** The same, with {@code filtered} for one that is often asked for keys that it lacks. */
+    public IndexStore(Path folder, boolean filtered) {
         RocksDB.loadLibrary();
+        filter = filtered ? new BloomFilter() : null;
         this.folder = folder;
         options = new Options()
                 .setCreateIfMissing(true)
@@ -79,6 +98,9 @@ public final class IndexStore implements AutoCloseable {
                 .setAllowFAllocate(false)
                 // Otherwise an erased value could stay in a quiet file for ever.
                 .setPeriodicCompactionSeconds(Duration.ofDays(1).toSeconds());
+        if (filter != null) {
+            options.setTableFormatConfig(new BlockBasedTableConfig().setFilterPolicy(filter));
+        }
         try {
             Files.createDirectories(folder);
             db = RocksDB.open(options, folder.toString());
@@ -127,33 +149,48 @@ public final class IndexStore implements AutoCloseable {
         });
     }
 
+    @Override
     public byte @Nullable [] get(byte[] key) {
         return this.<byte @Nullable []>use(() -> db.get(key));
     }
 
     /** Gives what follows a prefix in each key that has it, with the value, in order and while the receiver wants more. */
     public void scan(byte[] prefix, BiPredicate<byte[], byte[]> receiver) {
-        scan(prefix, null, receiver);
+        scan(prefix, after(prefix), false, without(prefix, receiver));
     }
 
-    /** The same from the greatest down, for those whose rest is below a bound. */
+    @Override
+    public List<Entry> scan(byte[] from, byte[] to, int limit) {
+        List<Entry> found = new ArrayList<>();
+        scan(
+                from,
+                join(to, new byte[1]),
+                false,
+                (key, value) -> found.add(new Entry(key, value)) && found.size() < limit);
+        return found;
+    }
+
+    /** As with a prefix, from the greatest down, for those whose rest is below a bound. */
     public void scanBack(byte[] prefix, byte[] below, BiPredicate<byte[], byte[]> receiver) {
-        scan(prefix, below, receiver);
+        scan(prefix, join(prefix, below), true, without(prefix, receiver));
     }
 
-    private void scan(byte[] prefix, byte @Nullable [] below, BiPredicate<byte[], byte[]> receiver) {
+    private static BiPredicate<byte[], byte[]> without(byte[] prefix, BiPredicate<byte[], byte[]> receiver) {
+        return (key, value) -> receiver.test(Arrays.copyOfRange(key, prefix.length, key.length), value);
+    }
+
+    private void scan(byte[] from, byte[] below, boolean back, BiPredicate<byte[], byte[]> receiver) {
         use(() -> {
             // With bounds, RocksDB reads no block of other keys, nor walks through their tombstones.
-            try (Slice first = new Slice(prefix);
-                    Slice end = new Slice(below == null ? after(prefix) : join(prefix, below));
+            try (Slice first = new Slice(from);
+                    Slice end = new Slice(below);
                     ReadOptions bounds =
                             new ReadOptions().setIterateLowerBound(first).setIterateUpperBound(end);
                     RocksIterator entries = db.newIterator(bounds)) {
-                Runnable start = below == null ? entries::seekToFirst : entries::seekToLast;
-                Runnable step = below == null ? entries::next : entries::prev;
+                Runnable start = back ? entries::seekToLast : entries::seekToFirst;
+                Runnable step = back ? entries::prev : entries::next;
                 for (start.run(); entries.isValid(); step.run()) {
-                    byte[] key = entries.key();
-                    if (!receiver.test(Arrays.copyOfRange(key, prefix.length, key.length), entries.value())) {
+                    if (!receiver.test(entries.key(), entries.value())) {
                         break;
                     }
                 }
@@ -228,6 +265,7 @@ public final class IndexStore implements AutoCloseable {
             db.close();
             unlogged.close();
             options.close();
+            Optional.ofNullable(filter).ifPresent(BloomFilter::close);
         } finally {
             open.writeLock().unlock();
         }

@@ -64,6 +64,7 @@ public final class TopicFollower implements AutoCloseable {
     private final Thread thread;
     private volatile long caughtUpAt;
     private volatile long remaining;
+    private volatile long wantedAt;
     private volatile boolean closed;
     private boolean failing;
 
@@ -79,6 +80,16 @@ public final class TopicFollower implements AutoCloseable {
 
     public Lag lag() {
         return new Lag(caughtUpAt == 0 ? null : System.currentTimeMillis() - caughtUpAt, remaining);
+    }
+
+    /** Waits a while for the index to have all that its topics hold now, and tells whether it has. */
+    public boolean awaitCaughtUp(Duration timeout) {
+        long now = System.currentTimeMillis() + 1;
+        wantedAt = now;
+        while (caughtUpAt < now && System.currentTimeMillis() - now < timeout.toMillis() && !closed) {
+            LockSupport.parkNanos(PACE.toNanos() / 10);
+        }
+        return caughtUpAt >= now;
     }
 
     /** A failure here must not stop the deciding of payments. The lag shows it. */
@@ -144,7 +155,8 @@ public final class TopicFollower implements AutoCloseable {
         long probedAt = 0;
         Map<TopicPartition, Long> ends = Map.of();
         while (!closed) {
-            if (System.currentTimeMillis() - probedAt >= PROBE_MILLIS && caughtUpAt >= probedAt) {
+            if ((System.currentTimeMillis() - probedAt >= PROBE_MILLIS || wantedAt > probedAt)
+                    && caughtUpAt >= probedAt) {
                 probedAt = System.currentTimeMillis();
                 // These ends lie past open transactions too, since committed records can be behind one.
                 ends = offsets(consumer, OffsetSpec.latest());

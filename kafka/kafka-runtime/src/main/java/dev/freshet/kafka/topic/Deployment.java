@@ -115,6 +115,16 @@ public record Deployment(
         return name + "-models";
     }
 
+    /** The topic of the changes to policies and lists. */
+    public String policies() {
+        return name + "-policies";
+    }
+
+    /** The topic of a scorer's labels, which users may write too. */
+    public String labels(String scorer) {
+        return name + "-labels-" + scorer;
+    }
+
     /** The topics that all versions of a plan write to. */
     public List<String> sharedTopics(Plan plan) {
         return Stream.of(

@@ -90,6 +90,12 @@ public record OwnTopic(
         }
         topics.add(new OwnTopic(deployment.deadLetters(), partitions, false, UNCOMPACTED, KEPT_FOR_EVER));
         topics.add(new OwnTopic(deployment.models(), 1, false, KEPT_FOR_EVER, Map.of()));
+        // The one partition of each settles the order of changes and corrections.
+        topics.add(new OwnTopic(deployment.policies(), 1, true, KEPT_FOR_EVER, Map.of()));
+        plan.scorers().stream()
+                .filter(ScorerPlan::hasEvents)
+                .forEach(scorer -> topics.add(
+                        new OwnTopic(deployment.labels(scorer.name()), 1, false, UNCOMPACTED, KEPT_FOR_EVER)));
         // Used records are purged by whole segments.
         Map<String, String> purged = Map.of(SEGMENT_BYTES_CONFIG, String.valueOf(50 << 20));
         topics.add(new OwnTopic(deployment.progress(), 1, false, KEPT_FOR_EVER, purged));

@@ -49,6 +49,7 @@ public final class TopicSetup {
                                     deployment.control(),
                                     deployment.deadLetters(),
                                     deployment.progress(),
+                                    deployment.policies(),
                                     deployment.models())
                             .contains(topic)) {
                 throw new StartupException("the topic '" + topic
