@@ -24,6 +24,8 @@ import dev.freshet.serving.calls.PromptDecisions;
 import dev.freshet.serving.calls.Recorder;
 import dev.freshet.serving.calls.Rollout;
 import dev.freshet.serving.cluster.Cluster;
+import dev.freshet.serving.desk.Desk;
+import dev.freshet.serving.desk.PolicyLog;
 import dev.freshet.serving.grpc.GrpcApi;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.http.HttpApi;
@@ -50,6 +52,7 @@ public final class Instance implements AutoCloseable {
     private final StreamsRuntime runtime;
     private final Calls calls;
     private final Changes changes;
+    private final Desk desk;
     private final Monitor monitor;
     private final HttpApi http;
     private final GrpcApi grpc;
@@ -88,6 +91,8 @@ public final class Instance implements AutoCloseable {
             Optional.ofNullable(settings.protection().tls()).ifPresent(tls -> tls.checkNames(address));
             Rollout rollout = new Rollout(models, settings.timing());
             closers.push(rollout::close);
+            PolicyLog policies = new PolicyLog();
+            closers.push(policies::close);
             runtime = StreamsRuntime.start(
                     plan,
                     models,
@@ -97,10 +102,13 @@ public final class Instance implements AutoCloseable {
                     address,
                     registration -> {
                         prompt.requireTopics(plan, registration.deployment());
+                        policies.start(registration, models);
                         rollout.start(registration, files);
                     });
             closers.push(runtime::close);
             closers.push(rollout::close);
+
+            var unused = policies.failure().thenAccept(runtime.failure()::complete);
 
             Cluster cluster = new Cluster(runtime, address, settings.protection(), settings.timing());
             closers.push(cluster::close);
@@ -111,8 +119,12 @@ public final class Instance implements AutoCloseable {
             closers.push(recorder::close);
             calls = new Calls(runtime, deployment, cluster, online, recorder, meters, admission);
             Indexes indexes = new Indexes(
-                    runtime, cluster.peers(), runtimeSettings.tuning().index());
+                    runtime,
+                    cluster.peers(),
+                    policies.history(),
+                    runtimeSettings.tuning().index());
             closers.push(indexes::close);
+            desk = Desk.of(runtime, policies, rollout, indexes);
             monitor = new Monitor(runtime, calls, indexes, meters, admission);
             closers.push(monitor::close);
             changes = new Changes(runtime, cluster, rollout);
@@ -121,13 +133,14 @@ public final class Instance implements AutoCloseable {
                     calls,
                     cluster.relay(),
                     changes,
+                    desk,
                     new DeadLetters(runtime),
                     new DeadLetterReplay(runtime, cluster),
                     monitor,
                     admission,
                     settings);
             closers.push(http::close);
-            grpc.serve(calls, monitor);
+            grpc.serve(calls, desk, monitor);
             // Calls under way are finished while the runtime still runs.
             closers.push(grpc::close);
             closers.push(cluster::drain);
@@ -175,6 +188,10 @@ public final class Instance implements AutoCloseable {
 
     public Changes changes() {
         return changes;
+    }
+
+    public Desk desk() {
+        return desk;
     }
 
     public Monitor monitor() {

@@ -47,9 +47,10 @@ class ArchitectureTest {
     files      | files planner decoding definition error store
     engine     | engine planner decoding definition error store
     scoring    | scoring engine planner definition error store
-    kafka      | kafka engine planner decoding definition error store
-    offline    | offline files kafka engine planner decoding definition error store
-    serving    | serving v1 kafka scoring engine formats planner decoding api definition error store
+                policy     | policy engine planner decoding definition error store
+            kafka      | kafka engine planner decoding definition error store
+    offline    | offline files kafka policy engine planner decoding definition error store
+    serving    | serving v1 kafka policy scoring engine formats planner decoding api definition error store
     testkit    | testkit kafka scoring engine formats planner decoding api definition error store
     client     | client v1
     embedded   | embedded client serving kafka formats api error
@@ -76,7 +77,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(
-                        packagesOf("store error definition api decoding planner formats files engine scoring"))
+                        packagesOf("store error definition api decoding planner formats files engine scoring policy"))
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.kafka..", "org.rocksdb..")
@@ -162,7 +163,7 @@ class ArchitectureTest {
         assertThat(signatures)
                 .noneMatch(
                         line -> line.matches(
-                                ".*\\b(store|error|definition|decoding|planner|formats|files|engine|scoring|kafka(?!\\.(streams|clients|common))|offline|serving)\\..*"));
+                                ".*\\b(store|error|definition|decoding|planner|formats|files|engine|scoring|policy|kafka(?!\\.(streams|clients|common))|offline|serving)\\..*"));
         assertThat(signatures)
                 .as("target/public-api.txt")
                 .containsExactlyInAnyOrderElementsOf(Files.readAllLines(Path.of("src/test/fixtures/public-api.txt")));

@@ -33,6 +33,15 @@ record Http(HttpClient client, String url) {
                 HttpResponse.BodyHandlers.ofString());
     }
 
+    HttpResponse<String> send(String method, String path, String body, String... headers)
+            throws IOException, InterruptedException {
+        return client.send(
+                request(path, headers)
+                        .method(method, HttpRequest.BodyPublishers.ofString(body))
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+    }
+
     CompletableFuture<HttpResponse<String>> start(String path, byte[] body) {
         return client.sendAsync(
                 request(path).POST(HttpRequest.BodyPublishers.ofByteArray(body)).build(),

@@ -61,9 +61,16 @@ import org.junit.jupiter.api.io.TempDir;
 class SecurityTest {
     private static final String PASSWORD = "kafka-password-of-freshet";
     private static final Map<String, String> TOKENS = Map.of(
-            "read", "reader-0123456789abcdef", "write", "writer-0123456789abcdef", "admin", "admin-0123456789abcdef");
+            "read",
+            "reader-0123456789abcdef",
+            "write",
+            "writer-0123456789abcdef",
+            "policy",
+            "analyst-0123456789abcdef",
+            "admin",
+            "admin-0123456789abcdef");
     private static final String TOKEN_LINES = TOKENS.entrySet().stream()
-            .map(token -> token.getKey() + " " + token.getValue())
+            .map(token -> token.getKey() + " " + token.getValue() + " the " + token.getKey() + " desk")
             .collect(Collectors.joining("\n"));
     private static final String PAYMENT =
             "{\"id\": \"p%d\", \"at\": \"2024-05-01T12:00:00Z\", \"card_id\": %<d, \"terminal_id\": 1, \"amount\": 5}";
@@ -73,9 +80,12 @@ class SecurityTest {
             "none",
                     "GET /health|GET /health/live|GET /health/ready|GET /console/assets/{file}|grpc.health.v1.Health/Check|grpc.health.v1.Health/Watch|grpc.health.v1.Health/List",
             "read",
-                    "GET /|GET /metrics|GET /openapi.json|GET /v1/status|GET /v1/versions|GET /v1/models/{scorer}|GET /v1/drift/{scorer}|GET /v1/dead-letters|GET /v1/scores/{scorer}|GET /v1/decisions/{scorer}|GET /v1/published/{name}|POST /v1/features|POST /v1/score/{scorer}|POST /v1/rank/{scorer}|POST /get-online-features|GET /console/overview|GET /console/catalog|GET /console/dead-letters|GET /console/sample/{scorer}|GET /v1/scores/{scorer}/search|POST /console/entity|freshet.v1.Freshet/ReadFeatures|freshet.v1.Freshet/Score|freshet.v1.Freshet/Rank|freshet.v1.Freshet/GetStatus|freshet.v1.Freshet/GetRouting|feast.serving.ServingService/GetOnlineFeatures|feast.serving.ServingService/GetFeastServingInfo|grpc.reflection.v1.ServerReflection/ServerReflectionInfo|grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                    "GET /v1/policies/{scorer}|GET /v1/policies/{scorer}/history|GET /v1/lists|GET /v1/lists/{list}|GET /v1/lists/{list}/{value}|GET /v1/quality/{scorer}|POST /v1/backtests/{scorer}|GET /v1/scores/{scorer}/explain|freshet.v1.Policies/GetPolicy|freshet.v1.Policies/GetQuality|freshet.v1.Policies/Backtest|GET /|GET /metrics|GET /openapi.json|GET /v1/status|GET /v1/versions|GET /v1/models/{scorer}|GET /v1/drift/{scorer}|GET /v1/dead-letters|GET /v1/scores/{scorer}|GET /v1/decisions/{scorer}|GET /v1/published/{name}|POST /v1/features|POST /v1/score/{scorer}|POST /v1/rank/{scorer}|POST /get-online-features|GET /console/overview|GET /console/catalog|GET /console/dead-letters|GET /console/sample/{scorer}|GET /v1/scores/{scorer}/search|POST /console/entity|freshet.v1.Freshet/ReadFeatures|freshet.v1.Freshet/Score|freshet.v1.Freshet/Rank|freshet.v1.Freshet/GetStatus|freshet.v1.Freshet/GetRouting|feast.serving.ServingService/GetOnlineFeatures|feast.serving.ServingService/GetFeastServingInfo|grpc.reflection.v1.ServerReflection/ServerReflectionInfo|grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
             "write",
                     "POST /v1/events/{source}|POST /push|POST /write-to-online-store|GET /internal/sources/{source}|GET /internal/sources/{source}/overlap|GET /internal/sources/{source}/keys|GET /internal/sources/{source}/reads-known-at|GET /internal/sources/{source}/known-later|GET /internal/sources/{source}/kind|GET /internal/horizons|GET /internal/loads/{load}/letters|POST /internal/loads/{load}|POST /internal/refusals|POST /internal/wait|freshet.v1.Freshet/AppendEvents",
+            "policy",
+                    "PUT /v1/policies/{scorer}|POST /v1/policies/{scorer}/rollback|POST /v1/policies/{scorer}/rollout|POST /v1/lists/{list}|PUT /v1/lists/{list}/{value}|DELETE /v1/lists/{list}/{value}|freshet.v1.Policies/SetPolicy|freshet.v1.Policies/ChangeList",
+            "write or policy", "POST /v1/labels/{scorer}|GET /internal/ids/{scorer}|freshet.v1.Policies/AppendLabels",
             "admin",
                     "POST /v1/cut-over|POST /v1/erase/{entity}|POST /v1/dead-letters/replay|POST /v1/drift/{scorer}/reference|POST /v1/drift/{scorer}/reference/undo|POST /v1/models/{scorer}/live|POST /v1/models/{scorer}/shadow|POST /v1/models/{scorer}/promote|POST /v1/models/{scorer}/end-shadow|POST /v1/models/{scorer}/rollback|freshet.internal.Peer/Fetch|freshet.internal.Peer/Remember|freshet.internal.Peer/RegisterCalls|freshet.internal.Peer/CheckBarrier|freshet.internal.Peer/GetMember|freshet.internal.Peer/GetHorizons|freshet.internal.Peer/GetStats|freshet.internal.Peer/GetEvents|freshet.internal.Peer/SearchDecisions|freshet.internal.Peer/AnswerHttp");
 
@@ -167,11 +177,11 @@ class SecurityTest {
                         .filter(right -> List.of(NEEDED.get(right).split("\\|")).contains(route))
                         .findAny()
                         .orElseThrow(() -> new AssertionError("no right is listed for " + route));
-                for (String held : List.of("nothing", "unknown", "read", "write", "admin")) {
+                for (String held : List.of("nothing", "unknown", "read", "write", "policy", "admin")) {
                     String header = held.equals("nothing")
                             ? ""
                             : "Bearer " + TOKENS.getOrDefault(held, TOKENS.get("admin") + "x");
-                    int expected = needed.equals("none") || held.equals("admin") || held.equals(needed)
+                    int expected = needed.equals("none") || held.equals("admin") || needed.contains(held)
                             ? 0
                             : TOKENS.containsKey(held) ? 403 : 401;
                     assertThat(route.contains(" ") ? refusalOf(route, header) : refusalOf(channel, route, header))
@@ -182,6 +192,15 @@ class SecurityTest {
         } finally {
             channel.shutdownNow();
         }
+    }
+
+    @Test
+    void aChangeNamesTheHolderOfItsToken() throws Exception {
+        Http.jsonOf(http.send("PUT", "/v1/lists/cards/7", "{\"by\": \"Ana\"}", as("policy")));
+        assertThat(Http.jsonOf(http.get("/v1/lists/cards/7", as("read")))
+                        .at("/history/0/by")
+                        .asText())
+                .isEqualTo("the policy desk, for Ana");
     }
 
     @Test
@@ -266,7 +285,10 @@ class SecurityTest {
     private static int refusalOf(String route, String header) throws Exception {
         String path = route.substring(route.indexOf(' ') + 1).replaceAll("\\{\\w+}", "unknown");
         String[] headers = header.isEmpty() ? new String[0] : new String[] {"Authorization", header};
-        int status = (route.startsWith("GET") ? http.get(path, headers) : http.post(path, "{}", headers)).statusCode();
+        int status = (route.startsWith("GET")
+                        ? http.get(path, headers)
+                        : http.send(route.substring(0, route.indexOf(' ')), path, "{}", headers))
+                .statusCode();
         return status == 401 || status == 403 ? status : 0;
     }
 

@@ -159,11 +159,15 @@ final class RunningInstance implements BeforeAllCallback {
     }
 
     static Answer post(Instance to, String path, byte[] body) throws Exception {
+        return send(to, "POST", path, body);
+    }
+
+    static Answer send(Instance to, String method, String path, byte[] body) throws Exception {
         // The content type that curl -d sends.
         HttpResponse<String> response = HTTP.send(
                 request(to, path)
                         .header("Content-Type", "application/x-www-form-urlencoded")
-                        .POST(HttpRequest.BodyPublishers.ofByteArray(body))
+                        .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
                         .build(),
                 HttpResponse.BodyHandlers.ofString());
         return new Answer(

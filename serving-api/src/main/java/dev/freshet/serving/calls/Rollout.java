@@ -7,6 +7,7 @@ import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.ModelRegistry.Action;
 import dev.freshet.engine.control.ModelRegistry.Choice;
 import dev.freshet.engine.control.ModelRegistry.Stored;
+import dev.freshet.engine.decision.Model;
 import dev.freshet.engine.decision.Models;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
@@ -15,6 +16,7 @@ import dev.freshet.kafka.control.ModelTopic;
 import dev.freshet.kafka.control.Registration;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.StoredIds;
+import dev.freshet.policy.rules.PolicyDocument;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.settings.ServingTiming;
 import java.util.Collection;
@@ -213,6 +215,33 @@ public final class Rollout implements AutoCloseable {
                 modelTopic.put(scorer.name(), file.name(), file.content()).version());
     }
 
+    /** The model that a user means by its whole name, its file's, or its number as in {@code v2}. The newest goes first. */
+    public Stored find(ScorerPlan scorer, String name) {
+        registration.control().catchUp();
+        return allOf(scorer).stream()
+                .filter(model -> PolicyDocument.names(name, model.name()) || name.equals("v" + model.version()))
+                .reduce((older, newer) -> newer)
+                .orElseThrow(() -> RequestException.badInput(Messages.unknown(
+                        "model", name, allOf(scorer).stream().map(Stored::name).toList())));
+    }
+
+    /** Loads a stored model for the caller alone, who closes it. */
+    public Model open(ScorerPlan scorer, Stored model) {
+        try {
+            return ModelFiles.loadStored(
+                    scorer, new ModelFiles.Onnx(model.file().file(), modelTopic.get(model)));
+        } catch (StartupException misfit) {
+            throw RequestException.badInput(
+                    "scorer '" + scorer.name() + "' cannot use the model " + model.name() + ": " + misfit.getMessage());
+        }
+    }
+
+    /** The shadow that a policy can give a share to. */
+    public @Nullable Stored shadowToRollOut(ScorerPlan scorer) {
+        registration.control().catchUp();
+        return choiceOf(deciding(scorer)).shadow();
+    }
+
     /** Makes the shadow model live. */
     public void promote(ScorerPlan scorer) {
         choose(scorer, Action.DEPLOY, shadowOf(scorer).version());
@@ -297,13 +326,9 @@ public final class Rollout implements AutoCloseable {
                 .findAny()
                 .orElseGet(() -> {
                     try {
-                        return new Models.Named(
-                                model.name(),
-                                ModelFiles.loadStored(
-                                        scorer, new ModelFiles.Onnx(model.file().file(), modelTopic.get(model))));
-                    } catch (StartupException misfit) {
-                        throw new StartupException("scorer '" + scorer.name() + "' cannot use the model " + model.name()
-                                + ": " + misfit.getMessage());
+                        return new Models.Named(model.name(), open(scorer, model));
+                    } catch (RequestException misfit) {
+                        throw new StartupException(misfit.getMessage());
                     }
                 });
     }

@@ -3,6 +3,7 @@ package dev.freshet.serving.grpc;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.error.RequestException;
+import dev.freshet.serving.desk.Author;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Right;
 import dev.freshet.serving.guard.Tokens;
@@ -26,17 +27,23 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
     private static final int HEAP_FOR_A_BYTE = 16;
 
     /** By service or method. Any other needs an admin's token. */
-    private static final Map<String, Right> NEEDED = Map.of(
-            "grpc.health.v1.Health", Right.NONE,
-            "grpc.reflection.v1.ServerReflection", Right.READ,
-            "grpc.reflection.v1alpha.ServerReflection", Right.READ,
-            "feast.serving.ServingService", Right.READ,
-            "freshet.v1.Freshet/ReadFeatures", Right.READ,
-            "freshet.v1.Freshet/Score", Right.READ,
-            "freshet.v1.Freshet/Rank", Right.READ,
-            "freshet.v1.Freshet/GetStatus", Right.READ,
-            "freshet.v1.Freshet/GetRouting", Right.READ,
-            "freshet.v1.Freshet/AppendEvents", Right.WRITE);
+    private static final Map<String, Right> NEEDED = Map.ofEntries(
+            Map.entry("grpc.health.v1.Health", Right.NONE),
+            Map.entry("grpc.reflection.v1.ServerReflection", Right.READ),
+            Map.entry("grpc.reflection.v1alpha.ServerReflection", Right.READ),
+            Map.entry("feast.serving.ServingService", Right.READ),
+            Map.entry("freshet.v1.Freshet/ReadFeatures", Right.READ),
+            Map.entry("freshet.v1.Freshet/Score", Right.READ),
+            Map.entry("freshet.v1.Freshet/Rank", Right.READ),
+            Map.entry("freshet.v1.Freshet/GetStatus", Right.READ),
+            Map.entry("freshet.v1.Freshet/GetRouting", Right.READ),
+            Map.entry("freshet.v1.Freshet/AppendEvents", Right.WRITE),
+            Map.entry("freshet.v1.Policies/GetPolicy", Right.READ),
+            Map.entry("freshet.v1.Policies/GetQuality", Right.READ),
+            Map.entry("freshet.v1.Policies/Backtest", Right.READ),
+            Map.entry("freshet.v1.Policies/SetPolicy", Right.POLICY),
+            Map.entry("freshet.v1.Policies/ChangeList", Right.POLICY),
+            Map.entry("freshet.v1.Policies/AppendLabels", Right.LABEL));
 
     /** A call as it comes in. All but its end happens on its connection's thread. */
     private final class Arrival extends ServerStreamTracer {
@@ -46,6 +53,9 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
         ServerCall<?, ?> call;
 
         boolean refused;
+
+        @Nullable
+        String holder;
 
         @Override
         public Context filterContext(Context context) {
@@ -94,6 +104,11 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
         return requireNonNull(ARRIVAL.get()).makeRoomFor(bytes);
     }
 
+    /** That of the current call. */
+    static Author author() {
+        return new Author(requireNonNull(ARRIVAL.get()).holder);
+    }
+
     /** Ends the current call. */
     static void refuse(RequestException why) {
         requireNonNull(ARRIVAL.get()).check(() -> {
@@ -115,7 +130,7 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
         Right needed = NEEDED.getOrDefault(
                 call.getMethodDescriptor().getFullMethodName(),
                 NEEDED.getOrDefault(call.getMethodDescriptor().getServiceName(), Right.ADMIN));
-        if (!arrival.check(() -> tokens.require(needed, header))) {
+        if (!arrival.check(() -> arrival.holder = tokens.require(needed, header))) {
             return new ServerCall.Listener<>() {};
         }
         return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {

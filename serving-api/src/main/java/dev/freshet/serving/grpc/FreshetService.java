@@ -8,6 +8,7 @@ import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.ReadOptions;
 import dev.freshet.serving.calls.ReadRequest;
 import dev.freshet.serving.cluster.Router;
+import dev.freshet.serving.desk.Explanations;
 import dev.freshet.v1.AppendEventsRequest;
 import dev.freshet.v1.AppendEventsResponse;
 import dev.freshet.v1.FreshetGrpc;
@@ -27,6 +28,7 @@ import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -45,12 +47,14 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     private static final long QUICK_NANOS = 500_000;
 
     private final Supplier<Calls> calls;
+    private final Supplier<Explanations> explanations;
     private final Workers workers;
 
     /** By scorer, a moving average of how long its calls take. */
     private final Map<String, Long> scoringNanos = new ConcurrentHashMap<>();
 
-    FreshetService(Supplier<Calls> calls, Workers workers) {
+    FreshetService(Supplier<Calls> calls, Supplier<Explanations> explanations, Workers workers) {
+        this.explanations = explanations;
         this.calls = calls;
         this.workers = workers;
     }
@@ -80,7 +84,10 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
 
     @Override
     public void score(ScoreRequest request, StreamObserver<ScoreResponse> caller) {
-        if (request.getRecord()) {
+        if (request.getExplain() || request.hasBaseline()) {
+            respond(false, caller, mayWait -> explained(request));
+            return;
+        } else if (request.getRecord()) {
             workers.startWithoutThread(
                     caller,
                     () -> calls.get()
@@ -106,6 +113,24 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
             }
             return Translation.toMessage(scored);
         });
+    }
+
+    private ScoreResponse explained(ScoreRequest request) {
+        var explaining = explanations.get().forCall(request.getScorer(), Translation.toJson(request.getBaseline()));
+        byte[] event = Translation.toJson(request.getEvent());
+        Calls.Scored scored;
+        try {
+            scored = request.getRecord()
+                    ? calls.get()
+                            .scoreAndRecord(request.getScorer(), event, optionsOf(request, true))
+                            .join()
+                    : calls.get().score(request.getScorer(), event, optionsOf(request, true));
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof RequestException refused ? refused : failure;
+        }
+        return Translation.toMessage(scored).toBuilder()
+                .setExplanation(Translation.toMessage(explaining.apply(scored.score())))
+                .build();
     }
 
     private static ReadOptions optionsOf(ScoreRequest request, boolean mayWait) {
@@ -215,7 +240,7 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
         return Status.INTERNAL;
     }
 
-    private static @Nullable String orNull(String text) {
+    static @Nullable String orNull(String text) {
         return text.isEmpty() ? null : text;
     }
 }

@@ -6,6 +6,7 @@ import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.cluster.PeerService;
 import dev.freshet.serving.cluster.Relay;
+import dev.freshet.serving.desk.Desk;
 import dev.freshet.serving.feast.proto.ServingServiceGrpc;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Protection;
@@ -46,6 +47,7 @@ public final class GrpcApi implements AutoCloseable {
     private final Server server;
     private final ServingTiming timing;
     private volatile @Nullable Calls calls;
+    private volatile @Nullable Desk desk;
     private volatile @Nullable Monitor monitor;
 
     /** Starts listening. Calls are told to try again until {@link #serve}. */
@@ -74,6 +76,7 @@ public final class GrpcApi implements AutoCloseable {
                             new PeerService(() -> calls().cluster(), () -> requireNonNull(monitor), peerWorkers::start)
                                     .definition())
                     .addService(ServerInterceptors.intercept(new FeastService(this::calls, workers), relaying))
+                    .addService(new PoliciesService(this::desk, workers))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())
@@ -85,7 +88,8 @@ public final class GrpcApi implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until the server closes.
-    public void serve(Calls started, Monitor monitor) {
+    public void serve(Calls started, Desk desk, Monitor monitor) {
+        this.desk = desk;
         this.monitor = monitor;
         calls = started;
         healthPoll.scheduleWithFixedDelay(
@@ -98,6 +102,11 @@ public final class GrpcApi implements AutoCloseable {
             throw RequestException.tryAgain("this instance is starting; try again");
         }
         return started;
+    }
+
+    private Desk desk() {
+        var unusedButStarted = calls();
+        return requireNonNull(desk);
     }
 
     private @Nullable Relay relay() {
@@ -116,7 +125,7 @@ public final class GrpcApi implements AutoCloseable {
 
     /** Freshet's own service, without its guard. */
     public BindableService service() {
-        return new FreshetService(this::calls, workers);
+        return new FreshetService(this::calls, () -> desk().explanations(), workers);
     }
 
     /** The full name of every method. */

@@ -8,8 +8,10 @@ import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
+import dev.freshet.policy.reasons.Contributions;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.cluster.ClusterStatus;
+import dev.freshet.serving.desk.Explanation;
 import dev.freshet.v1.Fields;
 import dev.freshet.v1.GetStatusResponse;
 import dev.freshet.v1.InstanceStatus;
@@ -24,6 +26,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -181,6 +184,20 @@ final class Translation {
         return message.build();
     }
 
+    static ScoreResponse.Explanation toMessage(Explanation explanation) {
+        ScoreResponse.Explanation.Builder message = ScoreResponse.Explanation.newBuilder();
+        Contributions parts = explanation.parts();
+        return parts == null
+                ? message.setUnexplained(explanation.remark()).build()
+                : message.setBaseline(parts.baseline())
+                        .addAllContributions(
+                                Arrays.stream(parts.parts()).boxed().toList())
+                        .addAllBaselineValues(toValues(explanation.baseline()))
+                        .setBaselineOrigin(explanation.remark())
+                        .setError(parts.standardError())
+                        .build();
+    }
+
     static ScoreResponse toMessage(Calls.Scored scored) {
         Outcome.Score score = scored.score();
         ScoreResponse.Builder response = ScoreResponse.newBuilder();
@@ -190,6 +207,11 @@ final class Translation {
                 .setEventTime(toTimestamp(Instant.ofEpochMilli(score.event().time())))
                 .setFallback(score.fallback())
                 .addAllReasons(score.reasons())
+                .setPolicy(score.ruling().policy())
+                .addAllRules(score.ruling().rules())
+                .addAllShadowRules(score.ruling().shadowRules())
+                .addAllUndecidedRules(score.ruling().undecidedRules())
+                .setRollout(score.ruling().rollout())
                 .setStale(scored.features().stale())
                 .setDecision(Objects.requireNonNullElse(score.decision(), ""))
                 .setModel(score.model())

@@ -6,6 +6,10 @@ public enum Right {
     NONE,
     READ,
     WRITE,
+    /** Changes policies and lists. */
+    POLICY,
+    /** No token is given it: it comes with either of the two before. */
+    LABEL,
     /** All others too. */
     ADMIN
 }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -22,12 +23,12 @@ public final class Tokens {
     public static final Tokens NONE = new Tokens(List.of());
 
     private static final String SCHEME = "Bearer ";
-    private static final Pattern LINE =
-            Pattern.compile("((?:read|write|admin)(?:,(?:read|write|admin))*)\\s+([\\w.~+/=-]{16,})");
+    private static final Pattern LINE = Pattern.compile(
+            "((?:(?:read|write|policy|admin),)*(?:read|write|policy|admin))\\s+([\\w.~+/=-]{16,})(?:\\s+(\\P{Cntrl}{1,100}))?");
     private static final Set<Right> ALL = EnumSet.allOf(Right.class);
 
     @SuppressWarnings("ArrayRecordComponent") // Never changed, and never printed.
-    private record Grant(byte[] token, Set<Right> rights) {}
+    private record Grant(byte[] token, Set<Right> rights, String holder) {}
 
     private final List<Grant> grants;
 
@@ -46,11 +47,13 @@ public final class Tokens {
                         .splitAsStream(line.group(1).toUpperCase(Locale.ROOT))
                         .map(Right::valueOf)
                         .collect(Collectors.toSet());
-                grants.add(new Grant(line.group(2).getBytes(UTF_8), rights.contains(Right.ADMIN) ? ALL : rights));
+                String holder = Objects.requireNonNullElse(line.group(3), "the token of line " + (index + 1));
+                grants.add(
+                        new Grant(line.group(2).getBytes(UTF_8), rights.contains(Right.ADMIN) ? ALL : rights, holder));
             } else if (!lines.get(index).isEmpty() && !lines.get(index).startsWith("#")) {
                 throw new StartupException(
                         "line " + (index + 1) + " of " + origin
-                                + " must be rights (read, write or admin, joined by commas), a space, and a token of 16 or more letters, digits and -._~+/=");
+                                + " must be rights (read, write, policy or admin, joined by commas), a space, a token of 16 or more letters, digits and -._~+/=, and optionally its holder's name");
             }
         }
         if (grants.stream().noneMatch(grant -> grant.rights().contains(Right.ADMIN))) {
@@ -63,10 +66,14 @@ public final class Tokens {
         return grants.isEmpty();
     }
 
-    /** Refuses a caller whose {@code Authorization} header does not carry a right. */
-    public void require(Right needed, @Nullable String header) {
+    /**
+     * Refuses a caller whose {@code Authorization} header does not carry a right.
+     *
+     * @return who holds the token, or null if none is needed
+     */
+    public @Nullable String require(Right needed, @Nullable String header) {
         if (needed == Right.NONE || isEmpty()) {
-            return;
+            return null;
         }
         boolean given = header != null && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length());
         byte[] token = given
@@ -76,8 +83,11 @@ public final class Tokens {
         for (Grant grant : grants) {
             // Its time depends only on the length of the caller's token, so timing reveals nothing of ours.
             if (MessageDigest.isEqual(token, grant.token())) {
-                if (grant.rights().contains(needed)) {
-                    return;
+                if (grant.rights().contains(needed)
+                        || (needed == Right.LABEL
+                                && (grant.rights().contains(Right.WRITE)
+                                        || grant.rights().contains(Right.POLICY)))) {
+                    return grant.holder();
                 }
                 known = true;
             }
@@ -86,7 +96,9 @@ public final class Tokens {
                 ? new RequestException(
                         RequestException.Kind.FORBIDDEN,
                         "this call needs a token with the right '"
-                                + needed.name().toLowerCase(Locale.ROOT) + "'")
+                                + (needed == Right.LABEL
+                                        ? "write' or 'policy"
+                                        : needed.name().toLowerCase(Locale.ROOT)) + "'")
                 : new RequestException(
                         RequestException.Kind.UNAUTHENTICATED,
                         given ? "the bearer token is not known" : "this call needs a bearer token");

@@ -40,6 +40,40 @@ final class Body {
         });
     }
 
+    /** For a route whose fields are all optional, so that it needs no body. */
+    static Body orEmpty(Context http, String... known) {
+        byte[] json = BodyBytes.of(http);
+        return new Body(Json.read(json, in -> in.nextToken() == null) ? new byte[] {'{', '}'} : json, known);
+    }
+
+    /** The parameters of the address, as if they were fields. */
+    static Body ofQuery(Context http, String... known) {
+        Body query = new Body(new byte[] {'{', '}'});
+        http.queryParamMap().forEach((given, values) -> {
+            String name = match(given, List.of(known));
+            String text = values.isEmpty() ? "" : values.get(0);
+            JsonToken token = text.matches("-?\\d+")
+                    ? JsonToken.VALUE_NUMBER_INT
+                    : text.equals("true")
+                            ? JsonToken.VALUE_TRUE
+                            : text.equals("false") ? JsonToken.VALUE_FALSE : JsonToken.VALUE_STRING;
+            if (values.size() > 1 || query.fields.put(name, new Scalar(token, text)) != null) {
+                throw RequestException.badInput("'" + name + "' is given twice");
+            }
+        });
+        return query;
+    }
+
+    /** The same as the next, for a request that must have a body. */
+    static List<byte[]> objectsOf(Context http) {
+        byte[] body = BodyBytes.of(http);
+        if (Json.read(body, in -> in.nextToken() == null)) {
+            throw RequestException.badInput(
+                    "the request has no body; send a JSON object, an array of them, or JSON Lines");
+        }
+        return objectsOf(body);
+    }
+
     /** The objects of a body that is one, an array of them, JSON Lines, or empty. */
     static List<byte[]> objectsOf(byte[] body) {
         return Json.read(body, in -> {
@@ -81,6 +115,17 @@ final class Body {
     String text(String name) {
         Object value = fields.get(name);
         return value == null ? null : asText(name, value, "text");
+    }
+
+    boolean has(String name) {
+        return fields.containsKey(name);
+    }
+
+    double requiredNumber(String name) {
+        if (required(name) instanceof Scalar scalar && scalar.token().isNumeric()) {
+            return Double.parseDouble(scalar.text());
+        }
+        throw mustBe(name, "a number");
     }
 
     String requiredText(String name) {

@@ -6,6 +6,7 @@ import dev.freshet.planner.ScorerPlan;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.calls.Changes;
 import dev.freshet.serving.calls.Rollout;
+import dev.freshet.serving.desk.PolicyCalls;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
@@ -15,7 +16,7 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 
 /** Deploying models, cutting over to a version, and erasing keys. */
-record ChangeRoutes(Changes changes) {
+record ChangeRoutes(Changes changes, PolicyCalls policies) {
     private static final int LONGEST_NAME = 100;
 
     void addTo(Routes routes) {
@@ -49,6 +50,8 @@ record ChangeRoutes(Changes changes) {
     }
 
     private void change(Context http, BiConsumer<Rollout, ScorerPlan> change) throws IOException {
-        HttpApi.respond(http, changes.changeModels(http.pathParam("scorer"), change));
+        Changes.ModelStatus status = changes.changeModels(http.pathParam("scorer"), change);
+        policies.endStaleRollout(http.pathParam("scorer"), DeskRoutes.authorOf(http));
+        HttpApi.respond(http, status);
     }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.serving.http;
 
 import dev.freshet.decoding.Json;
+import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
@@ -8,6 +9,8 @@ import dev.freshet.serving.calls.ReadOptions;
 import dev.freshet.serving.calls.ReadRequest;
 import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.cluster.proto.PeerProto;
+import dev.freshet.serving.desk.Explanation;
+import dev.freshet.serving.desk.Explanations;
 import dev.freshet.serving.guard.Right;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -15,9 +18,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 
 /** Appending events, reading features, scoring and ranking. */
-record DataRoutes(Calls calls, Relay relay) {
+record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
     private static final String READ = "/v1/features";
     private static final String SCORE = "/v1/score/{scorer}";
     private static final String RANK = "/v1/rank/{scorer}";
@@ -43,7 +47,8 @@ record DataRoutes(Calls calls, Relay relay) {
                         : Relay.Asked.ofScorer(scorer))) {
             routes.answerLater(http, relay.call(route, scorer, json), answer -> send(http, answer));
         } else if (body.flag("record")) {
-            routes.answerLater(http, record(scorer, body), scored -> send(http, scored.toJson()));
+            Function<Calls.Scored, byte[]> writing = writerFor(scorer, body);
+            routes.answerLater(http, record(scorer, body), scored -> send(http, writing.apply(scored)));
         } else {
             send(http, answer(route, scorer, body));
         }
@@ -54,7 +59,8 @@ record DataRoutes(Calls calls, Relay relay) {
         Body body = bodyOf(call.getRoute(), call.getBody().toByteArray());
         try {
             return body.flag("record")
-                    ? record(call.getName(), body).join().toJson()
+                    ? writerFor(call.getName(), body)
+                            .apply(record(call.getName(), body).join())
                     : answer(call.getRoute(), call.getName(), body);
         } catch (CompletionException failure) {
             throw failure.getCause() instanceof RequestException refused ? refused : failure;
@@ -64,7 +70,7 @@ record DataRoutes(Calls calls, Relay relay) {
     private static Body bodyOf(String route, byte[] json) {
         return switch (route) {
             case READ -> new Body(json, "service", "features", "entities", "as_of", "after", "max_lag_ms");
-            case SCORE -> new Body(json, "event", "record", "after", "max_lag_ms");
+            case SCORE -> new Body(json, "event", "record", "explain", "baseline", "after", "max_lag_ms");
             default -> new Body(json, "context", "candidates", "top", "as_of", "after", "max_lag_ms");
         };
     }
@@ -72,21 +78,22 @@ record DataRoutes(Calls calls, Relay relay) {
     private byte[] answer(String route, String scorer, Body body) {
         return switch (route) {
             case READ -> read(body);
-            case SCORE ->
-                calls.score(scorer, body.object("event"), optionsOf(body)).toJson();
+            case SCORE -> writerFor(scorer, body).apply(calls.score(scorer, body.object("event"), optionsOf(body)));
             default -> rank(scorer, body);
         };
     }
 
+    private Function<Calls.Scored, byte[]> writerFor(String scorer, Body body) {
+        if (!body.flag("explain") && !body.has("baseline")) {
+            return Calls.Scored::toJson;
+        }
+        Function<Outcome.Score, Explanation> explaining = explanations.forCall(scorer, body.objectOrEmpty("baseline"));
+        return scored -> scored.toJson(explaining.apply(scored.score())::writeTo);
+    }
+
     private void append(Context http) {
         String source = calls.describe(http.pathParam("source")).name();
-        byte[] body = BodyBytes.of(http);
-        if (Json.read(body, in -> in.nextToken() == null)) {
-            throw RequestException.badInput(
-                    "the request has no body; send a JSON object, an array of them, or JSON Lines");
-        }
-        List<byte[]> events = Body.objectsOf(body);
-        respond(http, calls.append(source, events));
+        respond(http, calls.append(source, Body.objectsOf(http)));
     }
 
     static void respond(Context http, Calls.Appended appended) {

@@ -13,6 +13,7 @@ import dev.freshet.serving.calls.DeadLetters;
 import dev.freshet.serving.calls.SourceHorizon;
 import dev.freshet.serving.cluster.ClusterStatus;
 import dev.freshet.serving.cluster.Relay;
+import dev.freshet.serving.desk.Desk;
 import dev.freshet.serving.feast.FeastCalls;
 import dev.freshet.serving.guard.Admission;
 import dev.freshet.serving.guard.Protection;
@@ -61,6 +62,7 @@ public final class HttpApi implements AutoCloseable {
             Calls calls,
             Relay relay,
             Changes changes,
+            Desk desk,
             DeadLetters letters,
             DeadLetterReplay replay,
             Monitor monitor,
@@ -88,7 +90,7 @@ public final class HttpApi implements AutoCloseable {
             config.jetty.addConnector((jetty, plain) -> connectorFor(jetty, plain, settings));
             Routes guarded = new Routes(config.routes, protection, admission, settings.host(), threads);
             addStatusRoutes(guarded, calls, monitor);
-            DataRoutes data = new DataRoutes(calls, relay);
+            DataRoutes data = new DataRoutes(calls, desk.explanations(), relay);
             data.addTo(guarded);
             FeastRoutes feast = new FeastRoutes(new FeastCalls(calls), relay);
             feast.addTo(guarded);
@@ -96,7 +98,8 @@ public final class HttpApi implements AutoCloseable {
                     ? feast.answer(call.getBody().toByteArray())
                     : data.answer(call));
             new LoadRoutes(calls, letters, topicRoutes).addTo(guarded);
-            new ChangeRoutes(changes).addTo(guarded);
+            new ChangeRoutes(changes, desk.policies()).addTo(guarded);
+            new DeskRoutes(desk).addTo(guarded);
             new ConsoleRoutes(monitor).addTo(guarded);
             topicRoutes.addTo(guarded);
         });

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the {@code load} command calls. These routes are not for other callers, and may change. */
+/** What the commands that load files call. These routes are not for other callers, and may change. */
 record LoadRoutes(Calls calls, DeadLetters letters, TopicRoutes topics) {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -53,6 +53,11 @@ record LoadRoutes(Calls calls, DeadLetters letters, TopicRoutes topics) {
                 Right.WRITE,
                 http -> http.result(JSON.writeValueAsBytes(
                         SourceKind.of(calls.plan(), calls.plan().topicSource(http.pathParam("source"))))));
+        routes.get(
+                "/internal/ids/{scorer}",
+                Right.LABEL,
+                http -> http.result(JSON.writeValueAsBytes(
+                        calls.plan().scorer(http.pathParam("scorer")).idColumn())));
         routes.get("/internal/horizons", Right.WRITE, http -> HttpApi.respond(http, calls.horizons()));
         routes.stream("/internal/loads/{load}/letters", Right.WRITE, this::streamLetters);
         routes.post("/internal/loads/{load}", Right.WRITE, this::load);

@@ -16,6 +16,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The one way to add a route, so that none lacks its guard. */
 final class Routes {
@@ -23,6 +24,7 @@ final class Routes {
     static final int MOST_PROBES = 16;
 
     private static final String SHARE = "freshet.share";
+    private static final String HOLDER = "freshet.holder";
     private static final String LATER = "freshet.later";
     private static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(null);
     private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127(\\.\\d+){3}|\\[::1])(:\\d+)?");
@@ -66,16 +68,33 @@ final class Routes {
     }
 
     void post(String path, Right right, Handler handler) {
+        routes.post(path, changing(right, handler));
+    }
+
+    void put(String path, Right right, Handler handler) {
+        routes.put(path, changing(right, handler));
+    }
+
+    void delete(String path, Right right, Handler handler) {
+        routes.delete(path, changing(right, handler));
+    }
+
+    private Handler changing(Right right, Handler handler) {
         Handler guarded = guarded(right, calls, handler);
-        routes.post(path, http -> {
+        return http -> {
             requireSameOrigin(http);
             guarded.handle(http);
-        });
+        };
+    }
+
+    /** Who holds the token of a call, or null if it needs none. */
+    static @Nullable String holderOf(Context http) {
+        return http.attribute(HOLDER);
     }
 
     /** For a route that needs more in some calls. */
     void require(Context http, Right right) {
-        protection.tokens().require(right, http.header("Authorization"));
+        http.attribute(HOLDER, protection.tokens().require(right, http.header("Authorization")));
     }
 
     /** Answers a call when its result has come. Until then it is in flight, but holds no thread. */

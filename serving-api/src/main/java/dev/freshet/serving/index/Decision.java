@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * All that is logged of one event. Its times are in ISO 8601.
  *
  * @param decision what counted: that of the first answer, or else the stream's
+ * @param label 1 or 0, if it has one
  * @param returned the answers to recorded calls, and prompt decisions
  * @param inStream the stream's scores, with the shadow's. There are several only if the event was scored again.
  */
@@ -17,5 +18,6 @@ record Decision(
         String eventTime,
         Map<String, Object> keys,
         @Nullable String decision,
+        @Nullable Long label,
         List<RawValue> returned,
         List<RawValue> inStream) {}

@@ -11,17 +11,21 @@ import dev.freshet.error.RequestException;
 import dev.freshet.kafka.index.Generations;
 import dev.freshet.kafka.index.IndexStore;
 import dev.freshet.kafka.index.TopicFollower;
+import dev.freshet.policy.labels.Label;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -172,7 +176,8 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
         changes.put(keyOf(scorer, event, new byte[] {DecisionKeys.ERASED}), new byte[Long.BYTES]);
     }
 
-    Page search(DecisionQuery query) {
+    /** It is given the label of each id. */
+    Page search(DecisionQuery query, Function<String, Label.Truth> labels) {
         List<EventList> lists = query.lists().stream()
                 .map(prefix -> new EventList(generations.stores(), prefix))
                 .toList();
@@ -197,18 +202,43 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
                 if (found.size() == query.limit() || bytes > LARGEST_PAGE_BYTES) {
                     break;
                 }
-                List<Stored> records = recordsOf(query.scorer(), event);
+                Label.Truth truth = labels.apply(DecisionKeys.idOf(event));
+                boolean wanted = query.labelled() == null || query.labelled() == (truth != Label.Truth.UNKNOWN);
+                List<Stored> records = wanted ? recordsOf(query.scorer(), event) : List.of();
                 bytes += records.stream()
                         .mapToLong(stored -> stored.json().length)
                         .sum();
-                decisionOf(records).ifPresent(found::add);
+                decisionOf(records, truth).ifPresent(found::add);
                 bound = event;
             }
         }
         return new Page(found, Cursors.textOf(bound));
     }
 
-    private Optional<Decision> decisionOf(List<Stored> records) {
+    /** Gives out each event's score in the stream, from the newest before one time down to another. */
+    void forEachScore(String scorer, long from, long to, Consumer<byte[]> receiver) {
+        byte[] floor = DecisionKeys.before(from);
+        long since = since();
+        List<IndexStore> stores = new ArrayList<>(generations.stores());
+        Collections.reverse(stores);
+        for (IndexStore store : stores) {
+            byte[][] last = {NOTHING};
+            store.scanBack(DecisionKeys.records(scorer), DecisionKeys.before(to), (rest, value) -> {
+                byte[] event = DecisionKeys.eventIn(rest);
+                boolean within = Arrays.compareUnsigned(event, floor) >= 0;
+                if (within
+                        && rest[event.length] == DecisionKeys.IN_STREAM
+                        && !Arrays.equals(event, last[0])
+                        && new ByteReader(value).readLong() >= since) {
+                    last[0] = event;
+                    receiver.accept(Arrays.copyOfRange(value, Long.BYTES, value.length));
+                }
+                return within;
+            });
+        }
+    }
+
+    private Optional<Decision> decisionOf(List<Stored> records, Label.Truth truth) {
         long since = since();
         if (records.stream().allMatch(stored -> stored.writtenAt() < since)
                 || records.get(0).kind() == DecisionKeys.ERASED) {
@@ -227,6 +257,7 @@ final class DecisionIndex implements TopicFollower.Index, AutoCloseable {
                         Times.format(first.time()),
                         keys,
                         first.decision(),
+                        truth.number(),
                         ofKind(records, DecisionKeys.RETURNED),
                         ofKind(records, DecisionKeys.IN_STREAM)));
     }

@@ -36,11 +36,20 @@ final class DecisionKeys {
         return list('O', scorer).writeString(outcome).toBytes();
     }
 
+    static byte[] byRule(String scorer, String rule) {
+        return list('U', scorer).writeString(rule).toBytes();
+    }
+
+    static String idOf(byte[] event) {
+        return new ByteReader(event).moveTo(event, Long.BYTES).readString();
+    }
+
     /** The lists that a record's event is in, besides that of all. */
     static List<byte[]> listsOf(String scorer, Logged logged) {
         List<byte[]> lists = new ArrayList<>();
         lists.add(byId(scorer, logged.id()));
         logged.keys().forEach((name, key) -> lists.add(byKey(scorer, EventKeys.entityOf(name), key)));
+        logged.rules().forEach(rule -> lists.add(byRule(scorer, rule)));
         if (logged.decision() != null) {
             lists.add(byOutcome(scorer, logged.decision()));
         }

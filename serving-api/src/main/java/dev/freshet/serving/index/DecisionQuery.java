@@ -4,24 +4,26 @@ import dev.freshet.decoding.Json;
 import dev.freshet.decoding.ObjectDecoder;
 import dev.freshet.decoding.Times;
 import dev.freshet.definition.ColumnSpec;
-import dev.freshet.definition.ScorerSpec;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
-import dev.freshet.planner.SourcePlan;
+import dev.freshet.policy.history.PolicyHistory;
+import dev.freshet.policy.rules.PolicyDocument;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A search for decisions. All that is given must hold.
  *
  * @param keys by entity, as text
+ * @param labelled whether they must have a label, or must lack one
  * @param from the earliest event time
  * @param to the event time that all are before
  * @param before where an earlier page has ended
@@ -31,6 +33,8 @@ record DecisionQuery(
         @Nullable String id,
         Map<String, String> keys,
         @Nullable String outcome,
+        @Nullable String rule,
+        @Nullable Boolean labelled,
         @Nullable Long from,
         @Nullable Long to,
         @Nullable String before,
@@ -38,13 +42,16 @@ record DecisionQuery(
     static final int LONGEST_PAGE = 1000;
     private static final int USUAL_PAGE = 50;
     private static final List<String> PARAMETERS =
-            List.of("id", "key.ENTITY", "outcome", "from", "to", "before", "limit");
+            List.of("id", "key.ENTITY", "outcome", "rule", "labelled", "from", "to", "before", "limit");
     private static final String KEY = "key.";
 
     /** From the parameters of an address, with each value as the records spell it. */
-    static DecisionQuery of(Plan plan, String name, Map<String, List<String>> parameters) {
+    static DecisionQuery of(Plan plan, PolicyHistory policies, String name, Map<String, List<String>> parameters) {
         ScorerPlan scorer = plan.scorer(name);
-        SourcePlan events = scorer.source().declared();
+        List<PolicyDocument> documents = policies.versionsOf(name).stream()
+                .map(version -> version.documentFor(scorer))
+                .toList();
+        ColumnSpec idColumn = scorer.idColumn();
         List<String> entities = scorer.keys().entities();
         Map<String, String> given = new HashMap<>();
         Map<String, String> keys = new TreeMap<>();
@@ -70,7 +77,6 @@ record DecisionQuery(
             }
         });
         String id = given.get("id");
-        Integer idColumn = events.spec().idColumn();
         Long from = timeOf("from", given);
         Long to = timeOf("to", given);
         if (from != null && to != null && from >= to) {
@@ -78,14 +84,18 @@ record DecisionQuery(
         }
         return new DecisionQuery(
                 name,
-                id != null
-                                && idColumn != null
-                                && events.readsTopics()
-                                && events.spec().debezium() == null
-                        ? spelled(events.spec().columns().get(idColumn), id)
-                        : id,
+                id == null ? null : spelled(idColumn, id),
                 keys,
-                outcomeOf(scorer, given.get("outcome")),
+                oneOf("outcome", documents.stream().flatMap(policy -> policy.decisions().stream()), given),
+                oneOf(
+                        "rule",
+                        documents.stream()
+                                .flatMap(policy -> policy.rules().stream())
+                                .map(PolicyDocument.Rule::name),
+                        given),
+                given.containsKey("labelled")
+                        ? Boolean.valueOf(oneOf("labelled", Stream.of("true", "false"), given))
+                        : null,
                 from,
                 to,
                 given.get("before"),
@@ -97,18 +107,16 @@ record DecisionQuery(
         return String.valueOf(new ObjectDecoder(List.of(column), ZoneOffset.UTC, any -> true).decode(json)[0]);
     }
 
-    private static @Nullable String outcomeOf(ScorerPlan scorer, @Nullable String text) {
-        List<String> known = scorer.spec().thresholds().stream()
-                .map(ScorerSpec.Threshold::decision)
-                .distinct()
-                .toList();
+    private static @Nullable String oneOf(String parameter, Stream<String> choices, Map<String, String> given) {
+        String text = given.get(parameter);
+        List<String> known = choices.distinct().toList();
         return text == null || known.contains(text)
                 ? text
                 : known.stream()
                         .filter(text.strip()::equalsIgnoreCase)
                         .findFirst()
                         .orElseThrow(() -> RequestException.badInput(
-                                "unknown outcome " + Messages.quote(text) + "; the scorer has " + known));
+                                "unknown " + parameter + " " + Messages.quote(text) + "; the scorer has " + known));
     }
 
     private static @Nullable Long timeOf(String parameter, Map<String, String> given) {
@@ -139,6 +147,9 @@ record DecisionQuery(
         keys.forEach((entity, key) -> lists.add(DecisionKeys.byKey(scorer, entity, key)));
         if (outcome != null) {
             lists.add(DecisionKeys.byOutcome(scorer, outcome));
+        }
+        if (rule != null) {
+            lists.add(DecisionKeys.byRule(scorer, rule));
         }
         return lists.isEmpty() ? List.of(DecisionKeys.records(scorer)) : lists;
     }

@@ -1,5 +1,7 @@
 package dev.freshet.serving.index;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.util.RawValue;
@@ -17,6 +19,8 @@ import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
+import dev.freshet.policy.history.PolicyHistory;
+import dev.freshet.policy.labels.Label;
 import dev.freshet.serving.cluster.Peers;
 import dev.freshet.serving.cluster.proto.PeerProto;
 import java.io.IOException;
@@ -29,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,16 +59,28 @@ public final class Indexes implements AutoCloseable {
             @Nullable String next,
             TopicFollower.Lag index) {}
 
+    /** An index, with what feeds it. */
+    public record Followed<T>(T index, TopicFollower follower) {}
+
+    /** The scores of the stream. */
+    public interface Scores {
+        /** Gives out those of the events from one time up to another, the newest first. */
+        void forEach(String scorer, long from, long to, Consumer<byte[]> receiver);
+    }
+
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final Plan plan;
     private final Peers peers;
+    private final PolicyHistory policies;
     private final LetterIndex letters;
     private final TopicFollower ofLetters;
     private @Nullable DecisionIndex decisions;
     private @Nullable TopicFollower ofDecisions;
+    private @Nullable Followed<QualityIndex> quality;
 
     /** Opens them, and starts to follow the topics. */
-    public Indexes(StreamsRuntime runtime, Peers peers, IndexLimits limits) {
+    public Indexes(StreamsRuntime runtime, Peers peers, PolicyHistory policies, IndexLimits limits) {
+        this.policies = policies;
         this.peers = peers;
         plan = runtime.context().plan();
         Deployment deployment = runtime.registration().deployment();
@@ -93,10 +110,58 @@ public final class Indexes implements AutoCloseable {
                 ofDecisions = new TopicFollower(runtime, "decisions", List.copyOf(topics.keySet()), decisions);
                 closers.push(ofDecisions::close);
             }
+            if (decisions == null || limits.qualityDays() == 0) {
+                IndexStore.remove(folder.resolve("quality"));
+            } else {
+                followQuality(runtime, folder.resolve("quality"), limits);
+            }
         } catch (UncheckedIOException failure) {
             close();
             throw new StartupException("cannot use the folder " + folder, failure);
         }
+    }
+
+    private void followQuality(StreamsRuntime runtime, Path folder, IndexLimits limits) {
+        Deployment deployment = runtime.registration().deployment();
+        Map<String, QualityIndex.Topic> topics = new TreeMap<>();
+        plan.scorers().stream().filter(ScorerPlan::hasEvents).forEach(scorer -> {
+            topics.put(deployment.scores(scorer), new QualityIndex.Topic(scorer, QualityIndex.Kind.SCORES));
+            topics.put(deployment.decisions(scorer), new QualityIndex.Topic(scorer, QualityIndex.Kind.DECISIONS));
+            topics.put(deployment.labels(scorer.name()), new QualityIndex.Topic(scorer, QualityIndex.Kind.LABELS));
+        });
+        QualityIndex index = new QualityIndex(
+                open(folder, at -> new IndexStore(at, true)), topics, limits, System::currentTimeMillis);
+        closers.push(index::close);
+        TopicFollower follower = new TopicFollower(runtime, "quality", List.copyOf(topics.keySet()), index);
+        closers.push(follower::close);
+        quality = new Followed<>(index, follower);
+    }
+
+    /** It refuses if this instance has none. */
+    public Followed<QualityIndex> quality() {
+        if (quality == null) {
+            throw lacking("labels", "--index-days 0 or --quality-days 0");
+        }
+        return quality;
+    }
+
+    /** It refuses if this instance has none. */
+    public Followed<Scores> scores() {
+        if (decisions == null || ofDecisions == null) {
+            throw lacking("decisions", "--index-days 0");
+        }
+        return new Followed<>(decisions::forEachScore, ofDecisions);
+    }
+
+    /** The scores that were written before this time are not kept. */
+    public long scoresSince() {
+        return requireNonNull(decisions).since();
+    }
+
+    private static RequestException lacking(String what, String flags) {
+        return new RequestException(
+                RequestException.Kind.CONFLICT,
+                "this instance keeps no index of " + what + "; ask one that runs without " + flags);
     }
 
     private static <T> T open(Path folder, Function<Path, T> opening) {
@@ -125,7 +190,7 @@ public final class Indexes implements AutoCloseable {
 
     /** As JSON. Without an index of its own it asks the other instances. */
     public byte[] search(String scorer, Map<String, List<String>> parameters) {
-        DecisionQuery query = DecisionQuery.of(plan, scorer, parameters);
+        DecisionQuery query = DecisionQuery.of(plan, policies, scorer, parameters);
         var unusedButChecked = Cursors.placeOf(query.before());
         return searchHere(query)
                 .or(() -> {
@@ -159,12 +224,15 @@ public final class Indexes implements AutoCloseable {
     private Optional<byte[]> searchHere(DecisionQuery query) {
         if (decisions == null
                 || ofDecisions == null
+                || (quality == null && query.labelled() != null)
                 || plan.scorers().stream().noneMatch(scorer -> scorer.name().equals(query.scorer()))) {
             return Optional.empty();
         }
         // The lag first, so that it promises no more than the page has.
         TopicFollower.Lag lag = ofDecisions.lag();
-        DecisionIndex.Page page = decisions.search(query);
+        DecisionIndex.Page page = decisions.search(
+                query,
+                id -> quality == null ? Label.Truth.UNKNOWN : quality.index().truthOf(query.scorer(), id));
         Found found = new Found(page.decisions(), page.next(), Times.format(decisions.since()), lag);
         return Optional.of(Json.write(out -> JSON.writeValue(out, found)));
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.engine.control.ControlRecord;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.kafka.index.Generations;
+import dev.freshet.policy.labels.Label;
 import dev.freshet.store.value.Values;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -88,6 +89,8 @@ class DecisionIndexTest {
                         random.nextInt(8) == 0 ? like.id() : null,
                         keys,
                         random.nextBoolean() ? like.decision() : null,
+                        null,
+                        null,
                         random.nextBoolean() ? like.time() - random.nextInt(200) : null,
                         random.nextBoolean() ? like.time() + random.nextInt(200) : null,
                         null,
@@ -203,7 +206,8 @@ class DecisionIndexTest {
     }
 
     private static List<String> ids(DecisionIndex index) {
-        return allPages(index, new DecisionQuery("risk", null, Map.of(), null, null, null, null, 50)).stream()
+        return allPages(index, new DecisionQuery("risk", null, Map.of(), null, null, null, null, null, null, 50))
+                .stream()
                 .map(Decision::id)
                 .toList();
     }
@@ -212,15 +216,19 @@ class DecisionIndexTest {
         List<Decision> found = new ArrayList<>();
         String before = null;
         do {
-            DecisionIndex.Page page = index.search(new DecisionQuery(
-                    "risk",
-                    first.id(),
-                    first.keys(),
-                    first.outcome(),
-                    first.from(),
-                    first.to(),
-                    before,
-                    first.limit()));
+            DecisionIndex.Page page = index.search(
+                    new DecisionQuery(
+                            "risk",
+                            first.id(),
+                            first.keys(),
+                            first.outcome(),
+                            first.rule(),
+                            first.labelled(),
+                            first.from(),
+                            first.to(),
+                            before,
+                            first.limit()),
+                    id -> Label.Truth.UNKNOWN);
             assertThat(page.decisions()).hasSizeLessThanOrEqualTo(first.limit());
             found.addAll(page.decisions());
             before = page.next();
