@@ -7,7 +7,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>offline</artifactId>
-  <description>Training sets and the audit</description>
+  <description>Training sets, backtests from files, and the audit</description>
 
   <dependencies>
     <dependency>
@@ -18,6 +18,11 @@
     <dependency>
       <groupId>dev.freshet</groupId>
       <artifactId>kafka-runtime</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
+      <artifactId>policy</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -39,6 +39,18 @@ final class DecisionSearch {
     @Nullable
     String outcome;
 
+    @Option(names = "--rule", paramLabel = "NAME", description = "Where this rule held, also in shadow.")
+    @Nullable
+    String rule;
+
+    @Option(
+            names = "--labelled",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Of events that have a label, or lack one.")
+    @Nullable
+    Boolean labelled;
+
     @Option(
             names = "--from",
             paramLabel = "TIME",
@@ -85,7 +97,8 @@ final class DecisionSearch {
     }
 
     boolean isGiven() {
-        return !keys.isEmpty() || Stream.of(id, outcome, from, to, limit).anyMatch(Objects::nonNull);
+        return !keys.isEmpty()
+                || Stream.of(id, outcome, rule, labelled, from, to, limit).anyMatch(Objects::nonNull);
     }
 
     void print(Server server, String scorer) {
@@ -96,7 +109,8 @@ final class DecisionSearch {
                 + keys.stream()
                         .map(key -> parameter("key." + key.name(), key.value()))
                         .collect(Collectors.joining())
-                + parameter("id", id) + parameter("outcome", outcome) + parameter("from", from) + parameter("to", to)
+                + parameter("id", id) + parameter("outcome", outcome) + parameter("rule", rule)
+                + parameter("labelled", labelled) + parameter("from", from) + parameter("to", to)
                 + "limit=";
         long wanted = Objects.requireNonNullElse(limit, Long.MAX_VALUE);
         long printed = 0;
@@ -123,7 +137,7 @@ final class DecisionSearch {
         if (value != null && value.toString().isEmpty()) {
             throw new CommandException("the " + Messages.printable(name) + " to search for is empty");
         }
-        return value == null ? "" : Server.step(name) + "=" + Server.step(value.toString()) + "&";
+        return Server.parameter(name, value);
     }
 
     /** Waits for the index to have all that was written before the command began. */

@@ -96,7 +96,8 @@ final class DemoCommand implements Callable<Integer> {
             if (instance.awaitReady(stop::isDone)) {
                 Scenario traffic = scenario.get();
                 Instant start = now();
-                loadHistory(instance.calls(), traffic);
+                LateLabels labels = new LateLabels(instance);
+                loadHistory(instance.calls(), traffic, labels);
                 if (name.equals(USUAL)) {
                     instance.monitor().drift().referToPeriod(USUAL, start, now());
                 }
@@ -106,6 +107,7 @@ final class DemoCommand implements Callable<Integer> {
                     runLive(
                             instance.calls(),
                             traffic,
+                            labels,
                             screen,
                             () -> stop.isDone() || instance.failure().isDone());
                 }
@@ -115,13 +117,14 @@ final class DemoCommand implements Callable<Integer> {
         return 0;
     }
 
-    private void loadHistory(Calls calls, Scenario traffic) {
+    private void loadHistory(Calls calls, Scenario traffic, LateLabels labels) {
         List<Message> history = traffic.history(now());
         try (ProgressBar progress = new ProgressBar("History", history.size(), "events")) {
             for (int from = 0; from < history.size(); from += HISTORY_BATCH) {
                 List<Message> batch = history.subList(from, Math.min(history.size(), from + HISTORY_BATCH));
                 // The latest are scored, so that the console has decisions and a reference from the start.
-                boolean scored = !name.equals(USUAL) || history.size() - from <= 2 * HISTORY_BATCH;
+                boolean scored = !name.equals(USUAL) || history.size() - from <= 4 * HISTORY_BATCH;
+                labels.expect(scored ? batch : List.of(), LateLabels.IN_HISTORY);
                 String token =
                         calls.load(bySource(batch), new EventTags(0, scored)).token();
                 if (from + HISTORY_BATCH >= history.size()) {
@@ -132,7 +135,8 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private void runLive(Calls calls, Scenario traffic, DemoScreen screen, BooleanSupplier stopping) {
+    private void runLive(
+            Calls calls, Scenario traffic, LateLabels labels, DemoScreen screen, BooleanSupplier stopping) {
         long start = System.currentTimeMillis();
         long nextTick = start;
         while (!stopping.getAsBoolean() && (System.currentTimeMillis() - start) / 1000 < seconds) {
@@ -141,6 +145,8 @@ final class DemoCommand implements Callable<Integer> {
                 List<Message> events = traffic.live(now());
                 events.forEach(screen::sent);
                 bySource(events).forEach(calls::append);
+                labels.expect(events, LateLabels.LIVE);
+                labels.sendDue();
             }
             if (!screen.show()) {
                 return;

@@ -82,6 +82,10 @@ final class FraudScreen implements DemoScreen {
         output.line(
                 "  grpcurl -plaintext -d '{\"service\":\"card\",\"entities\":[{\"fields\":{\"card_id\":{\"integer\":8}}}]}' "
                         + HOST + ":" + instance.grpcPort() + " freshet.v1.Freshet/ReadFeatures\n");
+        output.line(
+                "The model misses an attack: see the payments whose ids start with g, and Quality, whose labels come late.");
+        output.line("Open one of them in the console, write a rule from it, see its backtest, and turn it on. Try:\n");
+        output.line("  amount > 49.5 && amount < 50 && visits_30d == 1\n");
         output.line(String.format(
                 Locale.ROOT,
                 COLUMNS,

@@ -9,6 +9,7 @@ import dev.freshet.planner.StoredIds;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.calls.Changes;
 import dev.freshet.serving.guard.Admission;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -58,6 +59,13 @@ final class ModelCommand {
             @Parameters(paramLabel = "FILE", description = "An ONNX model.") Path file,
             @Option(names = "--shadow", description = "Only score and log it beside the live one.") boolean shadow,
             @Option(
+                            names = "--share",
+                            paramLabel = "SHARE",
+                            converter = Share.class,
+                            description = "As a shadow that decides for this share of the keys, such as 5%%.")
+                    @Nullable
+                    BigDecimal share,
+            @Option(
                             names = "--rows",
                             paramLabel = "FILE",
                             description = "First check it on these, as 'model check' does.")
@@ -90,7 +98,32 @@ final class ModelCommand {
             }
             query += "&checked=" + StoredIds.inputsOf(checked);
         }
-        return print(server.post(pathOf(scorer) + (shadow ? "/shadow" : "/live") + query, model.content()));
+        int status = print(
+                server.post(pathOf(scorer) + (shadow || share != null ? "/shadow" : "/live") + query, model.content()));
+        if (share != null) {
+            share(scorer, share, null, new ChangeOptions(), server);
+        }
+        return status;
+    }
+
+    @Command(
+            name = "share",
+            description = "Let the shadow model decide for a share of the keys. That is a new version of the policy.")
+    void share(
+            @Parameters(paramLabel = "SCORER") String scorer,
+            @Parameters(paramLabel = "SHARE", converter = Share.class, description = "Such as 0.05 or 5%%; 0 ends it.")
+                    BigDecimal share,
+            @Option(
+                            names = "--key",
+                            paramLabel = "ENTITY",
+                            description = "The key whose events stay together (default: the first by name).")
+                    @Nullable
+                    String key,
+            @Mixin ChangeOptions change,
+            @Mixin Server server) {
+        PolicyCommand.announce(server.post(
+                PolicyCommand.pathOf(scorer) + "/rollout",
+                change.toJson().put("share", share).put("key", key)));
     }
 
     @Command(name = "promote", description = "Make the shadow model live.")

@@ -108,6 +108,21 @@ final class Server {
                 .POST(HttpRequest.BodyPublishers.ofByteArray(json))));
     }
 
+    byte[] post(String path, JsonNode json) {
+        return post(path, json.toString().getBytes(UTF_8));
+    }
+
+    byte[] put(String path, JsonNode json) {
+        return bodyOf(send(request(path)
+                .header("Content-Type", "application/json")
+                .PUT(HttpRequest.BodyPublishers.ofString(json.toString()))));
+    }
+
+    /** A parameter of an address, with the sign that may follow it, or nothing for null. */
+    static String parameter(String name, @Nullable Object value) {
+        return value == null ? "" : step(name) + "=" + step(value.toString()) + "&";
+    }
+
     /** Passes on each line of a streamed answer until {@code lines} says to stop, and returns the answer's headers. */
     java.net.http.HttpHeaders stream(String path, Predicate<String> lines, Runnable idle) {
         HttpResponse<InputStream> response = send(request(path).GET());

@@ -9,6 +9,14 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads a time from the command line. */
 final class TimeArgument implements ITypeConverter<Instant> {
+    /** The same, or {@code now}. */
+    static final class OrNow implements ITypeConverter<Instant> {
+        @Override
+        public Instant convert(String text) {
+            return text.equalsIgnoreCase("now") ? Instant.now() : new TimeArgument().convert(text);
+        }
+    }
+
     @Override
     public Instant convert(String text) {
         try {

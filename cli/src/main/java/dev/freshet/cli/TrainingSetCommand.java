@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.engine.control.Erasures;
-import dev.freshet.error.Messages;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.control.Inspection;
 import dev.freshet.offline.audit.LoggedScores;
@@ -12,17 +11,17 @@ import dev.freshet.offline.replay.FileEvents;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.offline.replay.TopicEvents;
 import dev.freshet.offline.training.KeyedRows;
+import dev.freshet.offline.training.KnownLabels;
 import dev.freshet.offline.training.LabelFile;
+import dev.freshet.offline.training.Labels;
 import dev.freshet.offline.training.TableFile;
 import dev.freshet.offline.training.TrainingSet;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
-import dev.freshet.planner.SourceKind;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,13 +53,8 @@ final class TrainingSetCommand implements Callable<Integer> {
     @Mixin
     PipelineOptions pipeline;
 
-    @Option(
-            names = "--input",
-            arity = "1..*",
-            paramLabel = "SOURCE=FILE",
-            description =
-                    "A source's files or folders: Parquet, CSV or JSON, in any order. More files of that source may follow.")
-    List<String> inputs = new ArrayList<>();
+    @Mixin
+    InputOptions inputs;
 
     @Option(names = "--out", required = true, paramLabel = "FILE", description = "A .csv, .csv.gz or .parquet file.")
     Path out;
@@ -68,6 +62,14 @@ final class TrainingSetCommand implements Callable<Integer> {
     @Option(names = "--labels", paramLabel = "FILE", description = "Columns to add, by the events' id.")
     @Nullable
     Path labels;
+
+    @Option(
+            names = "--labels-as-of",
+            paramLabel = "TIME|now",
+            converter = TimeArgument.OrNow.class,
+            description = "Add the deployment's labels, as they were known at this time.")
+    @Nullable
+    Instant labelsAsOf;
 
     @Option(
             names = "--rows",
@@ -121,7 +123,10 @@ final class TrainingSetCommand implements Callable<Integer> {
                 "give files with --input, or topics with --bootstrap-servers or --data-dir");
         require(topics.isEmpty() || where.isGiven(), "--topic needs --bootstrap-servers or --data-dir");
         require(!fromScores || (inputs.isEmpty() && rows == null), "--from-scores takes neither --input nor --rows");
-        require(rows == null || labels == null, "--rows keeps its own columns, so it takes no --labels");
+        require(
+                rows == null || (labels == null && labelsAsOf == null),
+                "--rows keeps its own columns, so it takes no --labels");
+        require(labels == null || labelsAsOf == null, "give either --labels or --labels-as-of");
         Plan defined = Plan.of(pipeline.find());
         ServiceSpec service = defined.service(serviceName);
         Plan plan = rows == null ? defined.describing(service) : defined;
@@ -129,17 +134,27 @@ final class TrainingSetCommand implements Callable<Integer> {
         List<FileEvents.Input> files = filesOf(plan);
         try (DeploymentOptions opened = where;
                 TableFile table = new TableFile(out, rawText);
-                LabelFile labelled = labels == null
-                        ? null
-                        : new LabelFile(
+                Labels labelled = labels != null
+                        ? new LabelFile(
                                 labels,
                                 format.toOptions(),
                                 plan.source(requireNonNull(service.source())),
-                                ProgressBar::new);
+                                ProgressBar::new)
+                        : labelsAsOf == null ? null : new KnownLabels(labelsAsOf.toEpochMilli());
                 Inspection existing = fromScores || (opened.isGiven() && !opened.isNameless())
                         ? opened.inspect(Assignment.namesByValue(topics), null)
                         : null) {
             RejectFile rejects = new RejectFile(out);
+            if (labelled instanceof KnownLabels known) {
+                require(
+                        existing != null,
+                        "--labels-as-of needs the deployment that has the labels: give --data-dir, or --bootstrap-servers and --name");
+                known.read(requireNonNull(existing).deployment(), scorerOf(plan, service, "--labels-as-of"));
+                if (known.refused() > 0) {
+                    System.err.println(
+                            "Warning: " + known.refused() + " records of the topic of labels are no labels.");
+                }
+            }
             if (fromScores) {
                 format.report();
                 takeLogged(plan, service, requireNonNull(existing), table, labelled);
@@ -160,18 +175,7 @@ final class TrainingSetCommand implements Callable<Integer> {
     }
 
     private List<FileEvents.Input> filesOf(Plan plan) {
-        List<FileEvents.Input> files = new ArrayList<>();
-        for (String input : inputs) {
-            // A shell's pattern leaves the source only before the first file.
-            boolean named = input.matches("(?s)\\w+=.*") && (files.isEmpty() || !Files.exists(Path.of(input)));
-            require(named || !files.isEmpty(), "--input must be SOURCE=FILE, not " + Messages.quote(input));
-            int equals = input.indexOf('=');
-            SourcePlan source = named
-                    ? plan.topicSource(input.substring(0, equals))
-                    : files.get(files.size() - 1).source();
-            files.add(new FileEvents.Input(
-                    source, SourceKind.of(plan, source), Path.of(named ? input.substring(equals + 1) : input)));
-        }
+        List<FileEvents.Input> files = inputs.filesOf(plan, command);
         require(
                 Stream.concat(
                                 files.stream().map(FileEvents.Input::file),
@@ -190,7 +194,7 @@ final class TrainingSetCommand implements Callable<Integer> {
             @Nullable Inspection existing,
             RejectFile rejects,
             TableFile table,
-            @Nullable LabelFile labelled) {
+            @Nullable Labels labelled) {
         if (rows != null) {
             KeyedRows keyed = new KeyedRows(plan, service, rows, timeColumn);
             readTopics(plan, replay, keyed.selection().sourcesRead(), existing);
@@ -238,17 +242,21 @@ final class TrainingSetCommand implements Callable<Integer> {
                         "Warning: the service uses '" + source.name() + "', which was given no events."));
     }
 
-    private void takeLogged(
-            Plan plan, ServiceSpec service, Inspection existing, TableFile table, @Nullable LabelFile labelled) {
+    private static ScorerPlan scorerOf(Plan plan, ServiceSpec service, String option) {
         List<ScorerPlan> scorers = plan.scorers().stream()
                 .filter(scorer -> scorer.spec().service().equals(service.name()))
                 .toList();
-        ScorerPlan scorer = scorers.stream()
+        return scorers.stream()
                 .filter(one -> scorers.size() == 1 || one.name().equals(service.name()))
                 .findAny()
-                .orElseThrow(() -> new CommandException("--from-scores needs the service '" + service.name()
+                .orElseThrow(() -> new CommandException(option + " needs the service '" + service.name()
                         + "' to have one scorer, or one of its own name, but it has "
                         + scorers.stream().map(ScorerPlan::name).toList()));
+    }
+
+    private void takeLogged(
+            Plan plan, ServiceSpec service, Inspection existing, TableFile table, @Nullable Labels labelled) {
+        ScorerPlan scorer = scorerOf(plan, service, "--from-scores");
         try (LoggedScores scores = new LoggedScores()) {
             scores.read(existing.deployment(), existing.deployment().scores(scorer), false, ProgressBar::new);
             scores.read(existing.deployment(), existing.deployment().decisions(scorer), true, ProgressBar::new);
@@ -265,7 +273,7 @@ final class TrainingSetCommand implements Callable<Integer> {
         }
     }
 
-    private void report(TableFile table, @Nullable LabelFile labelled) {
+    private void report(TableFile table, @Nullable Labels labelled) {
         System.out.println("Wrote " + table.rows() + (table.rows() == 1 ? " row to " : " rows to ") + out + ".");
         if (labelled != null && labelled.unlabelled() > 0) {
             System.err.println(labelled.unlabelled() + " of them have no label.");

@@ -56,6 +56,12 @@ final class TuningOptions {
     int indexDays = IndexLimits.DEFAULT.days();
 
     @Option(
+            names = "--quality-days",
+            paramLabel = "N",
+            description = "How long decisions are in Quality here; 0 for not at all (default: 180).")
+    int qualityDays = IndexLimits.DEFAULT.qualityDays();
+
+    @Option(
             names = "--index-size",
             paramLabel = "SIZE",
             converter = MemorySize.class,
@@ -69,6 +75,6 @@ final class TuningOptions {
                 standbys,
                 stores == Stores.MEMORY,
                 guarantee == Guarantee.AT_LEAST_ONCE,
-                new IndexLimits(indexDays, indexSize));
+                new IndexLimits(indexDays, qualityDays, indexSize));
     }
 }

@@ -4,7 +4,7 @@ import dev.freshet.api.Pipeline;
 import dev.freshet.examples.feed.Feed;
 import dev.freshet.examples.feed.Scrolling;
 import dev.freshet.examples.fraud.Fraud;
-import dev.freshet.examples.fraud.Traffic;
+import dev.freshet.examples.fraud.GiftCardAttack;
 import dev.freshet.examples.handbook.Handbook;
 import dev.freshet.examples.recommend.Recommend;
 import dev.freshet.examples.recommend.Viewing;
@@ -33,7 +33,14 @@ public final class Examples {
 
     /** Made-up traffic for those that have a demo. */
     public static final Map<String, Supplier<Scenario>> DEMOS = Map.of(
-            "fraud", () -> new Traffic(42), "surge", Rides::new, "recommend", Viewing::new, "feed", Scrolling::new);
+            "fraud",
+            () -> new GiftCardAttack(42),
+            "surge",
+            Rides::new,
+            "recommend",
+            Viewing::new,
+            "feed",
+            Scrolling::new);
 
     private Examples() {}
 }

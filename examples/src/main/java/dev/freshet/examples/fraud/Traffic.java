@@ -29,7 +29,7 @@ public final class Traffic implements Scenario {
 
     private record Card(long id, double usualAmount, double paymentsPerDay, List<Integer> favourites) {}
 
-    private static final int CARDS = 2000;
+    static final int CARDS = 2000;
     private static final int TERMINALS = 600;
     private static final int CROOKED_TERMINALS = 6;
     private static final long DAY = Duration.ofDays(1).toMillis();

@@ -38,6 +38,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -119,6 +120,12 @@ public final class Replay implements AutoCloseable {
      * @param followsArrivals whether to find each one's suspect
      */
     public void describe(Trigger trigger, boolean followsArrivals, Consumer<List<Result>> receiver) {
+        describe(trigger, followsArrivals, time -> true, receiver);
+    }
+
+    /** The same for the events of some times. The others still count in the features. */
+    public void describe(
+            Trigger trigger, boolean followsArrivals, LongPredicate times, Consumer<List<Result>> receiver) {
         SourcePlan source = trigger.source();
         boolean takesDeletes = trigger.action() instanceof Action.Enrich;
         run(
@@ -127,7 +134,7 @@ public final class Replay implements AutoCloseable {
                 eventsOf(source),
                 followsArrivals,
                 receiver,
-                event -> takesDeletes || !source.isDelete(cellsOf(event))
+                event -> times.test(event.time()) && (takesDeletes || !source.isDelete(cellsOf(event)))
                         ? queryAt(
                                 event,
                                 trigger,

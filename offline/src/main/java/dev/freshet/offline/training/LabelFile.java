@@ -11,7 +11,6 @@ import dev.freshet.files.FileOptions;
 import dev.freshet.files.ProgressListener;
 import dev.freshet.files.RowSink;
 import dev.freshet.files.TargetSchema;
-import dev.freshet.offline.replay.SpillStore;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.timeline.Ties;
 import java.nio.file.Path;
@@ -20,13 +19,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The other columns of a file whose rows each name an event by its id. */
-public final class LabelFile implements AutoCloseable {
-    private final SpillStore byId = new SpillStore(Runtime.getRuntime().maxMemory() / 8);
+public final class LabelFile extends Labels {
     private final List<String> names;
-    private long unlabelled;
 
     /** Reads it whole. A row that cannot be read, or that contradicts another, stops that. */
     public LabelFile(Path file, FileOptions options, SourcePlan source, ProgressListener progress) {
@@ -91,26 +89,17 @@ public final class LabelFile implements AutoCloseable {
                 .forEach(name -> options.report().noteEmpty(file, name));
     }
 
-    List<String> names() {
-        return names;
+    @Override
+    Stream<OutputColumn> columns() {
+        return names.stream().map(OutputColumn::ofText);
     }
 
-    /** An event's labels, which are all null if the file lacks it. */
+    @Override
     @Nullable
     Object[] of(@Nullable Object id) {
         byte[] json = id == null ? null : byId.get(Ties.ofId(id));
         unlabelled += json == null ? 1 : 0;
         Map<String, String> fields = json == null ? Map.of() : LooseFields.of(json);
         return names.stream().map(fields::get).toArray();
-    }
-
-    /** How many of the events asked for it lacks. */
-    public long unlabelled() {
-        return unlabelled;
-    }
-
-    @Override
-    public void close() {
-        byId.close();
     }
 }

@@ -7,6 +7,7 @@ import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.control.Erasures;
+import dev.freshet.engine.decision.LoggedValues;
 import dev.freshet.offline.audit.LoggedScores;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.planner.EventKeys;
@@ -31,12 +32,12 @@ public final class TrainingSet {
     private final ServiceSpec service;
     private final SourcePlan source;
     private final TableFile out;
-    private final @Nullable LabelFile labels;
+    private final @Nullable Labels labels;
     private final Map<String, Long> unlogged = new TreeMap<>();
     private long erased;
     private long keyless;
 
-    public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable LabelFile labels) {
+    public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable Labels labels) {
         this.service = service;
         this.source = source;
         this.out = out;
@@ -154,8 +155,8 @@ public final class TrainingSet {
                 ? (Object) score.path("id").asLong()
                 : score.path("id").asText();
         Stream<@Nullable Object> features = service.features().stream()
-                .<@Nullable Object>map(feature ->
-                        LoggedScores.valueOf(score.path("features").path(feature.name()), feature.expression()));
+                .<@Nullable Object>map(
+                        feature -> LoggedValues.of(score.path("features").path(feature.name()), feature.expression()));
         return labelled(
                 Stream.of(
                                 Stream.of(label, Instant.ofEpochMilli(logged.time())),
@@ -174,7 +175,7 @@ public final class TrainingSet {
         all.addAll(features);
         after.forEach(heading -> all.add(heading.apartFrom(all, "logged")));
         if (labels != null) {
-            labels.names().forEach(name -> all.add(OutputColumn.ofText(name).apartFrom(all, "label")));
+            labels.columns().forEach(column -> all.add(column.apartFrom(all, "label")));
         }
         last.forEach(heading -> all.add(heading.apartFrom(all, "logged")));
         out.begin(all);
