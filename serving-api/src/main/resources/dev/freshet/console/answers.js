@@ -6,6 +6,15 @@
  * @template {string} Path
  * @typedef {Path extends "console/catalog" ? Catalog
  *   : Path extends "console/overview" ? Overview
+ *   : Path extends `v1/policies/${string}/history` ? PolicyHistory
+ *   : Path extends `v1/policies/${string}` ? Policy
+ *   : Path extends `v1/quality/${string}` ? Quality
+ *   : Path extends `v1/backtests/${string}` ? Backtest
+ *   : Path extends `v1/scores/${string}/explain?${string}` ? Explanation
+ *   : Path extends "v1/lists" ? { lists: { name: string, size: number }[] }
+ *   : Path extends `v1/lists/${string}/${string}` ? { value: string, listed: boolean, history: ListChange[] }
+ *   : Path extends `v1/lists/${string}` ? { size: number, entries: ListChange[], next: number | null }
+ *   : Path extends `v1/labels/${string}` ? { accepted: number }
  *   : Path extends `console/dead-letters?${string}` ? Letters
  *   : Path extends "console/entity" ? EntityView
  *   : Path extends `v1/scores/${string}` ? Found
@@ -168,6 +177,12 @@
  * @property {number | null} score
  * @property {string | null} decision
  * @property {string} model
+ * @property {number} [policy]
+ * @property {string[]} [shadow_rules]
+ * @property {string[]} [undecided_rules]
+ * @property {true} [rollout]
+ * @property {Record<string, Json>} [fields] only in the stream, as is the next
+ * @property {Record<string, Json>} [also_read]
  * @property {boolean} late
  * @property {true} [fallback]
  * @property {true} [timed_out]
@@ -189,6 +204,7 @@
  * @property {string} event_time
  * @property {Keys} keys
  * @property {string | null} decision
+ * @property {0 | 1 | null} label
  * @property {Score[]} returned
  * @property {Score[]} in_stream
  */
@@ -228,5 +244,85 @@
  */
 
 /** @typedef {{ edges: number[], categories: string[], counts: number[] }} Distribution `Distribution` */
+
+/** @typedef {{ from: number, decision: string }} Threshold */
+/** @typedef {{ name: string, when: string, decision: string, overrule?: boolean, shadow?: boolean }} Rule */
+/** @typedef {{ by: string, at: string | null, why: string, restores: number | null }} PolicyChange */
+
+/**
+ * @typedef {object} Policy `PolicyDocument`
+ * @property {number} version
+ * @property {PolicyChange} changed
+ * @property {string} [otherwise]
+ * @property {Threshold[]} thresholds
+ * @property {Rule[]} rules
+ * @property {Record<string, { thresholds: Threshold[] }>} [models]
+ * @property {{ model: string, share: number, key: string }} [rollout]
+ */
+
+/** @typedef {{ names: Record<string, string>, versions: (PolicyChange & { version: number })[] }} PolicyHistory */
+
+/** @typedef {{ value: string, at: string, by: string, removed: boolean, reason: string | null, expires: string | null }} ListChange */
+
+/**
+ * @typedef {object} Figures `Figures`
+ * @property {number} events
+ * @property {number} [flagged] a rule has the next instead
+ * @property {number} [fired]
+ * @property {number} labelled
+ * @property {number} positives
+ * @property {number | null} precision
+ * @property {number | null} recall
+ * @property {number | null} auc
+ * @property {number | null} average_precision
+ * @property {{ caught: number, missed: number, wrongly_flagged: number, wrongly_declined: number }} [money]
+ */
+
+/**
+ * @typedef {object} QualityParts `QualityReport`
+ * @property {(Figures & { day: string, mature?: boolean })[]} days
+ * @property {Record<string, Figures>} models
+ * @property {Record<string, Figures>} shadows
+ * @property {Record<string, Figures>} policies
+ * @property {Record<string, Figures>} rules
+ * @property {Record<string, Figures>} shadow_rules
+ * @property {string} [mature_before]
+ * @property {number} [assumed_genuine]
+ * @property {number} unmatched_labels
+ * @property {number} refused_labels
+ * @property {string[]} amounts
+ * @property {string} kept_since
+ * @property {IndexLag} index
+ */
+
+/** @typedef {Figures & QualityParts} Quality */
+
+/**
+ * @typedef {object} BacktestParts `Backtest`
+ * @property {Figures} before
+ * @property {number} changed
+ * @property {{ from: string, to: string, events: number, labelled: number, positives: number, amount?: number, examples: { id: string, event_time: string }[] }[]} changes
+ * @property {Record<string, Figures>} rules
+ * @property {(Figures & { from: number })[]} thresholds
+ * @property {string | null} first_event
+ * @property {string | null} last_event
+ * @property {number} lacking_inputs
+ * @property {boolean} complete
+ * @property {string[]} warnings
+ */
+
+/** @typedef {Figures & BacktestParts} Backtest */
+
+/**
+ * @typedef {object} Explanation `Explanation`
+ * @property {number} score
+ * @property {Record<string, Json>} features
+ * @property {string} [unexplained] without it, it has the rest
+ * @property {number} baseline
+ * @property {Record<string, number>} contributions
+ * @property {number} contributions_error
+ * @property {Record<string, Json>} baseline_features
+ * @property {string} baseline_origin
+ */
 
 export {};

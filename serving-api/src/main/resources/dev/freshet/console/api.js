@@ -47,17 +47,17 @@ export function signOut() {
 }
 
 /**
- * With a body it is a POST.
+ * With a body it is a POST, unless a method is given.
  * @template {string} Path
  * @param {Path} path
- * @param {{ body?: object, token?: string | null, timeout?: number }} options
+ * @param {{ body?: object, method?: string, token?: string | null, timeout?: number }} options
  * @returns {Promise<Answer<Path>>}
  */
-export async function call(path, { body, token = sessionStorage.getItem("token"), timeout = TIMEOUT } = {}) {
+export async function call(path, { body, method, token = sessionStorage.getItem("token"), timeout = TIMEOUT } = {}) {
   let response, text;
   try {
     response = await fetch(path, {
-      method: body ? "POST" : "GET",
+      method: method ?? (body ? "POST" : "GET"),
       body: body && JSON.stringify(body),
       headers: token ? { Authorization: `Bearer ${token}` } : {},
       signal: AbortSignal.timeout(timeout),

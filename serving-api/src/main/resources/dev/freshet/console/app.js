@@ -14,8 +14,12 @@ import decisions from "./decisions.js";
 import entity from "./entity.js";
 import health from "./health.js";
 import letters from "./letters.js";
+import lists from "./lists.js";
 import models from "./models.js";
 import overview from "./overview.js";
+import policy from "./policy.js";
+import quality from "./quality.js";
+import review from "./review.js";
 import trial from "./trial.js";
 
 /** @import { FunctionComponent } from "preact" */
@@ -30,6 +34,10 @@ const PAGES = [
   { name: "entity", label: "Entities", draw: entity },
   { name: "decisions", label: "Decisions", draw: withScorer("Decisions", decisions) },
   { name: "decision", label: "Decision", draw: withScorer("Decision", decision), under: "decisions" },
+  { name: "review", label: "Review", draw: withScorer("Review", review) },
+  { name: "policy", label: "Policy", draw: withScorer("Policy", policy) },
+  { name: "lists", label: "Lists", draw: lists },
+  { name: "quality", label: "Quality", draw: withScorer("Quality", quality) },
   { name: "models", label: "Models", draw: withScorer("Models", models, true) },
   { name: "trial", label: "Try a score", draw: withScorer("Try a score", trial) },
   { name: "health", label: "Feature health", draw: withScorer("Feature health", health) },

@@ -1,9 +1,12 @@
 // Why was this event decided as it was?
+import { h } from "preact";
 import { link, queryOf } from "./address.js";
 import { time } from "./format.js";
+import { Labeller } from "./labels.js";
 import { toAllKeys, toKeys } from "./links.js";
 import { lagWarning, shown, title, useLive } from "./live.js";
 import { anchor, card, empty, note, problem, stamp, warning } from "./parts.js";
+import { Reasons } from "./reasons.js";
 import { scoreDetails } from "./score.js";
 
 /** @import { Decision, Found } from "./answers.js" */
@@ -19,6 +22,17 @@ function originOf({ prompt }) {
 export const differs = ({ returned, in_stream: inStream }) =>
   returned.length > 0 && inStream.length > 0 && returned[0].decision !== inStream[0].decision;
 
+/**
+ * A start for a rule: that the fields other than its id are as this event's, or for a fraction at least as large.
+ * @param {Decision} decision
+ */
+function conditionLike({ id, event_time: at, in_stream: inStream }) {
+  return Object.entries(inStream.at(0)?.fields ?? {})
+    .filter(([, value]) => value !== at && String(value) !== id)
+    .map(([name, value]) => `${name} ${typeof value === "number" && value % 1 ? ">=" : "=="} ${JSON.stringify(value)}`)
+    .join(" && ");
+}
+
 /** @param {Found} found */
 export const keptSince = (found) =>
   note(`The index has the decisions that were written since ${time(found.kept_since).slice(0, 16)} UTC.`);
@@ -32,7 +46,7 @@ function useEvent({ path, id, params }) {
 
 /** @param {ScorerPage} page */
 export default function DecisionPage(page) {
-  const { scorer, catalog, params } = page;
+  const { scorer, catalog, params, path } = page;
   const id = params.get("id") ?? "";
   const found = useEvent({ ...page, id });
   const all = anchor(link("decisions", { scorer: scorer.name }), `All decisions of ${scorer.name}`);
@@ -46,7 +60,20 @@ export default function DecisionPage(page) {
         Object.keys(keys).length
           ? note("As of the event: ", toKeys(keys, at), toAllKeys(keys, at))
           : note("It names no keys."),
+        h(Labeller, { path, decision }),
+        h(
+          "div",
+          { class: "row" },
+          anchor(link("policy", { scorer: scorer.name, when: conditionLike(decision) }), "Write a rule from this"),
+          Object.entries(keys).map(([name, key]) =>
+            anchor(
+              link("lists", { list: name.replace(".", "_"), add: String(key), reason: `Event ${id}` }),
+              `Put ${name} ${key} on a list`,
+            ),
+          ),
+        ),
       ),
+      h(Reasons, { path, id, at }),
       differs(decision) &&
         warning("The stream, which had every earlier event, decided otherwise than the first answer."),
       decision.returned.map((score) => card(originOf(score), scoreDetails(score, scorer, catalog))),

@@ -4,6 +4,7 @@ import { go, link, queryOf } from "./address.js";
 import { differs, keptSince } from "./decision.js";
 import { number } from "./format.js";
 import { form } from "./forms.js";
+import { labelBadge } from "./labels.js";
 import { toEvent, toKeys, toModel } from "./links.js";
 import { lagWarning, shown, title, useLive, usePointer } from "./live.js";
 import { anchor, badge, card, empty, pager, stamp, table } from "./parts.js";
@@ -18,12 +19,13 @@ import { liveOf, noModel, sendEvents, verdict } from "./scorers.js";
  * @param {Scorer} scorer
  * @returns {Field[]}
  */
-function filtersOf({ entities, thresholds }) {
-  const options = [...new Set(thresholds.map(({ decision }) => decision))];
+function filtersOf({ entities, thresholds, rules }) {
+  const options = [...new Set([...thresholds, ...rules].map(({ decision }) => decision))];
   return [
     { name: "id", label: "Event id" },
     ...entities.map((entity) => ({ name: `key.${entity}`, label: entity })),
     ...(options.length ? [{ name: "outcome", label: "Decision", options }] : []),
+    ...(rules.length ? [{ name: "rule", label: "Rule", options: rules.map(({ reason }) => reason) }] : []),
     { name: "from", label: "From (UTC)", kind: "time", hint: "2024-05-01 12:00" },
     { name: "to", label: "Before (UTC)", kind: "time" },
   ];
@@ -40,6 +42,7 @@ function row(scorer, decision) {
     ...(score.token ? [badge("returned")] : []),
     ...(differs(decision) ? [badge(`the stream: ${inStream[0].decision}`, "warn")] : []),
     ...marks(score),
+    ...(decision.label == null ? [] : [labelBadge(decision.label)]),
     ...(score.reasons ? [score.reasons.join("; ")] : []),
   ];
   return [

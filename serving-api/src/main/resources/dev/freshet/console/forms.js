@@ -14,7 +14,8 @@ import { problem } from "./parts.js";
  * @property {string} label
  * @property {string | null} [value] what it starts with
  * @property {string} [hint]
- * @property {boolean} [required]
+ * @property {boolean} [required] a choice then has no empty option
+ * @property {boolean} [wide]
  * @property {"time" | "password"} [kind] a time may be "now", and a password is never stored
  * @property {string[]} [options] to choose from, besides none
  */
@@ -95,13 +96,13 @@ function Form({ name, fields, button, action, answer }) {
     run(Object.fromEntries(entries.filter(([, text]) => text !== "")));
   };
   /** @param {Field} field */
-  const input = ({ name: field, label, hint, required, kind, options }) => {
+  const input = ({ name: field, label, hint, required, kind, options, wide }) => {
     /** @param {string} text */
     const set = (text) => change({ ...typed, [field]: text });
-    if (options) return choice(label, ["", ...options], typed[field], set, field);
+    if (options) return choice(label, required ? options : ["", ...options], typed[field], set, field);
     return h(
       "label",
-      {},
+      { class: wide ? "wide" : undefined },
       label,
       h("input", {
         name: field,

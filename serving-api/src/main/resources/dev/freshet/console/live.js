@@ -32,10 +32,10 @@ const isFinal = (failure) => failure instanceof Refusal && failure.status >= 400
  * an earlier request is never shown.
  * @template {string} Path
  * @param {Path | null} path null while there is nothing to ask
- * @param {{ every?: number, body?: object, held?: boolean }} options while it is held, what is shown stays
+ * @param {{ every?: number, body?: object, held?: boolean, timeout?: number }} options while it is held, what is shown stays
  * @returns {Live<Answer<Path>>}
  */
-export function useLive(path, { every, body, held = false } = {}) {
+export function useLive(path, { every, body, held = false, timeout } = {}) {
   const request = JSON.stringify([path, body]);
   /** @type {{ request?: string, data?: Answer<Path>, at?: number, failure?: unknown }} */
   const nothing = {};
@@ -51,7 +51,7 @@ export function useLive(path, { every, body, held = false } = {}) {
       let wait = every;
       try {
         const at = Date.now();
-        const data = standsStill() ? null : await call(path, { body });
+        const data = standsStill() ? null : await call(path, { body, timeout });
         if (isCurrent && data != null && !standsStill()) setState({ request, data, at });
         isShown = true;
       } catch (failure) {

@@ -5,7 +5,7 @@ import { counted, number, percent } from "./format.js";
 import { toModel } from "./links.js";
 import { shown, title, useLive } from "./live.js";
 import { badge, card, command, empty, note, table, warning } from "./parts.js";
-import { liveOf, noModel, ruleCells, sendEvents, stepsOf, verdict } from "./scorers.js";
+import { liveOf, noModel, sendEvents, stepsOf, verdict } from "./scorers.js";
 
 /** @import { Comparison, Models, Scorer } from "./answers.js" */
 /** @import { Plot } from "./charts.js" */
@@ -146,7 +146,12 @@ function modelTable(scorer, { live, shadow, stored }, asked) {
       !names.includes(asked) &&
       note(`The model ${asked} is not stored for the scorer's present features.`),
     rows.length > 0 && table(["Model", "Role"], rows),
-    shadow && [note("To make the shadow live:"), command(`model promote ${scorer.name}`)],
+    shadow && [
+      note("To make the shadow live:"),
+      command(`model promote ${scorer.name}`),
+      note("To give it a share of the keys first:"),
+      command(`model share ${scorer.name} 5%`),
+    ],
   ];
 }
 
@@ -162,14 +167,6 @@ export default function ModelsPage({ scorer, path, picker, params }) {
         : answer.behind.length > 0 &&
           warning(`These instances use other models, or do not answer: ${answer.behind.join(", ")}.`),
       card("In use", modelTable(scorer, answer, params.get("model"))),
-      scorer.rules.length > 0 &&
-        card(
-          "Rules",
-          table(
-            ["Rule", "Condition", "Decision"],
-            scorer.rules.map((rule) => ruleCells(scorer, rule)),
-          ),
-        ),
     ]),
     models.data && scorer.event.length > 0 && h(Scores, { scorer, path, shadow: models.data.shadow }),
   ];

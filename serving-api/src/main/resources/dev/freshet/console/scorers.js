@@ -4,14 +4,34 @@ import { address, go, link } from "./address.js";
 import { NOTHING } from "./format.js";
 import { choice } from "./forms.js";
 import { toModel } from "./links.js";
-import { title } from "./live.js";
+import { title, useLive } from "./live.js";
 import { anchor, badge, card, code, command, empty, listed, problem, warning } from "./parts.js";
 
 /** @import { ComponentChildren, FunctionComponent } from "preact" */
-/** @import { Scorer } from "./answers.js" */
+/** @import { Policy, Scorer } from "./answers.js" */
 /** @import { Page } from "./app.js" */
 
 /** @typedef {Page & { scorer: Scorer, path: string, picker: ComponentChildren }} ScorerPage */
+
+/**
+ * A scorer with the thresholds and rules of a policy. Those of the pipeline's own are in plain words already.
+ * @param {Scorer} scorer
+ * @param {Policy | undefined} policy
+ * @returns {Scorer}
+ */
+export function under(scorer, policy) {
+  if (!policy || policy.version === 1) return scorer;
+  return {
+    ...scorer,
+    thresholds: policy.otherwise == null ? [] : [{ from: null, decision: policy.otherwise }, ...policy.thresholds],
+    rules: policy.rules.map(({ name, when, decision, overrule = false }) => ({
+      reason: name,
+      condition: when,
+      decision,
+      overrules: overrule,
+    })),
+  };
+}
 
 /**
  * A page about the scorer that the address names, or else about the first.
@@ -20,16 +40,18 @@ import { anchor, badge, card, code, command, empty, listed, problem, warning } f
  * @returns {FunctionComponent<Page>}
  */
 export function withScorer(heading, draw, ranksToo = false) {
-  return (page) => {
+  return function ScorerPage(page) {
     const all = page.catalog.scorers.filter((scorer) => ranksToo || scorer.event.length > 0);
     const names = all.map(({ name }) => name);
     const wanted = page.params.get("scorer")?.trim();
     const scorer = wanted ? all.find(({ name }) => name === wanted) : all.at(0);
+    const path = encodeURIComponent(scorer?.name ?? "");
+    const policy = useLive(scorer?.event.length ? `v1/policies/${path}` : null, { every: 5000 });
     /** @param {string} name */
     const toScorer = (name) => link(address().page, { scorer: name });
     if (scorer) {
       const picker = all.length > 1 && choice("Scorer", names, scorer.name, (name) => go(toScorer(name)), "scorer");
-      return h(draw, { ...page, scorer, picker, key: scorer.name, path: encodeURIComponent(scorer.name) });
+      return h(draw, { ...page, scorer: under(scorer, policy.data), picker, key: scorer.name, path });
     }
     return [
       title(heading, null),

@@ -82,7 +82,7 @@ class ConsoleTest {
                         returned.get("decision").asText(),
                         "spike 2 ",
                         "Scored in the stream");
-        browser.check("decision", 0);
+        browser.check("decision", 1);
         String time = browser.texts("h2 time").get(0);
         assertThat(time).endsWith(".789");
 
