@@ -9,6 +9,7 @@ import dev.freshet.benchmarks.ingest.IngestBenchmark;
 import dev.freshet.benchmarks.serving.BackfillBenchmark;
 import dev.freshet.benchmarks.serving.DecideBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
+import dev.freshet.benchmarks.serving.PolicyBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
 import dev.freshet.benchmarks.serving.ScoreBenchmark;
 import dev.freshet.benchmarks.serving.SearchBenchmark;
@@ -36,6 +37,7 @@ public final class Benchmarks {
         groups.put("ingest", IngestBenchmark::againstRivals);
         groups.put("read", ReadBenchmark::run);
         groups.put("score", ScoreBenchmark::run);
+        groups.put("policy", PolicyBenchmark::run);
         groups.put("freshness", FreshnessBenchmark::run);
         groups.put("partitions", PartitionsBenchmark::run);
         groups.put("training", TrainingBenchmark::run);

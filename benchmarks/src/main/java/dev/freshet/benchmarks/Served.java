@@ -94,6 +94,19 @@ public final class Served implements AutoCloseable {
         }
     }
 
+    /** The answer to a call that must succeed. */
+    public String send(String method, String path, String body) throws IOException, InterruptedException {
+        HttpResponse<String> answer = http.send(
+                HttpRequest.newBuilder(url.resolve(path))
+                        .method(method, HttpRequest.BodyPublishers.ofString(body))
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+        if (answer.statusCode() != 200) {
+            throw new IllegalStateException(method + " " + path + ": " + answer.body());
+        }
+        return answer.body();
+    }
+
     /** The answer to a GET. */
     public InputStream get(String path) throws IOException, InterruptedException {
         return http.send(HttpRequest.newBuilder(url.resolve(path)).build(), HttpResponse.BodyHandlers.ofInputStream())
