@@ -165,7 +165,7 @@ final class FileBacktest {
             Function<Candidate, Label.Truth> truths = labelsOf(asked.label, scorer, files, known);
             Consumer<List<PastEvent>> receiver = events -> backtest.add(events, truths).stream()
                     .filter(any -> out != null)
-                    .forEach(outcome -> write(written, scorer, outcome));
+                    .forEach(outcome -> write(written, outcome));
             if (scores != null) {
                 readScores(scores, scorer, asked, receiver);
             } else {
@@ -323,10 +323,10 @@ final class FileBacktest {
                 Warnings.NONE);
     }
 
-    private static void write(OutputStream out, ScorerPlan scorer, Outcome outcome) {
+    private static void write(OutputStream out, Outcome outcome) {
         try {
             if (outcome instanceof Outcome.Score score) {
-                out.write(score.toJson(json -> score.writeOtherInputs(json, scorer)));
+                out.write(score.toJson(json -> {}));
                 out.write('\n');
             }
         } catch (IOException failure) {

@@ -124,7 +124,7 @@ public final class Instance implements AutoCloseable {
                     policies.history(),
                     runtimeSettings.tuning().index());
             closers.push(indexes::close);
-            desk = Desk.of(runtime, policies, rollout, indexes);
+            desk = Desk.of(runtime, policies, rollout, indexes, cluster.peers());
             monitor = new Monitor(runtime, calls, indexes, meters, admission);
             closers.push(monitor::close);
             changes = new Changes(runtime, cluster, rollout);

@@ -181,7 +181,7 @@
  * @property {string[]} [shadow_rules]
  * @property {string[]} [undecided_rules]
  * @property {true} [rollout]
- * @property {Record<string, Json>} [fields] only in the stream, as is the next
+ * @property {Record<string, Json>} [fields]
  * @property {Record<string, Json>} [also_read]
  * @property {boolean} late
  * @property {true} [fallback]

@@ -26,8 +26,8 @@ export const differs = ({ returned, in_stream: inStream }) =>
  * A start for a rule: that the fields other than its id are as this event's, or for a fraction at least as large.
  * @param {Decision} decision
  */
-function conditionLike({ id, event_time: at, in_stream: inStream }) {
-  return Object.entries(inStream.at(0)?.fields ?? {})
+function conditionLike({ id, event_time: at, returned, in_stream: inStream }) {
+  return Object.entries((inStream[0] ?? returned[0]).fields ?? {})
     .filter(([, value]) => value !== at && String(value) !== id)
     .map(([name, value]) => `${name} ${typeof value === "number" && value % 1 ? ">=" : "=="} ${JSON.stringify(value)}`)
     .join(" && ");

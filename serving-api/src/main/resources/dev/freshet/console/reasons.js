@@ -7,7 +7,7 @@ import { toFeature } from "./links.js";
 import { shown, useLive } from "./live.js";
 import { card, note, table } from "./parts.js";
 
-/** @import { Explanation } from "./answers.js" */
+/** @import { Explanation, Json } from "./answers.js" */
 /** @import { Plot } from "./charts.js" */
 
 const SHOWN = 8;
@@ -18,7 +18,7 @@ const SHOWN = 8;
  */
 function bars(parts) {
   return {
-    grid: { left: 8, right: 20, top: 8, bottom: 30, containLabel: true },
+    grid: { left: 24, right: 20, top: 8, bottom: 30, containLabel: true },
     xAxis: { type: "value", name: "change in the score", splitNumber: 3 },
     yAxis: { type: "category", inverse: true, data: parts.map(([name]) => name), axisLabel: { interval: 0 } },
     series: [
@@ -30,6 +30,12 @@ function bars(parts) {
   };
 }
 
+/** @param {Json} value */
+function brief(value) {
+  if (Array.isArray(value)) return `${value.length} numbers`;
+  return typeof value === "number" ? number(value) : exact(value);
+}
+
 /** @param {Explanation} why */
 function explained(why) {
   const all = Object.entries(why.contributions).sort(([, one], [, other]) => Math.abs(other) - Math.abs(one));
@@ -37,9 +43,7 @@ function explained(why) {
   const rest = all.slice(SHOWN).reduce((sum, [, part]) => sum + part, 0);
   const rows = largest.map(([name, part]) => [
     toFeature(name),
-    ...[why.features[name], why.baseline_features[name]].map((value) =>
-      typeof value === "number" ? number(value) : exact(value),
-    ),
+    ...[why.features[name], why.baseline_features[name]].map(brief),
     number(part, 3),
   ]);
   return [

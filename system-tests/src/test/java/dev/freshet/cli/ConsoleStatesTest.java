@@ -114,6 +114,15 @@ class ConsoleStatesTest {
                     load);
             browser.check("empty-" + page, 0);
         }
+        for (List<String> page : List.of(
+                List.of("Review", "Nothing waits for a verdict"),
+                List.of("Policy", "Version 1 is in force"),
+                List.of("Lists", "There are no lists yet"),
+                List.of("Quality", "Nothing has been decided on these days"))) {
+            browser.press(page.get(0));
+            browser.shows(page.get(1));
+            browser.check("empty-" + page.get(0), 0);
+        }
         browser.press("Dead letters");
         browser.shows("There are no open dead letters.");
         browser.check("empty-letters", 0);
@@ -250,6 +259,15 @@ class ConsoleStatesTest {
                     .atMost(Freshet.TIMEOUT)
                     .untilAsserted(
                             () -> assertThat(browser.texts("td:first-child")).isEqualTo(all));
+            assertThat(Http.jsonOf(http.post("/v1/backtests/limits", ""))
+                            .get("events")
+                            .asInt())
+                    .as("from another's index")
+                    .isEqualTo(40);
+            assertThat(http.get("/v1/quality/limits?amount=nothing").body())
+                    .contains("\"status\":400", "unknown amount");
+            browser.press("Quality");
+            browser.shows("0 of 40 events", "No event has a label yet");
             browser.press("Overview");
             browser.shows("Instances 3 of 3", "Dead letters 1 open");
             String down = three.get(0).grpcAddress();

@@ -1,21 +1,28 @@
 package dev.freshet.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.freshet.decoding.Event;
+import dev.freshet.decoding.Headers;
+import dev.freshet.engine.decision.Policies;
 import dev.freshet.engine.route.PromptScoring;
+import dev.freshet.engine.route.RouteStage;
 import dev.freshet.engine.simulator.Broker;
 import dev.freshet.engine.simulator.Task;
 import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.engine.time.SourcePartition;
 import dev.freshet.planner.ScorerPlan;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -63,6 +70,44 @@ class PromptRouteTest {
                 .isSubsetOf(cluster.scores);
         byStream.forEach(decision -> atOnce.add(decision.get("id").asLong()));
         assertThat(atOnce).hasSize(3000);
+    }
+
+    @Test
+    void aRepeatAfterACrashIsDecidedAsOfItsRecord() {
+        List<PolicyTime> asked = new ArrayList<>();
+        AtomicLong lastChange = new AtomicLong(cluster.now - 10);
+        cluster.engine.models().decideBy(new Policies() {
+            @Override
+            public PolicyTime at(long now) {
+                return new PolicyTime(lastChange.get(), now);
+            }
+        });
+        Task route = cluster.tasks.stream().filter(Task::isRoute).findFirst().orElseThrow();
+        PromptScoring prompt = new PromptScoring() {
+            @Override
+            public boolean covers(ScorerPlan scorer) {
+                return true;
+            }
+
+            @Override
+            public BooleanSupplier decide(
+                    ScorerPlan scorer, Event event, PolicyTime time, SourcePartition partition, long offset) {
+                asked.add(time);
+                return () -> true;
+            }
+        };
+        long written = cluster.now;
+        byte[] json =
+                new ShopHistory.Fact("payments", 1, written, 7, "m", 10L).json().getBytes(UTF_8);
+        cluster.engine.startRoute(0, prompt, route).stage().accept("payments", 0, written, null, json, Headers.NONE);
+        lastChange.set(written + 5);
+        cluster.now += 1000;
+        RouteStage restarted = cluster.engine.startRoute(0, prompt, route).stage();
+        restarted.accept("payments", 0, written, null, json, Headers.NONE);
+        restarted.accept("payments", 1, cluster.now, null, json, Headers.NONE);
+        assertThat(asked)
+                .extracting(time -> time.lastChange() == lastChange.get())
+                .containsExactly(false, false, true);
     }
 
     /** A decision counts as written only when route has waited for it. */

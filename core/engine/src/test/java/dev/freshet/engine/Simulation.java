@@ -54,7 +54,7 @@ final class Simulation implements SourceTopics {
     StageContext context;
     final ControlView control = ControlView.alone();
     LocalStages local;
-    private Engine engine;
+    Engine engine;
     private ProgressReader progress;
     final Broker broker = new Broker(result -> (switch (result.topic()) {
                 case Broker.SCORES -> scores;

@@ -2,6 +2,7 @@ package dev.freshet.offline.training;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.definition.ColumnSpec;
+import dev.freshet.engine.decision.Outcome;
 import dev.freshet.planner.EventKeys;
 import dev.freshet.store.value.ValueType;
 import java.util.List;
@@ -46,9 +47,13 @@ final class LoggedColumns {
                                 : key.getValue().asText()));
     }
 
-    /** The keys, the shadow's answer, and the answer that a caller or a prompt decision gave. */
+    /** The keys, the shadow's answer, the answer that a caller or a prompt decision gave, and the policy's version. */
     Stream<OutputColumn> rest() {
-        return Stream.of(keys.stream(), ofAnswer("shadow_"), ofAnswer("returned_"))
+        return Stream.of(
+                        keys.stream(),
+                        ofAnswer("shadow_"),
+                        ofAnswer("returned_"),
+                        Stream.of(new OutputColumn("policy", ValueType.INT64, 1)))
                 .flatMap(part -> part);
     }
 
@@ -57,7 +62,9 @@ final class LoggedColumns {
         return Stream.of(
                         keys.stream().<@Nullable Object>map(key -> logged.get(key.name())),
                         answerIn(score.path("shadow")),
-                        answerIn(returned))
+                        answerIn(returned),
+                        Stream.<@Nullable Object>of(
+                                (long) Outcome.Ruling.in(score).policy()))
                 .flatMap(part -> part);
     }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.policy.backtest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.decoding.Json;
 import dev.freshet.decoding.Times;
 import dev.freshet.definition.FeatureSpec;
@@ -11,6 +12,7 @@ import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.time.PolicyTime;
 import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record PastEvent(
         Candidate event, Outcome.Shadow answer, Outcome.@Nullable Shadow shadow, boolean rollout, boolean whole) {
+    private static final ObjectMapper ROUNDING = new ObjectMapper();
+
     /** From an outcome that has just been computed. */
     public static PastEvent of(Candidate event, String model, Outcome outcome) {
         return new PastEvent(event, Outcome.Shadow.of(model, outcome), null, false, true);
@@ -34,7 +38,11 @@ public record PastEvent(
 
     /** From a score as the stream logs it. */
     public static PastEvent read(ScorerPlan scorer, byte[] json) {
-        JsonNode score = Json.readObject(json, LoggedValues.JSON::readTree);
+        // Keeping every digit is slow, and only a decimal needs it.
+        boolean exact = scorer.fields().stream().anyMatch(field -> field.type() == ValueType.DECIMAL)
+                || scorer.selection().features().stream()
+                        .anyMatch(feature -> feature.expression().type() == ValueType.DECIMAL);
+        JsonNode score = Json.readObject(json, (exact ? LoggedValues.JSON : ROUNDING)::readTree);
         if (!score.has("event_time") || !score.path("features").isObject()) {
             throw RequestException.badInput("it is no score");
         }

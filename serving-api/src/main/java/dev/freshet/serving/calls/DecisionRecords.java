@@ -20,6 +20,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
@@ -43,8 +44,7 @@ final class DecisionRecords {
                 .add(
                         HEADER,
                         Format.writer(256)
-                                .writeSized(
-                                        Values.encode(decision.score().event().features()))
+                                .writeSized(Values.encode(decision.score().read()))
                                 .toBytes())
                 .add(CHECKSUM, call.identity.checksum());
         return record;
@@ -71,15 +71,19 @@ final class DecisionRecords {
     }
 
     /** The response that a record holds, or null if it was written without the header. */
-    static Calls.@Nullable Scored read(Event event, ConsumerRecord<byte[], byte[]> record) {
+    static Calls.@Nullable Scored read(RecordedCall call, ConsumerRecord<byte[], byte[]> record) {
+        Event event = call.event;
         Header header = record.headers().lastHeader(HEADER);
         if (header == null) {
             return null;
         }
         JsonNode json = parse(record.value());
-        List<String> names =
-                json.path("features").propertyStream().map(Map.Entry::getKey).toList();
-        @Nullable Object[] values = Values.decode(Format.reader(header.value()).readSized(), names.size());
+        List<String> names = Stream.of("features", "also_read")
+                .flatMap(part -> json.path(part).propertyStream())
+                .map(Map.Entry::getKey)
+                .toList();
+        @Nullable Object[] read = Values.decode(Format.reader(header.value()).readSized(), names.size());
+        @Nullable Object[] values = Arrays.copyOf(read, json.path("features").size());
         Warnings warnings = Warnings.NONE;
         for (Map.Entry<String, JsonNode> status : json.path("statuses").properties()) {
             warnings = warnings.with(
@@ -101,7 +105,8 @@ final class DecisionRecords {
                                 false,
                                 values,
                                 warnings),
-                        values,
+                        call.scorer.fields(),
+                        read,
                         scoreIn(json),
                         json.path("decision").textValue(),
                         json.path("model").textValue(),

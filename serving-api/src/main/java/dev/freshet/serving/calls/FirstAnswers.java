@@ -84,7 +84,7 @@ final class FirstAnswers implements AutoCloseable {
             if (found != null && DecisionRecords.conflicts(found, call.identity.checksum())) {
                 throw call.conflict();
             } else if (found != null) {
-                return DecisionRecords.read(call.event, found);
+                return DecisionRecords.read(call, found);
             }
         }
         return null;

@@ -45,15 +45,18 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
 
     private final Supplier<Cluster> started;
     private final Supplier<? extends ConsoleData> console;
+    private final Function<PeerProto.Search, PeerProto.Found> index;
     private final BiConsumer<StreamObserver<?>, Runnable> workers;
 
     /** The suppliers throw while the instance is starting. */
     public PeerService(
             Supplier<Cluster> started,
             Supplier<? extends ConsoleData> console,
+            Function<PeerProto.Search, PeerProto.Found> index,
             BiConsumer<StreamObserver<?>, Runnable> workers) {
         this.started = started;
         this.console = console;
+        this.index = index;
         this.workers = workers;
     }
 
@@ -151,6 +154,11 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     @Override
     public void searchDecisions(PeerProto.Search request, StreamObserver<PeerProto.Found> caller) {
         serve(caller, cluster -> console.get().localDecisions(request));
+    }
+
+    @Override
+    public void askIndex(PeerProto.Search request, StreamObserver<PeerProto.Found> caller) {
+        serve(caller, cluster -> index.apply(request));
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,6 +27,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -106,6 +108,17 @@ public final class Peers implements AutoCloseable {
                 .toList()
                 .stream()
                 .flatMap(call -> call.get().stream());
+    }
+
+    /** Calls the other instances in turn, those that have just failed last, until one gives a response that will do. */
+    public <T> Optional<T> firstOf(
+            Duration timeout, Function<PeerGrpc.PeerFutureStub, Future<T>> method, Predicate<T> wanted) {
+        return members().stream()
+                .map(Membership.Member::address)
+                .sorted(Comparator.comparing(this::isSuspect))
+                .flatMap(address -> call(address, timeout, method).get().stream())
+                .filter(wanted)
+                .findFirst();
     }
 
     /**

@@ -18,7 +18,6 @@ import dev.freshet.policy.rules.PolicyReader;
 import dev.freshet.serving.index.Indexes;
 import dev.freshet.serving.index.QualityIndex;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -42,8 +41,8 @@ public final class Backtests {
     public record Request(
             byte @Nullable [] policy,
             @Nullable String model,
-            @Nullable Instant from,
-            @Nullable Instant to,
+            @Nullable Long from,
+            @Nullable Long to,
             @Nullable String amount,
             @Nullable String label) {}
 
@@ -58,10 +57,10 @@ public final class Backtests {
         this.erasures = erasures;
     }
 
-    public ObjectNode run(String name, Request request) {
+    ObjectNode run(String name, Request request) {
         ScorerPlan scorer = policies.scorerOf(name);
-        long from = request.from() == null ? Long.MIN_VALUE : request.from().toEpochMilli();
-        long to = request.to() == null ? Long.MAX_VALUE : request.to().toEpochMilli();
+        long from = request.from() == null ? Long.MIN_VALUE : request.from();
+        long to = request.to() == null ? Long.MAX_VALUE : request.to();
         if (from >= to) {
             throw RequestException.badInput("'from' must be before 'to'");
         }

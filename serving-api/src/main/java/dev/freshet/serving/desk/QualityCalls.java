@@ -16,7 +16,6 @@ import dev.freshet.policy.rules.PolicyDocument;
 import dev.freshet.serving.index.Indexes;
 import dev.freshet.serving.index.QualityIndex;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -38,8 +37,8 @@ public record QualityCalls(PolicyCalls policies, Deployment deployment, Indexes 
      */
     public record Query(
             @Nullable String amount,
-            @Nullable Instant from,
-            @Nullable Instant to,
+            @Nullable Long from,
+            @Nullable Long to,
             @Nullable Long genuineAfterDays,
             boolean byDay,
             @Nullable Long waitMillis) {}
@@ -56,7 +55,7 @@ public record QualityCalls(PolicyCalls policies, Deployment deployment, Indexes 
         return Desk.JSON.createObjectNode().put("accepted", objects.size());
     }
 
-    public ObjectNode report(String name, Query query) {
+    ObjectNode report(String name, Query query) {
         ScorerPlan scorer = policies.scorerOf(name);
         Indexes.Followed<QualityIndex> quality = indexes.quality();
         QualityLedger ledger = quality.index().ledgerOf(name);
@@ -95,11 +94,11 @@ public record QualityCalls(PolicyCalls policies, Deployment deployment, Indexes 
         return Duration.ofMillis(Objects.requireNonNullElse(millis, USUAL_WAIT));
     }
 
-    private static long dayOf(String field, @Nullable Instant time, long otherwise) {
-        if (time != null && time.toEpochMilli() % DAY != 0) {
+    private static long dayOf(String field, @Nullable Long time, long otherwise) {
+        if (time != null && time % DAY != 0) {
             throw RequestException.badInput(
                     "'" + field + "' must be a date such as 2024-05-01, since Quality is kept by the days of UTC");
         }
-        return time == null ? otherwise : time.toEpochMilli() / DAY;
+        return time == null ? otherwise : time / DAY;
     }
 }

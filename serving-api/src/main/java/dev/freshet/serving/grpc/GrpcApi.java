@@ -72,9 +72,12 @@ public final class GrpcApi implements AutoCloseable {
                     .addStreamTracerFactory(guard)
                     .intercept(guard)
                     .addService(ServerInterceptors.intercept(service(), relaying))
-                    .addService(
-                            new PeerService(() -> calls().cluster(), () -> requireNonNull(monitor), peerWorkers::start)
-                                    .definition())
+                    .addService(new PeerService(
+                                    () -> calls().cluster(),
+                                    () -> requireNonNull(monitor),
+                                    question -> desk().indexed().answerFor(question),
+                                    peerWorkers::start)
+                            .definition())
                     .addService(ServerInterceptors.intercept(new FeastService(this::calls, workers), relaying))
                     .addService(new PoliciesService(this::desk, workers))
                     .addService(health.getHealthService())

@@ -73,13 +73,19 @@ final class PoliciesService extends PoliciesGrpc.PoliciesImplBase {
     public void getQuality(GetQualityRequest request, StreamObserver<Document> caller) {
         respond(
                 caller,
-                started -> started.quality()
-                        .report(
+                started -> started.indexed()
+                        .quality(
                                 request.getScorer(),
                                 new QualityCalls.Query(
                                         orNull(request.getAmount()),
-                                        request.hasFrom() ? Translation.toInstant("from", request.getFrom()) : null,
-                                        request.hasTo() ? Translation.toInstant("to", request.getTo()) : null,
+                                        request.hasFrom()
+                                                ? Translation.toInstant("from", request.getFrom())
+                                                        .toEpochMilli()
+                                                : null,
+                                        request.hasTo()
+                                                ? Translation.toInstant("to", request.getTo())
+                                                        .toEpochMilli()
+                                                : null,
                                         request.hasGenuineAfterDays() ? request.getGenuineAfterDays() : null,
                                         request.getByDay(),
                                         request.hasWaitMs() ? request.getWaitMs() : null)));
@@ -89,16 +95,22 @@ final class PoliciesService extends PoliciesGrpc.PoliciesImplBase {
     public void backtest(BacktestRequest request, StreamObserver<Document> caller) {
         respond(
                 caller,
-                started -> started.backtests()
-                        .run(
+                started -> started.indexed()
+                        .backtest(
                                 request.getScorer(),
                                 new Backtests.Request(
                                         request.getPolicy().isEmpty()
                                                 ? null
                                                 : request.getPolicyBytes().toByteArray(),
                                         orNull(request.getModel()),
-                                        request.hasFrom() ? Translation.toInstant("from", request.getFrom()) : null,
-                                        request.hasTo() ? Translation.toInstant("to", request.getTo()) : null,
+                                        request.hasFrom()
+                                                ? Translation.toInstant("from", request.getFrom())
+                                                        .toEpochMilli()
+                                                : null,
+                                        request.hasTo()
+                                                ? Translation.toInstant("to", request.getTo())
+                                                        .toEpochMilli()
+                                                : null,
                                         orNull(request.getAmount()),
                                         orNull(request.getLabel()))));
     }

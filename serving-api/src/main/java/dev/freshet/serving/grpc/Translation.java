@@ -200,6 +200,7 @@ final class Translation {
 
     static ScoreResponse toMessage(Calls.Scored scored) {
         Outcome.Score score = scored.score();
+        List<String> names = score.names().subList(0, score.event().features().length);
         ScoreResponse.Builder response = ScoreResponse.newBuilder();
         Optional.ofNullable(score.score()).ifPresent(response::setScore);
         Optional.ofNullable(score.shadow()).map(Translation::toMessage).ifPresent(response::setShadow);
@@ -217,9 +218,9 @@ final class Translation {
                 .setModel(score.model())
                 .setLate(score.event().late())
                 .setLagMs(scored.features().lagMillis())
-                .addAllNames(score.names())
+                .addAllNames(names)
                 .addAllValues(toValues(score.event().features()))
-                .putAllStatuses(statuses(score.names(), scored.features()))
+                .putAllStatuses(statuses(names, scored.features()))
                 .setToken(Objects.requireNonNullElse(scored.token(), ""))
                 .build();
     }

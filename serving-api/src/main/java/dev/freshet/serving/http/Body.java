@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Body {
     private final Map<String, Object> fields = new HashMap<>();
 
+    /** A parameter is text, whatever else it looks like. */
+    private boolean isQuery;
+
     /** The text of a JSON string, number or boolean. */
     private record Scalar(JsonToken token, String text) {}
 
@@ -49,6 +52,7 @@ final class Body {
     /** The parameters of the address, as if they were fields. */
     static Body ofQuery(Context http, String... known) {
         Body query = new Body(new byte[] {'{', '}'});
+        query.isQuery = true;
         http.queryParamMap().forEach((given, values) -> {
             String name = match(given, List.of(known));
             String text = values.isEmpty() ? "" : values.get(0);
@@ -114,7 +118,7 @@ final class Body {
     @Nullable
     String text(String name) {
         Object value = fields.get(name);
-        return value == null ? null : asText(name, value, "text");
+        return value == null ? null : isQuery ? ((Scalar) value).text() : asText(name, value, "text");
     }
 
     boolean has(String name) {
@@ -171,6 +175,12 @@ final class Body {
         } catch (RequestException refused) {
             throw refused.at("'" + name + "'");
         }
+    }
+
+    @Nullable
+    Long millis(String name) {
+        Instant time = time(name);
+        return time == null ? null : time.toEpochMilli();
     }
 
     byte[] object(String name) {

@@ -27,27 +27,27 @@ record DeskRoutes(Desk desk) {
                 answering(http -> desk.quality().label(scorerOf(http), Body.objectsOf(http), authorOf(http))));
         routes.get("/v1/quality/{scorer}", Right.READ, answering(http -> {
             Body query = Body.ofQuery(http, "amount", "from", "to", "genuine_after_days", "by_day", "wait_ms");
-            return desk.quality()
-                    .report(
+            return desk.indexed()
+                    .quality(
                             scorerOf(http),
                             new QualityCalls.Query(
                                     query.text("amount"),
-                                    query.time("from"),
-                                    query.time("to"),
+                                    query.millis("from"),
+                                    query.millis("to"),
                                     query.integer("genuine_after_days"),
                                     query.flag("by_day"),
                                     query.integer("wait_ms")));
         }));
         routes.post("/v1/backtests/{scorer}", Right.READ, answering(http -> {
             Body body = Body.orEmpty(http, "policy", "model", "from", "to", "amount", "label");
-            return desk.backtests()
-                    .run(
+            return desk.indexed()
+                    .backtest(
                             scorerOf(http),
                             new Backtests.Request(
                                     body.has("policy") ? body.object("policy") : null,
                                     body.text("model"),
-                                    body.time("from"),
-                                    body.time("to"),
+                                    body.millis("from"),
+                                    body.millis("to"),
                                     body.text("amount"),
                                     body.text("label")));
         }));

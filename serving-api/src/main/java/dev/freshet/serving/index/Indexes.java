@@ -137,31 +137,22 @@ public final class Indexes implements AutoCloseable {
         quality = new Followed<>(index, follower);
     }
 
-    /** It refuses if this instance has none. */
-    public Followed<QualityIndex> quality() {
-        if (quality == null) {
-            throw lacking("labels", "--index-days 0 or --quality-days 0");
-        }
-        return quality;
+    /** Whether it has the next three. */
+    public boolean hasQuality() {
+        return quality != null;
     }
 
-    /** It refuses if this instance has none. */
+    public Followed<QualityIndex> quality() {
+        return requireNonNull(quality);
+    }
+
     public Followed<Scores> scores() {
-        if (decisions == null || ofDecisions == null) {
-            throw lacking("decisions", "--index-days 0");
-        }
-        return new Followed<>(decisions::forEachScore, ofDecisions);
+        return new Followed<>(requireNonNull(decisions)::forEachScore, requireNonNull(ofDecisions));
     }
 
     /** The scores that were written before this time are not kept. */
     public long scoresSince() {
         return requireNonNull(decisions).since();
-    }
-
-    private static RequestException lacking(String what, String flags) {
-        return new RequestException(
-                RequestException.Kind.CONFLICT,
-                "this instance keeps no index of " + what + "; ask one that runs without " + flags);
     }
 
     private static <T> T open(Path folder, Function<Path, T> opening) {

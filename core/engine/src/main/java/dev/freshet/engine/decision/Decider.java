@@ -127,6 +127,7 @@ public record Decider(ScorerPlan scorer, Models.Named named, Policies policies) 
                 : findings.fired().stream().map(Policy.Fired::name).toList();
         return new Outcome.Score(
                 candidate.withFirst(scorer.inputs().size()),
+                scorer.fields(),
                 candidate.features(),
                 score,
                 decisionOf(policy.thresholds(), withoutRules, findings.fired()),

@@ -6,7 +6,6 @@ import dev.freshet.decoding.Json;
 import dev.freshet.decoding.Times;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.engine.time.PolicyTime;
-import dev.freshet.planner.ScorerPlan;
 import dev.freshet.store.value.Values;
 import java.io.IOException;
 import java.time.ZoneOffset;
@@ -115,13 +114,15 @@ public sealed interface Outcome {
      * A decision, with all that it was made from.
      *
      * @param event with the features that the model was given
-     * @param read those, and the ones that only rules use
+     * @param fields the event's columns
+     * @param read the model's features, and the ones that only rules use
      * @param score null if there is no model, or it could not be asked
      * @param reasons the rules that held, and why the model was not asked
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     record Score(
             Candidate event,
+            List<ColumnSpec> fields,
             @Nullable Object[] read,
             @Nullable Double score,
             @Nullable String decision,
@@ -132,28 +133,32 @@ public sealed interface Outcome {
             Ruling ruling,
             @Nullable Shadow shadow)
             implements Outcome {
+        /** Huge fields must not cost an event its score, by making that too large for a record. */
+        private static final int LARGEST_LOGGED_EVENT = 64 << 10;
+
         Score beside(Shadow other) {
-            return new Score(event, read, score, decision, model, names, fallback, reasons, ruling, other);
+            return new Score(event, fields, read, score, decision, model, names, fallback, reasons, ruling, other);
         }
 
         Score rolledOut() {
             Ruling marked =
                     new Ruling(ruling.policy(), ruling.rules(), ruling.shadowRules(), ruling.undecidedRules(), true);
-            return new Score(event, read, score, decision, model, names, fallback, reasons, marked, shadow);
+            return new Score(event, fields, read, score, decision, model, names, fallback, reasons, marked, shadow);
         }
 
-        /** Writes what rules may use besides the model's features, so that a backtest can try others. */
-        public void writeOtherInputs(JsonGenerator out, ScorerPlan scorer) throws IOException {
-            List<ColumnSpec> columns = scorer.fields();
-            @Nullable Object[] fields = Values.decodeUpTo(event.cells(), columns.size());
-            out.writeObjectFieldStart("fields");
-            for (int i = 0; i < fields.length; i++) {
-                if (fields[i] != null && columns.get(i).type().isScalar()) {
-                    out.writeFieldName(columns.get(i).name());
-                    Json.writeValue(out, fields[i]);
+        /** What rules may use besides the model's features, so that a backtest can try others. */
+        private void writeOtherInputs(JsonGenerator out) throws IOException {
+            if (event.cells().length <= LARGEST_LOGGED_EVENT) {
+                @Nullable Object[] values = Values.decodeUpTo(event.cells(), fields.size());
+                out.writeObjectFieldStart("fields");
+                for (int i = 0; i < values.length; i++) {
+                    if (values[i] != null && fields.get(i).type().isScalar()) {
+                        out.writeFieldName(fields.get(i).name());
+                        Json.writeValue(out, values[i]);
+                    }
                 }
+                out.writeEndObject();
             }
-            out.writeEndObject();
             int given = event.features().length;
             if (read.length > given) {
                 Json.writeValues(
@@ -191,6 +196,7 @@ public sealed interface Outcome {
                 }
                 Json.writeValues(out, "features", names, event.features());
                 Json.writeStatuses(out, names, event.features(), event.warnings());
+                writeOtherInputs(out);
                 more.to(out);
                 out.writeEndObject();
             });

@@ -231,9 +231,7 @@ final class ResultWriter {
         for (int i = 0; i < outcomes.size(); i++) {
             Ready ready = batch.get(i);
             if (outcomes.get(i) instanceof Outcome.Score score) {
-                byte[] json = score.toJson(out -> score.writeOtherInputs(out, live));
-                // A huge field must not cost an event its score.
-                json = json.length > LARGEST ? score.toJson(out -> {}) : json;
+                byte[] json = score.toJson(out -> {});
                 if (fits(ready, json.length)) {
                     byte[] key = String.valueOf(ready.event().id()).getBytes(UTF_8);
                     output.publishScore(scorer, key, json);

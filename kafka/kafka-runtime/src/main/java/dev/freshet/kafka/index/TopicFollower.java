@@ -86,7 +86,7 @@ public final class TopicFollower implements AutoCloseable {
     public boolean awaitCaughtUp(Duration timeout) {
         long now = System.currentTimeMillis() + 1;
         wantedAt = now;
-        while (caughtUpAt < now && System.currentTimeMillis() - now < timeout.toMillis() && !closed) {
+        while (caughtUpAt < now && System.currentTimeMillis() + 1 - now < timeout.toMillis() && !closed) {
             LockSupport.parkNanos(PACE.toNanos() / 10);
         }
         return caughtUpAt >= now;
