@@ -71,6 +71,9 @@ final class BacktestCommand implements Callable<Integer> {
     @Nullable
     Instant to;
 
+    @Mixin
+    GenuineAfter genuine;
+
     @Option(names = "--json", description = "Print it as JSON.")
     boolean json;
 
@@ -88,6 +91,7 @@ final class BacktestCommand implements Callable<Integer> {
         RefusalTally refusals = new RefusalTally();
         JsonNode report = files.isWanted(command) ? files.run(this, refusals) : onServer();
         warn(report);
+        genuine.advise(report);
         if (json) {
             Output.print(report, false);
         } else {
@@ -107,6 +111,7 @@ final class BacktestCommand implements Callable<Integer> {
                 .put("model", model)
                 .put("label", label)
                 .put("amount", amount)
+                .put("genuine_after_days", genuine.days)
                 .put("from", Objects.toString(from, null))
                 .put("to", Objects.toString(to, null));
         request.set("policy", policy == null ? null : PolicyCommand.read(policy));
@@ -124,6 +129,9 @@ final class BacktestCommand implements Callable<Integer> {
                         System.err.println("Warning: " + report.path(field) + " " + words + ".");
                     }
                 });
+        if (report.path("events").asLong() == 0) {
+            System.err.println("Warning: there are no scored events in this period.");
+        }
         if (!report.path("complete").asBoolean(true)) {
             System.err.println("Warning: the instance's index is behind, so the latest scores or labels are absent.");
         }

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 final class FiguresTable {
     private static final List<String> RATIOS =
             List.of("labelled", "positives", "precision", "recall", "auc", "average_precision");
-    private static final List<String> MONEY = List.of("caught", "missed", "wrongly_declined");
+    private static final List<String> MONEY = List.of("caught", "missed", "wrongly_flagged", "wrongly_declined");
 
     private final List<String> columns;
     private final boolean withMoney;

@@ -162,6 +162,9 @@ final class FileBacktest {
             }
             Backtest backtest =
                     new Backtest(scorer, tried, asked.model != null ? modelIn(trial, scorer) : liveModel, asked.amount);
+            if (asked.genuine.days != null) {
+                backtest.takeUnlabelledForGenuine(asked.genuine.days, System.currentTimeMillis());
+            }
             Function<Candidate, Label.Truth> truths = labelsOf(asked.label, scorer, files, known);
             Consumer<List<PastEvent>> receiver = events -> backtest.add(events, truths).stream()
                     .filter(any -> out != null)
@@ -222,7 +225,7 @@ final class FileBacktest {
                             Stream.concat(ListEntry.COLUMNS.stream(), Stream.of(added))
                                     .toList())
                     .forEach(json -> own.add(new Row(
-                            ListEntry.parse(json),
+                            ListEntry.parseRow(json),
                             times.decode(json)[0] instanceof Instant time ? time.toEpochMilli() : Long.MIN_VALUE)));
         }
         Lists lists = new Lists();

@@ -69,7 +69,7 @@ final class ListCommand {
             @Mixin FileFlags format,
             @Mixin Server server) {
         report(new RowFile(file, format, "a list", ListEntry.COLUMNS)
-                .send(server, changing(list, remove), json -> terms.rowOf(ListEntry.parse(json))));
+                .send(server, changing(list, remove), json -> terms.rowOf(ListEntry.parseRow(json))));
     }
 
     @Command(name = "show", description = "Show the lists, a list's newest entries, or a value's history.")
@@ -111,6 +111,10 @@ final class ListCommand {
     }
 
     private static void report(List<JsonNode> answers) {
+        long expired = RowFile.sum(answers, "expired");
+        if (expired > 0) {
+            System.err.println("Warning: the expiry of " + expired + " has passed, so they are not listed.");
+        }
         long changed = RowFile.sum(answers, "changed");
         Output.print(List.of(changed + (changed == 1 ? " entry has" : " entries have") + " changed."));
     }

@@ -32,9 +32,20 @@ final class PolicyCommand {
     void set(
             @Parameters(paramLabel = "SCORER") String scorer,
             @Parameters(paramLabel = "FILE", description = "The whole policy, as JSON.") Path file,
+            @Option(names = "--force", description = "Though the file is of an older version than is in force.")
+                    boolean force,
             @Mixin ChangeOptions change,
             @Mixin Server server) {
-        announce(server.put(pathOf(scorer), change.in(read(file))));
+        ObjectNode policy = read(file);
+        if (policy.has("version") && !force) {
+            JsonNode current = Server.parse(server.get(pathOf(scorer))).path("version");
+            if (!current.equals(policy.get("version"))) {
+                throw new CommandException(file + " was made from version " + policy.get("version") + ", but " + current
+                        + " is in force; get that and edit it, or undo the changes since with --force");
+            }
+            policy.set("replaces", current);
+        }
+        announce(server.put(pathOf(scorer), change.in(policy)));
     }
 
     @Command(name = "rollback", description = "Go back to the policy before this one.")

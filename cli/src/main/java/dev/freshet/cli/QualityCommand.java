@@ -38,12 +38,8 @@ final class QualityCommand implements Runnable {
     @Nullable
     Instant to;
 
-    @Option(
-            names = "--genuine-after",
-            paramLabel = "DAYS",
-            description = "Take events that have no label by then for genuine, and leave more recent days out.")
-    @Nullable
-    Integer genuineAfter;
+    @Mixin
+    GenuineAfter genuine;
 
     @Option(names = "--by-day", description = "Show each day; in JSON, for each model, policy and rule too.")
     boolean byDay;
@@ -58,7 +54,7 @@ final class QualityCommand implements Runnable {
     public void run() {
         JsonNode report = complete("/v1/quality/" + Server.step(scorer) + "?" + Server.parameter("amount", amount)
                 + Server.parameter("from", from) + Server.parameter("to", to)
-                + Server.parameter("genuine_after_days", genuineAfter) + "by_day=" + byDay);
+                + Server.parameter("genuine_after_days", genuine.days) + "by_day=" + byDay);
         warn(
                 report.path("unmatched_labels"),
                 "labels are for ids that have no decision since "
@@ -67,6 +63,7 @@ final class QualityCommand implements Runnable {
                 report.path("refused_labels"),
                 "records of the topic of labels are no labels; the server's log has the first");
         warn(report.path("money").path("events_without_amount"), "events have no amount");
+        genuine.advise(report);
         if (json) {
             Output.print(report, false);
             return;

@@ -2,7 +2,7 @@
 import { h } from "preact";
 import { call } from "./api.js";
 import { Chart, GAP } from "./charts.js";
-import { figuresTable } from "./figures.js";
+import { figuresTable, oneSided } from "./figures.js";
 import { counted, number } from "./format.js";
 import { form } from "./forms.js";
 import { toEvent } from "./links.js";
@@ -61,6 +61,7 @@ function findings(scorer, report, rule) {
     listed(change.examples.map(({ id, event_time: at }) => toEvent(scorer.name, id, at))),
   ]);
   return [
+    oneSided(report),
     report.lacking_inputs > 0 &&
       warning(
         `${counted(report.lacking_inputs, "event")} were logged without some fields or features, so rules on those cannot tell.`,
@@ -103,9 +104,13 @@ function findings(scorer, report, rule) {
 /** @param {HTMLElement | null} element */
 const bringIntoView = (element) => element?.scrollIntoView({ block: "start" });
 
-/** @param {{ scorer: Scorer, path: string, proposal: Proposal, amount?: string, from?: string, close: () => void }} props */
-export function Proposed({ scorer, path, proposal: { summary, policy, rule }, amount, from, close }) {
-  const report = useLive(`v1/backtests/${path}`, { body: { policy, amount, from }, timeout: LONGEST });
+/** @param {{ scorer: Scorer, path: string, proposal: Proposal, amount?: string, scope?: Record<string, string>, close: () => void }} props */
+export function Proposed({ scorer, path, proposal: { summary, policy, rule }, amount, scope = {}, close }) {
+  const days = /^\d+$/.test(scope.days ?? "") ? Number(scope.days) : scope.days;
+  const report = useLive(`v1/backtests/${path}`, {
+    body: { policy, amount, from: scope.from, genuine_after_days: days },
+    timeout: LONGEST,
+  });
   /** @param {Record<string, string>} given */
   const action = async ({ why, by }) => {
     await call(`v1/policies/${path}`, { method: "PUT", body: { ...policy, replaces: policy.version, why, by } });

@@ -1,12 +1,20 @@
 // Precision, recall and money, as Quality and a backtest show them.
 import { NOTHING, number, percent } from "./format.js";
-import { table } from "./parts.js";
+import { table, warning } from "./parts.js";
 
 /** @import { ComponentChildren } from "preact" */
 /** @import { Figures } from "./answers.js" */
 
 /** @param {number | null} ratio */
 export const share = (ratio) => (ratio == null ? NOTHING : percent(ratio));
+
+/** @param {Figures} figures */
+export const oneSided = ({ events, labelled, positives }) =>
+  2 * positives > labelled &&
+  2 * labelled < events &&
+  warning(
+    "Few events are labelled, and most of those as fraud, which flatters precision. Say above after how many days an event without a label is genuine.",
+  );
 
 /**
  * @param {string} subject
@@ -32,7 +40,12 @@ export function figuresTable(subject, rows) {
     share(figures.recall),
     number(figures.auc, 3),
     number(figures.average_precision, 3),
-    ...(money ? [money.caught, money.missed, money.wrongly_declined].map((sum) => number(sum)) : []),
+    ...(money
+      ? [money.caught, ofRules ? money.wrongly_flagged : money.missed, money.wrongly_declined].map((sum) => number(sum))
+      : []),
   ]);
-  return table(withMoney ? [...headings, "#Caught", "#Missed", "#Wrongly declined"] : headings, cells);
+  return table(
+    withMoney ? [...headings, "#Caught", ofRules ? "#Wrongly flagged" : "#Missed", "#Wrongly declined"] : headings,
+    cells,
+  );
 }

@@ -19,10 +19,13 @@ import { under, verdict } from "./scorers.js";
 /** @import { Field } from "./forms.js" */
 /** @import { ScorerPage } from "./scorers.js" */
 
-/** @typedef {{ scorer: Scorer, path: string, policy: Policy, propose: (proposal: Proposal, from?: string) => void }} Part */
+/** @typedef {{ scorer: Scorer, path: string, policy: Policy, propose: (proposal: Proposal, scope?: Record<string, string>) => void }} Part */
 
-/** @type {Field} */
-const FROM = { name: "from", label: "Backtest from (UTC)", kind: "time", hint: "all that is indexed" };
+/** @type {Field[]} */
+const SCOPE = [
+  { name: "from", label: "Backtest from (UTC)", kind: "time", hint: "all that is indexed" },
+  { name: "days", label: "No label means genuine after (days)" },
+];
 
 /** @type {(text: string, onClick: () => void) => ComponentChildren} */
 const action = (text, onClick) => h("button", { class: "quiet", onClick }, text);
@@ -119,17 +122,17 @@ function RuleForm({ scorer, policy, propose, params, names }) {
       options: ["live", "in shadow"],
       value: old?.shadow ? "in shadow" : "live",
     },
-    FROM,
+    ...SCOPE,
   ];
   /** @param {Record<string, string>} given */
-  const submit = ({ name, when, decision, effect, mode, from }) => {
+  const submit = ({ name, when, decision, effect, mode, ...scope }) => {
     const rule = { name, when, decision, overrule: effect === "always", shadow: mode !== "live" };
     const renamed = { ...policy, rules: policy.rules.map((one) => (one === old ? { ...one, name } : one)) };
     if (name !== old?.name && policy.rules.some((one) => one.name === name))
       throw new Error("Another rule has this name.");
     propose(
       { summary: `${old ? "a change to" : "the new rule"} ${name}`, rule: name, policy: withRule(renamed, rule) },
-      from,
+      scope,
     );
     return null;
   };
@@ -168,7 +171,7 @@ function Thresholds({ scorer, policy, propose }) {
       from: Number(given[`step ${index}`].replace(",", ".")),
       decision,
     }));
-    propose({ summary: "other thresholds", policy: { ...policy, thresholds } }, given.from);
+    propose({ summary: "other thresholds", policy: { ...policy, thresholds } }, given);
     return null;
   };
   const { rollout, models = {} } = policy;
@@ -179,7 +182,7 @@ function Thresholds({ scorer, policy, propose }) {
           note("Below them all: ", verdict(scorer, policy.otherwise ?? null)),
           form({
             name: `thresholds ${scorer.name}`,
-            fields: [...fields, FROM],
+            fields: [...fields, ...SCOPE],
             button: "Backtest these",
             action: submit,
             answer: () => null,
@@ -206,7 +209,7 @@ export default function PolicyPage({ scorer: given, path, picker, params }) {
   const live = useLive(`v1/policies/${path}`, { every: 2000 });
   const history = useLive(`v1/policies/${path}/history`, { every: 2000 });
   const amount = useAmounts(path).data?.amounts.at(0);
-  const [open, setOpen] = useState(/** @type {{ proposal: Proposal, from?: string } | null} */ (null));
+  const [open, setOpen] = useState(/** @type {{ proposal: Proposal, scope?: Record<string, string> } | null} */ (null));
   const [restoring, restore] = useState(0);
   const close = () => {
     setOpen(null);
@@ -226,7 +229,7 @@ export default function PolicyPage({ scorer: given, path, picker, params }) {
     shown(live, (policy) => {
       const scorer = under(given, policy);
       /** @type {Part} */
-      const part = { scorer, path, policy, propose: (proposal, from) => setOpen({ proposal, from }) };
+      const part = { scorer, path, policy, propose: (proposal, scope) => setOpen({ proposal, scope }) };
       const versions = (history.data?.versions ?? []).map(({ version, at, by, why, restores }) => [
         version,
         stamp(at),

@@ -2,7 +2,7 @@
 import { h } from "preact";
 import { go, link, queryOf } from "./address.js";
 import { Chart, colour, GAP } from "./charts.js";
-import { figuresTable, share } from "./figures.js";
+import { figuresTable, oneSided, share } from "./figures.js";
 import { counted, number, time } from "./format.js";
 import { form } from "./forms.js";
 import { toModel } from "./links.js";
@@ -110,9 +110,7 @@ function parts(scorer, report, amount) {
         ", or send a file:",
         command(`labels ${scorer} FILE`),
       ),
-    report.labelled > 0 &&
-      report.labelled === report.positives &&
-      warning("Every label says fraud. Say above after how many days an event without one is genuine."),
+    oneSided(report),
     h(
       "div",
       { class: "columns" },

@@ -117,6 +117,19 @@ class HandbookPolicyTest {
                         .isEqualTo(fromFiles.get("rules").findValues("fired"));
             }
 
+            assertThat(run("backtest handbook --genuine-after 30 --to 2018-08-09 --json" + at)
+                            .jsonLines()
+                            .get(0)
+                            .get("labelled")
+                            .asLong())
+                    .isEqualTo(valueOf(sql, "SELECT count(*) FROM august WHERE TX_DATETIME < '2018-08-09'"));
+            Files.writeString(
+                    folder.resolve("stale.json"),
+                    run("policy get handbook --version 1" + at).stdout());
+            assertThat(Freshet.run(folder, "policy set handbook stale.json" + at)
+                            .stderr())
+                    .contains("was made from version 1, but 2 is in force");
+
             Files.writeString(folder.resolve("correction.csv"), "id;label;known_at\n1236698;fraud;2018-10-01\n");
             run("labels handbook correction.csv" + at);
             for (String known : List.of("2018-09-15 0", "now 1")) {

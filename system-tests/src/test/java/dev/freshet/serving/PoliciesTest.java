@@ -194,6 +194,30 @@ class PoliciesTest {
     }
 
     @Test
+    void aFeatureForRulesIsAddedByARestart() throws Exception {
+        String policy = "{STEPS, `rules`: [{`name`: `spike`, `when`: `amount > 3 * usual_1d`, `decision`: `REVIEW`}]}";
+        try (Deployed deployed = new Deployed(folder)) {
+            instance = deployed.start(shop(false), "1", Map.of(), PLAIN);
+            record(1, 7, 10);
+            assertThat(send("PUT /v1/policies/risk", policy).detail()).contains("unknown name 'usual_1d'");
+            await().atMost(Deployed.TIMEOUT)
+                    .until(() -> deployed.records("-scores-risk").size() == 1);
+            instance = deployed.restart(instance, shop(true), Map.of());
+            await().atMost(Deployed.TIMEOUT)
+                    .until(() -> send("PUT /v1/policies/risk", policy).status() == 200);
+            JsonNode told = record(2, 7, 31);
+            assertThat(summaryOf(told)).isEqualTo("2 REVIEW 2[\"spike\"]");
+            assertThat(record(2, 7, 31)).as("a retry").isEqualTo(told);
+            await().atMost(Deployed.TIMEOUT)
+                    .until(() -> deployed.records("-scores-risk").size() == 2);
+            JsonNode backtest = ok("POST /v1/backtests/risk", "");
+            assertThat(Stream.of("changed", "lacking_inputs", "rules/spike/fired", "rules/spike/undecided")
+                            .map(field -> backtest.at("/" + field).asInt(-1)))
+                    .containsExactly(0, 1, 1, 1);
+        }
+    }
+
+    @Test
     void labelsComeFromTheApiAndTheTopicAndGrpcMeansTheSame() throws Exception {
         try (Deployed deployed = new Deployed(folder)) {
             instance = deployed.start(shop(false), "1", Map.of(), PLAIN);

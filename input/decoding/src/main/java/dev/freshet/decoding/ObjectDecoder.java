@@ -10,9 +10,11 @@ import dev.freshet.error.RequestException;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -74,6 +76,34 @@ public final class ObjectDecoder {
             readFields(in, root, values);
             return values;
         });
+    }
+
+    /** Refuses a field that is nearly the name of a column which the object lacks, and would otherwise be passed over. */
+    public void refuseMisspelled(byte[] json) {
+        Set<String> given = Json.readObject(json, in -> {
+            Set<String> names = new HashSet<>();
+            for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+                names.add(name);
+                in.nextToken();
+                in.skipChildren();
+            }
+            return names;
+        });
+        for (String name : given) {
+            if (root.child(name) == Field.IGNORED) {
+                // Any two short names are near each other.
+                List<String> lacking = root.children.keySet().stream()
+                        .filter(column -> column.length() > 5
+                                && given.stream().map(Names::fold).noneMatch(column::equals))
+                        .toList();
+                if (Messages.isMisspelled(Names.fold(name), lacking)) {
+                    throw RequestException.badInput(Messages.unknown(
+                            "field",
+                            name,
+                            columns.stream().map(ColumnSpec::label).toList()));
+                }
+            }
+        }
     }
 
     /** A column's value from text that is not in the object. */

@@ -16,6 +16,7 @@ import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.policy.labels.Label.Truth;
 import dev.freshet.policy.quality.Figures;
+import dev.freshet.policy.quality.QualityReport;
 import dev.freshet.policy.quality.Tally;
 import dev.freshet.policy.rules.CompiledPolicy;
 import dev.freshet.policy.rules.PolicyDocument;
@@ -23,6 +24,7 @@ import dev.freshet.policy.rules.Variables;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -64,6 +66,7 @@ public final class Backtest {
     private final Map<List<String>, Changed> changes = new TreeMap<>(Comparator.comparing(List::toString));
     private final Map<String, OfRule> rules = new LinkedHashMap<>();
     private final NavigableMap<Double, Tally> byScore = new TreeMap<>();
+    private @Nullable Long matureBefore;
     private long partial;
     private long unscored;
     private long first = Long.MAX_VALUE;
@@ -111,6 +114,15 @@ public final class Backtest {
         };
     }
 
+    /**
+     * Takes an event that has no label after some days for a negative, and leaves out the days since, whose labels are still
+     * to come. Call it before any is added.
+     */
+    public void takeUnlabelledForGenuine(long afterDays, long now) {
+        matureBefore =
+                QualityReport.matureBefore(afterDays, now) * Duration.ofDays(1).toMillis();
+    }
+
     /** Takes some events, and returns what is now decided for each. */
     public List<Outcome> add(List<PastEvent> events, Function<Candidate, Truth> labels) {
         List<Outcome> outcomes = model != null
@@ -118,7 +130,14 @@ public final class Backtest {
                         .decide(events.stream().map(PastEvent::event).toList())
                 : events.stream().map(this::byItsScore).toList();
         for (int i = 0; i < events.size(); i++) {
-            count(events.get(i), outcomes.get(i), labels.apply(events.get(i).event()));
+            Candidate event = events.get(i).event();
+            Truth truth = labels.apply(event);
+            if (matureBefore == null || event.time() < matureBefore) {
+                count(
+                        events.get(i),
+                        outcomes.get(i),
+                        matureBefore != null && truth == Truth.UNKNOWN ? Truth.NEGATIVE : truth);
+            }
         }
         return outcomes;
     }

@@ -54,6 +54,7 @@ public final class LabelReader {
     /** A label without a time was known when it was written. */
     public Label read(byte[] json, long writtenAt) {
         @Nullable Object[] row = decoder.decode(json);
+        decoder.refuseMisspelled(json);
         String label = labelIn(json);
         String id = Objects.toString(row[2] != null ? row[2] : row[row.length - 1], "");
         if (id.isBlank() || label.isBlank()) {

@@ -25,8 +25,11 @@ public record ListEntry(
         String value, @Nullable String reason, @Nullable Long expires) {
     private static final int LONGEST_VALUE = 256;
     private static final int LONGEST_REASON = 500;
-    private static final Pattern WHOLE = Pattern.compile("-?\\d{1,15}\\.0");
+    private static final Pattern WHOLE = Pattern.compile("-?\\d{1,15}[.,]00?");
     private static final Pattern ROUNDED = Pattern.compile("-?\\d([.,]\\d+)?[eE]\\+\\d+");
+
+    private static final Pattern GROUPED =
+            Pattern.compile("-?\\d{1,3}(([,'\\u00A0\\u202F]\\d{3})+|(\\.\\d{3}){1,2}|(\\.\\d{3}){4,})([.,]\\d\\d?)?");
 
     /** Those of a row in a file or a request. */
     public static final List<ColumnSpec> COLUMNS = List.of(
@@ -39,7 +42,25 @@ public record ListEntry(
     /** From a JSON object, which may have other fields too. */
     public static ListEntry parse(byte[] json) {
         @Nullable Object[] row = ROWS.decode(json);
+        ROWS.refuseMisspelled(json);
         return of(Objects.requireNonNullElse((String) row[0], ""), (String) row[1], (Instant) row[2]);
+    }
+
+    /** From a row of a file, in which a number may have been dressed up, and would then match no event's. Four dotted groups are an IP address. */
+    public static ListEntry parseRow(byte[] json) {
+        ListEntry entry = parse(json);
+        boolean foreignDigits = entry.value.chars().allMatch(Character::isDigit) && !entry.value.matches("\\d+");
+        if (GROUPED.matcher(entry.value).matches()
+                || ROUNDED.matcher(entry.value).matches()
+                || foreignDigits
+                || entry.value.chars().noneMatch(Character::isLetterOrDigit)) {
+            throw RequestException.badInput(
+                    Messages.quote(entry.value)
+                            + " looks like a placeholder or a formatted number; write plain digits, or if an event has just this text, use 'freshet list add'");
+        }
+        return WHOLE.matcher(entry.value).matches()
+                ? new ListEntry(entry.value.replaceFirst("[.,].*", ""), entry.reason, entry.expires)
+                : entry;
     }
 
     /** As a request has it. */
@@ -64,14 +85,12 @@ public record ListEntry(
                 expires == null ? null : expires.toEpochMilli());
     }
 
-    /** A value as an event would have it. One that a spreadsheet has damaged would never match, and block nothing. */
+    /** A value as an event would have it. */
     public static String spelled(String given) {
         String value = given.strip();
         if (value.isEmpty() || value.length() > LONGEST_VALUE) {
             throw RequestException.badInput("a list's 'value' has from 1 to " + LONGEST_VALUE + " characters");
-        } else if (ROUNDED.matcher(value).matches()) {
-            throw RequestException.badInput(Messages.quote(value) + " may have lost digits; write it in full");
         }
-        return WHOLE.matcher(value).matches() ? value.substring(0, value.length() - 2) : value;
+        return value;
     }
 }

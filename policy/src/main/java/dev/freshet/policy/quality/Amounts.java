@@ -1,5 +1,6 @@
 package dev.freshet.policy.quality;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
@@ -11,53 +12,67 @@ import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** The numbers of a scorer's events that may be money: its features without a window, and its fields other than the id and the keys. */
-public record Amounts(List<String> names) {
+public final class Amounts {
     /** Each is summed in every tally. */
     private static final int MOST = 16;
 
-    public static Amounts of(ScorerPlan scorer) {
-        Stream<String> features = scorer.selection().features().stream()
-                .filter(feature -> feature.expression().type().isNumber()
-                        && Expression.stored(feature.expression().leaves())
-                                .noneMatch(value -> value.measure() instanceof Measure.Windowed))
-                .map(FeatureSpec::name);
-        Stream<String> fields = scorer.fields().stream()
-                .filter(field -> field.type().isNumber()
-                        && !field.equals(scorer.idColumn())
-                        && !scorer.keys().entities().contains(field.name()))
-                .map(ColumnSpec::name);
-        return new Amounts(Stream.concat(features, fields)
-                .distinct()
-                .sorted(Comparator.comparing(name -> !name.matches("(?i).*(amount|price|total|value).*")))
+    /** By the name that a condition would use, where a logged score has it. */
+    private final Map<String, JsonPointer> places = new LinkedHashMap<>();
+
+    Amounts(ScorerPlan scorer) {
+        Map<String, String> all = new LinkedHashMap<>();
+        for (FeatureSpec feature : scorer.selection().features()) {
+            if (feature.expression().type().isNumber()
+                    && Expression.stored(feature.expression().leaves())
+                            .noneMatch(value -> value.measure() instanceof Measure.Windowed)) {
+                all.put(
+                        feature.name(),
+                        (scorer.inputs().contains(feature) ? "/features/" : "/also_read/") + feature.name());
+            }
+        }
+        for (ColumnSpec field : scorer.fields()) {
+            if (field.type().isNumber()
+                    && !field.equals(scorer.idColumn())
+                    && !scorer.keys().entities().contains(field.name())) {
+                all.put(
+                        (scorer.selection().names().contains(field.name()) ? "event." : "") + field.name(),
+                        "/fields/" + field.name());
+            }
+        }
+        all.entrySet().stream()
+                .sorted(Comparator.comparing(amount -> !amount.getKey().matches("(?i).*(amount|price|total|value).*")))
                 .limit(MOST)
-                .toList());
+                .forEach(amount -> places.put(amount.getKey(), JsonPointer.compile(amount.getValue())));
+    }
+
+    /** The likeliest first. */
+    public List<String> names() {
+        return List.copyOf(places.keySet());
     }
 
     /** The one that a user means, whatever the case and the separators. */
     public String named(String given) {
-        return names.stream()
+        return names().stream()
                 .filter(name -> Names.fold(name).equals(Names.fold(given)))
                 .findFirst()
                 .orElseThrow(() -> RequestException.badInput(
-                        Messages.unknown("amount", given, names) + " The amounts are " + names));
+                        Messages.unknown("amount", given, names()) + " The amounts are " + names()));
     }
 
     /** Those that a logged score has. */
     Map<String, Double> in(JsonNode score) {
         Map<String, Double> found = new HashMap<>();
-        for (String part : List.of("fields", "also_read", "features")) {
-            for (String name : names) {
-                JsonNode value = score.path(part).path(name);
-                if (value.isNumber()) {
-                    found.put(name, value.asDouble());
-                }
+        places.forEach((name, place) -> {
+            JsonNode value = score.at(place);
+            if (value.isNumber()) {
+                found.put(name, value.asDouble());
             }
-        }
+        });
         return found;
     }
 }

@@ -79,7 +79,7 @@ public final class QualityLedger {
 
     public QualityLedger(ScorerPlan scorer) {
         this.scorer = scorer.name();
-        amounts = Amounts.of(scorer);
+        amounts = new Amounts(scorer);
     }
 
     private ByteWriter key(char kind) {

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.freshet.error.RequestException;
 import dev.freshet.policy.labels.Label.Truth;
 import dev.freshet.policy.rules.PolicyDocument;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -63,6 +65,14 @@ public final class QualityReport {
         this.figures = figures;
         this.policies = policies;
         this.matureBefore = matureBefore;
+    }
+
+    /** The first day that is left out, where labels take some days to come. */
+    public static long matureBefore(long days, long now) {
+        if (days < 0 || days > 10_000) {
+            throw RequestException.badInput("an event is genuine after 0 to 10000 days");
+        }
+        return Duration.ofMillis(now).toDays() - days;
     }
 
     void add(Group group, Tally tally) {

@@ -2,6 +2,7 @@ package dev.freshet.policy.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.definition.Names;
 import dev.freshet.definition.ScorerSpec.Threshold;
 import dev.freshet.engine.decision.Candidate;
 import dev.freshet.engine.decision.Policies;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's document, made ready for one scorer. */
@@ -77,6 +79,22 @@ public final class CompiledPolicy implements Policy {
                     "'otherwise' is required: a policy is whole, with its thresholds, and replaces the one before");
         }
         List<String> warnings = new ArrayList<>();
+        Predicate<Threshold> beyond =
+                threshold -> Double.isFinite(threshold.from()) && (threshold.from() < 0 || threshold.from() > 1);
+        if (thresholds.stream().anyMatch(beyond)
+                && scorer.spec().thresholds().stream().noneMatch(beyond)) {
+            warnings.add("a threshold is outside 0 to 1, which no probability reaches");
+        }
+        List<String> known = PolicyDocument.of(scorer).decisions();
+        for (String decision : document.decisions().stream()
+                .filter(one -> !known.contains(one))
+                .toList()) {
+            if (known.stream().anyMatch(one -> Names.fold(one).equals(Names.fold(decision)))) {
+                throw RequestException.badInput(
+                        Messages.unknown("decision", decision, known) + " Callers know it by that spelling");
+            }
+            warnings.add("the pipeline has no decision " + Messages.quote(decision) + ", so callers may not expect it");
+        }
         for (String list : listsNamed) {
             if (Messages.isMisspelled(list, lists.names())) {
                 throw RequestException.badInput(

@@ -21,7 +21,11 @@ import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.common.navigation.CelNavigableMutableAst;
 import dev.cel.common.types.CelType;
 import dev.cel.common.types.SimpleType;
+import dev.cel.extensions.CelExtensions;
+import dev.cel.extensions.CelStringExtensions;
 import dev.cel.runtime.CelEvaluationException;
+import dev.cel.runtime.CelFunctionBinding;
+import dev.cel.runtime.CelStandardFunctions;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.policy.lists.Lists;
@@ -49,11 +53,18 @@ final class Conditions {
     private static final Pattern MISMATCH =
             Pattern.compile("found no matching overload for '([^']*)' applied to '(.*?)'.*");
     private static final Pattern MIXED = Pattern.compile("\\((int, (list\\()?double|double, (list\\()?int)\\)+");
+    private static final CelStringExtensions TEXTS = CelExtensions.strings(
+            CelStringExtensions.Function.LOWER_ASCII,
+            CelStringExtensions.Function.UPPER_ASCII,
+            CelStringExtensions.Function.TRIM);
     private static final List<String> FUNCTIONS = List.of(
             LISTED,
             MISSING,
             PIPELINE_RULE,
             "size",
+            "lowerAscii",
+            "upperAscii",
+            "trim",
             "contains",
             "startsWith",
             "endsWith",
@@ -92,9 +103,25 @@ final class Conditions {
                                         "listed_string", SimpleType.BOOL, SimpleType.STRING, SimpleType.STRING)),
                         ofName(MISSING),
                         ofName(PIPELINE_RULE))
+                .addCompilerLibraries(TEXTS)
+                .addRuntimeLibraries(TEXTS)
+                // CEL's own gives NaN for 0 / 0, which it takes to be greater than any integer.
+                .setStandardFunctions(CelStandardFunctions.newBuilder()
+                        .excludeFunctions(CelStandardFunctions.StandardFunction.DIVIDE)
+                        .build())
+                .addFunctionBindings(CelFunctionBinding.fromOverloads(
+                        "_/_",
+                        CelFunctionBinding.from("divide_double", Double.class, Double.class, Conditions::divide)))
                 .addLateBoundFunctions(LISTED, MISSING, PIPELINE_RULE);
         variables.byName().forEach((name, variable) -> builder.addVar(name, typeOf(variable.type())));
         cel = builder.build();
+    }
+
+    private static Object divide(Double dividend, Double divisor) throws CelEvaluationException {
+        if (divisor == 0) {
+            throw new CelEvaluationException("it divides by zero");
+        }
+        return dividend / divisor;
     }
 
     private static CelFunctionDecl ofName(String function) {

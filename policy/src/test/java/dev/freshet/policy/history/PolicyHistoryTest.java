@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BiPredicate;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -93,9 +94,18 @@ class PolicyHistoryTest {
 
     @Test
     void aValueIsSpelledAsAnEventHasIt() {
-        assertThat(Stream.of(" 17850.0 ", "007", "1e5", "10.0.0.1").map(ListEntry::spelled))
-                .containsExactly("17850", "007", "1e5", "10.0.0.1");
-        assertThatThrownBy(() -> ListEntry.spelled("4.11111E+15")).hasMessageContaining("may have lost digits");
+        Function<String, ListEntry> inFile =
+                value -> ListEntry.parseRow(("{\"value\": \"" + value + "\"}").getBytes(UTF_8));
+        for (String dressed : List.of("4.11111E+15", "4,711", "90.210,0", "4\u00A0711", "１７", "-")) {
+            assertThatThrownBy(() -> inFile.apply(dressed)).hasMessageContaining("formatted number");
+        }
+        assertThat(Stream.of(" 17850.0 ", "007", "1e5", "192.168.100.200")
+                        .map(inFile)
+                        .map(ListEntry::value))
+                .containsExactly("17850", "007", "1e5", "192.168.100.200");
+        assertThat(ListEntry.spelled("5.0")).as("outside a file").isEqualTo("5.0");
+        assertThatThrownBy(() -> ListEntry.parse("{\"value\": 1, \"expiry\": 2}".getBytes(UTF_8)))
+                .hasMessage("unknown field 'expiry'; did you mean 'expires'?");
     }
 
     /** These lines are stored, and must stay readable. */

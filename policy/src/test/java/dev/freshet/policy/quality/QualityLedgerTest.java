@@ -14,6 +14,7 @@ import dev.freshet.store.state.MemoryStore;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -176,6 +177,16 @@ class QualityLedgerTest {
                 .startsWith("{\"APPROVE\":{\"events\":1,")
                 .doesNotContain("DECLINE", "REVIEW");
         assertThat(report.at("/shadows/s/events").asInt()).isOne();
+    }
+
+    @Test
+    void aFieldNeverStandsInForAFeatureOfItsName() throws Exception {
+        assertThat(
+                        ledger.amounts()
+                                .in(
+                                        JSON.readTree(
+                                                "{\"features\": {\"amount\": null}, \"fields\": {\"amount\": 5, \"tip\": 1, \"card\": 7}}")))
+                .isEqualTo(Map.of("event.amount", 5.0, "tip", 1.0));
     }
 
     @Test

@@ -58,6 +58,9 @@ class ConditionsTest {
             listed('cards', card + 1) == listed('none', card)        ; true
             listed('cards', string(card)) ? amount > 1 : false       ; true
             pipeline_rule('say "no"') == false                       ; true
+            (amount - 220) / (amount - 220) > 3                      ;
+            amount / 0 > 1                                           ;
+            country.lowerAscii() == 'fr'                             ; true
             int(country) > 1                                         ;
             """)
     void holdsOrNotOrCannotTell(String condition, Boolean expected) {

@@ -90,6 +90,7 @@ class PolicyDocumentTest {
             {STEPS, `rule`: []}                                                        | unknown field 'rule'; did you mean 'rules'?
             {STEPS, `rules`: [], `rules`: []}                                          | Duplicate field 'rules'
             {STEPS,}                                                                   | line 1, column
+            {`otherwise`: `approve`}                                                   | unknown decision 'approve'; did you mean 'APPROVE'?
             []                                                                         | expected a JSON object
             {`rules`: []}                                                              | 'otherwise' is required
             {`otherwise`: `A`, `thresholds`: [{`from`: `0.5`, `decision`: `B`}]}       | threshold 1: 'from' is required, as a number

@@ -44,7 +44,8 @@ public final class Backtests {
             @Nullable Long from,
             @Nullable Long to,
             @Nullable String amount,
-            @Nullable String label) {}
+            @Nullable String label,
+            @Nullable Long genuineAfterDays) {}
 
     private final PolicyCalls policies;
     private final Indexes indexes;
@@ -88,6 +89,9 @@ public final class Backtests {
         try (Model model = stored == null ? null : policies.rollout().open(scorer, stored)) {
             Backtest backtest = new Backtest(
                     scorer, policy, stored == null ? null : new Models.Named(stored.name(), model), request.amount());
+            if (request.genuineAfterDays() != null) {
+                backtest.takeUnlabelledForGenuine(request.genuineAfterDays(), System.currentTimeMillis());
+            }
             long deadline = System.nanoTime() + LONGEST.toNanos();
             List<PastEvent> batch = new ArrayList<>();
             scores.index().forEach(name, from, to, json -> {

@@ -52,7 +52,14 @@ public record ListCalls(PolicyLog log, Appender appender) {
             var unused = log.write(
                     appender, changes.isEmpty() ? List.of(new Change.OfList(name, List.of(), false, who)) : changes);
         }
-        return Desk.JSON.createObjectNode().put("list", name).put("changed", news.size());
+        long expired = entries.stream()
+                .filter(entry -> !remove && entry.expires() != null && entry.expires() <= System.currentTimeMillis())
+                .count();
+        return Desk.JSON
+                .createObjectNode()
+                .put("list", name)
+                .put("changed", news.size())
+                .put("expired", expired);
     }
 
     private static boolean changesNothing(ListHistory list, ListEntry entry, boolean remove) {

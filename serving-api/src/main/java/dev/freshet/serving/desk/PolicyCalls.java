@@ -61,6 +61,10 @@ public record PolicyCalls(Plan plan, PolicyLog log, Appender appender, Rollout r
         PolicyDocument document = PolicyReader.read(request);
         log.catchUp();
         List<String> warnings = check(scorer, document);
+        if (document.rollout() == null
+                && log.history().latestOf(name).documentFor(scorer).rollout() != null) {
+            warnings.add("the roll-out has ended, so the live model decides for every key");
+        }
         if (request.hasNonNull("replaces") && !request.get("replaces").isInt()) {
             throw RequestException.badInput("'replaces' must be the number of a version");
         }

@@ -65,8 +65,6 @@ public record QualityCalls(PolicyCalls policies, Deployment deployment, Indexes 
         Long days = query.genuineAfterDays();
         if (from >= to) {
             throw RequestException.badInput("'from' must be before 'to'");
-        } else if (days != null && days < 0) {
-            throw RequestException.badInput("'genuine_after_days' must not be negative");
         }
         boolean complete = quality.follower().awaitCaughtUp(waitOf(query.waitMillis()));
         List<PolicyDocument> documents = policies.log().history().versionsOf(name).stream()
@@ -75,7 +73,7 @@ public record QualityCalls(PolicyCalls policies, Deployment deployment, Indexes 
         QualityReport report = new QualityReport(
                 Figures.under(documents, amount),
                 documents,
-                days == null ? null : System.currentTimeMillis() / DAY - Math.min(days, 100_000));
+                days == null ? null : QualityReport.matureBefore(days, System.currentTimeMillis()));
         ledger.addTo(report, quality.index().store(), from, to);
         QualityLedger.Strays strays = ledger.strays(quality.index().store());
         ObjectNode out = report.toJson(query.byDay())

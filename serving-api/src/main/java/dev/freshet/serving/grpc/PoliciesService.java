@@ -112,7 +112,8 @@ final class PoliciesService extends PoliciesGrpc.PoliciesImplBase {
                                                         .toEpochMilli()
                                                 : null,
                                         orNull(request.getAmount()),
-                                        orNull(request.getLabel()))));
+                                        orNull(request.getLabel()),
+                                        request.hasGenuineAfterDays() ? request.getGenuineAfterDays() : null)));
     }
 
     private void respond(StreamObserver<Document> caller, Function<Desk, ObjectNode> call) {

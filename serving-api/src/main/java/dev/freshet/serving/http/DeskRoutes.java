@@ -39,7 +39,7 @@ record DeskRoutes(Desk desk) {
                                     query.integer("wait_ms")));
         }));
         routes.post("/v1/backtests/{scorer}", Right.READ, answering(http -> {
-            Body body = Body.orEmpty(http, "policy", "model", "from", "to", "amount", "label");
+            Body body = Body.orEmpty(http, "policy", "model", "from", "to", "amount", "label", "genuine_after_days");
             return desk.indexed()
                     .backtest(
                             scorerOf(http),
@@ -49,7 +49,8 @@ record DeskRoutes(Desk desk) {
                                     body.millis("from"),
                                     body.millis("to"),
                                     body.text("amount"),
-                                    body.text("label")));
+                                    body.text("label"),
+                                    body.integer("genuine_after_days")));
         }));
         routes.get(
                 "/v1/scores/{scorer}/explain",
