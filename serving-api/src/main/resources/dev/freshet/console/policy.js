@@ -43,8 +43,8 @@ function withRule(policy, rule) {
   };
 }
 
-/** @param {Part} props */
-function Rules({ scorer, path, policy, propose }) {
+/** @param {Part & { defined: Scorer["rules"] }} props the pipeline's own rules are in plain words */
+function Rules({ scorer, path, policy, propose, defined }) {
   const { data: quality } = useLive(`v1/quality/${path}?wait_ms=0`, { every: 2000 });
   /** @param {Rule} rule */
   const row = (rule) => {
@@ -56,7 +56,12 @@ function Rules({ scorer, path, policy, propose }) {
     const summary = shadow ? `${name} decides` : `${name} goes to shadow`;
     return [
       [name, " ", shadow && badge("shadow", "warn")],
-      code(rule.when),
+      [
+        code(rule.when),
+        defined
+          .filter(({ reason }) => rule.when === `pipeline_rule(${JSON.stringify(reason)})`)
+          .map(({ condition }) => note(condition)),
+      ],
       [rule.overrule ? "always " : "at least ", verdict(scorer, rule.decision)],
       anchor(
         link("decisions", { scorer: scorer.name, rule: name }),
@@ -205,7 +210,8 @@ function Thresholds({ scorer, policy, propose }) {
 }
 
 /** @param {ScorerPage} page */
-export default function PolicyPage({ scorer: given, path, picker, params }) {
+export default function PolicyPage({ scorer: given, path, picker, params, catalog }) {
+  const defined = catalog.scorers.find(({ name }) => name === given.name)?.rules ?? [];
   const live = useLive(`v1/policies/${path}`, { every: 2000 });
   const history = useLive(`v1/policies/${path}/history`, { every: 2000 });
   const amount = useAmounts(path).data?.amounts.at(0);
@@ -238,7 +244,7 @@ export default function PolicyPage({ scorer: given, path, picker, params }) {
         version === policy.version ? badge("in force", "good") : action("Go back to this", () => restore(version)),
       ]);
       return [
-        h(Rules, part),
+        h(Rules, { ...part, defined }),
         h(RuleForm, { ...part, params, names: history.data?.names ?? {} }),
         open && h(Proposed, { ...open, scorer, path, amount, close }),
         h(Thresholds, part),

@@ -107,8 +107,8 @@ class DecisionSearchTest {
                 .hasSize(2252)
                 .startsWith(
                         "id,at,bought_1d,usual,score,decision,model,buyer,seller,shadow_score,shadow_decision,shadow_model,returned_score,returned_decision,returned_model,policy",
-                        "0,2024-05-01T00:00:00.250Z,1,5.0,,APPROVE,rules,0,\"s 0\",,,,,,")
-                .endsWith("2500,2024-05-01T00:41:40.250Z,251,5.0,,DECLINE,rules,0,\"s 1\",,,,,DECLINE,rules");
+                        "0,2024-05-01T00:00:00.250Z,1,5.0,,APPROVE,rules,0,\"s 0\",,,,,,,1")
+                .endsWith("2500,2024-05-01T00:41:40.250Z,251,5.0,,DECLINE,rules,0,\"s 1\",,,,,DECLINE,rules,1");
     }
 
     private static List<Integer> where(IntPredicate holds) {
