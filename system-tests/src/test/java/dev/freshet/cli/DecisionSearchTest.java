@@ -1,7 +1,6 @@
 package dev.freshet.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -43,8 +42,7 @@ class DecisionSearchTest {
                             "{\"record\": true, \"after\": " + token + ", \"event\": " + Shop.order(ORDERS, 5) + "}"))
                     .get("token");
             String wait = "{\"token\": " + token + "}";
-            await().atMost(Freshet.TIMEOUT)
-                    .until(() -> http.post("/internal/wait", wait).statusCode() == 200);
+            server.awaitOrExplain(() -> http.post("/internal/wait", wait).statusCode() == 200);
 
             assertThat(ids("--limit", 5000)).isEqualTo(where(id -> true));
             assertThat(ids(

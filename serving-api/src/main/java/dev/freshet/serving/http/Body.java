@@ -54,6 +54,10 @@ final class Body {
         Body query = new Body(new byte[] {'{', '}'});
         query.isQuery = true;
         http.queryParamMap().forEach((given, values) -> {
+            if (given.isEmpty()) {
+                // What follows a last &.
+                return;
+            }
             String name = match(given, List.of(known));
             String text = values.isEmpty() ? "" : values.get(0);
             JsonToken token = text.matches("-?\\d+")
