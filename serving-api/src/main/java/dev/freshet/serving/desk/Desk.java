@@ -17,7 +17,7 @@ public record Desk(
     public static Desk of(StreamsRuntime runtime, PolicyLog log, Rollout rollout, Indexes indexes, Peers peers) {
         Plan plan = runtime.context().plan();
         Deployment deployment = runtime.registration().deployment();
-        PolicyCalls policies = new PolicyCalls(plan, log, runtime.appender(), rollout);
+        PolicyCalls policies = new PolicyCalls(plan, log, runtime.appender(), rollout, runtime.engine());
         QualityCalls quality = new QualityCalls(policies, deployment, indexes);
         Backtests backtests = new Backtests(
                 policies, indexes, runtime.registration().control().state().erasures());

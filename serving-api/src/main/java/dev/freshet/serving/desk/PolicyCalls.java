@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.freshet.decoding.Times;
+import dev.freshet.engine.Engine;
+import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.control.ModelRegistry;
 import dev.freshet.engine.decision.Policy;
 import dev.freshet.error.Messages;
@@ -25,7 +27,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and changes a scorer's policy. */
-public record PolicyCalls(Plan plan, PolicyLog log, Appender appender, Rollout rollout) {
+public record PolicyCalls(Plan plan, PolicyLog log, Appender appender, Rollout rollout, Engine engine) {
     private static final int VERSIONS_SHOWN = 200;
 
     ScorerPlan scorerOf(String name) {
@@ -106,9 +108,13 @@ public record PolicyCalls(Plan plan, PolicyLog log, Appender appender, Rollout r
 
     /** While a revision is backfilled, the features of the one before decide. */
     private void requireWhole(ScorerPlan scorer, PolicyDocument document) {
+        // The engine hears of a finished backfill a moment after the control topic has it.
+        InForce.Lineup running = engine.inForce().lineupOf(scorer.name());
         try {
-            if (rollout.deciding(scorer) != scorer) {
-                var unused = compile(rollout.deciding(scorer), document).requireFit();
+            for (ScorerPlan deciding : List.of(rollout.deciding(scorer), running == null ? scorer : running.live())) {
+                if (deciding != scorer) {
+                    var unused = compile(deciding, document).requireFit();
+                }
             }
         } catch (RequestException early) {
             throw early.at("the scorer still decides by its earlier features; 'freshet status' shows why");
