@@ -58,6 +58,8 @@ final class Deployed implements AutoCloseable {
     /** Those of the next version to start. */
     int partitions = PARTITIONS;
 
+    int standbys = 1;
+
     Deployed(Path folder) {
         this.folder = folder;
         TestBroker.shared().createTopic(topic, PARTITIONS);
@@ -91,7 +93,7 @@ final class Deployed implements AutoCloseable {
                         deployment(version),
                         folder.resolve(name + "-" + (place < 0 ? started.size() : place)),
                         partitions,
-                        new Tuning(1, 32 << 20, 1, false, false),
+                        new Tuning(1, 32 << 20, standbys, false, false),
                         policy));
         started.add(instance);
         await().atMost(TIMEOUT).until(instance.calls().cluster()::isReady);

@@ -84,6 +84,9 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
                             Duration.ofMillis(request.getWaitMs()));
             return PeerProto.FetchResponse.newBuilder()
                     .addAllKeys(responses.stream().map(FetchMessages::toMessage).toList())
+                    .addAllReleased(cluster.runtime()
+                            .local()
+                            .releasedWithin(cluster.timing().move()))
                     .build();
         });
     }

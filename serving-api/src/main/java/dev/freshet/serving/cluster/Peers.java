@@ -29,7 +29,6 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,12 +54,10 @@ public final class Peers implements AutoCloseable {
     private final Map<String, Long> failedAt = new ConcurrentHashMap<>();
     private final Map<String, Semaphore> inFlight = new ConcurrentHashMap<>();
     private final int mostInFlight;
-    private final Moves moves;
 
     Peers(String self, Membership membership, String incarnation, Protection protection, ServingTiming timing) {
         this.self = self;
         this.membership = membership;
-        moves = new Moves(System::currentTimeMillis, timing.move());
         mostInFlight = Math.max(1, protection.mostCalls() / 2);
         this.timing = timing;
         this.incarnation = incarnation;
@@ -88,17 +85,6 @@ public final class Peers implements AutoCloseable {
         return membership.members().stream()
                 .filter(member -> !member.address().equals(self))
                 .toList();
-    }
-
-    /** Notes which partitions have changed hands. */
-    void watchMoves() {
-        moves.see(membership.members());
-    }
-
-    /** Whether any of some partitions is passing from one running instance to another. */
-    boolean isAnyMoving(IntStream partitions) {
-        moves.see(membership.current());
-        return partitions.anyMatch(moves::isMoving);
     }
 
     /** Calls all other instances together, and returns the responses that come in time. */

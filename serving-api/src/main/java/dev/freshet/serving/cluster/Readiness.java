@@ -49,7 +49,6 @@ final class Readiness implements AutoCloseable {
         try {
             warnOfSharedAddress();
             peers.retainMembers();
-            peers.watchMoves();
             if (!caughtUp) {
                 long sinceStart = System.currentTimeMillis() - startedAt;
                 caughtUp = count(status.get(), copy -> isActive(copy) && requireNonNull(copy.lagMs()) <= sinceStart)

@@ -21,10 +21,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -152,35 +154,38 @@ public final class Router {
 
     private List<KeyResponse> fetchAnywhere(List<KeyRequest> requests, ReadConsistency consistency, long deadline) {
         List<KeyResponse> responses = new ArrayList<>(Collections.nCopies(requests.size(), KeyResponse.ABSENT));
-        tryReplicasInTurn(requests, responses, consistency, deadline);
+        boolean moving = tryReplicasInTurn(requests, responses, consistency, deadline);
         while (!consistency.after().isEmpty() && responses.contains(KeyResponse.ABSENT)) {
             if (deadline - System.nanoTime() < timing.readRetry().toNanos()
                     || Thread.currentThread().isInterrupted()) {
                 throw RequestException.tryAgain("the token's events are not visible yet; try again");
             }
             LockSupport.parkNanos(timing.readRetry().toNanos());
-            tryReplicasInTurn(requests, responses, consistency, deadline);
+            moving = tryReplicasInTurn(requests, responses, consistency, deadline);
         }
-        if (responses.contains(KeyResponse.ABSENT)) {
+        if (moving) {
             awaitMoves(requests, responses, consistency, deadline);
         }
         tellOwners(requests, responses);
         return responses;
     }
 
+    /**
+     * For a moment nobody can answer for a partition that a running instance has given up, and a read does better to
+     * wait than to report an outage. An instance that has died gives up nothing, and its restore may take long.
+     */
     private void awaitMoves(
             List<KeyRequest> requests, List<KeyResponse> responses, ReadConsistency consistency, long deadline) {
         if (!stalled.tryAcquire()) {
             return;
         }
         try {
-            while (peers.isAnyMoving(IntStream.range(0, requests.size())
-                            .filter(i -> responses.get(i) instanceof KeyResponse.Absent)
-                            .map(i -> requests.get(i).partition()))
+            boolean moving = true;
+            while (moving
                     && deadline - System.nanoTime() > timing.readRetry().toNanos()
                     && !Thread.currentThread().isInterrupted()) {
                 LockSupport.parkNanos(timing.readRetry().toNanos());
-                tryReplicasInTurn(requests, responses, consistency, deadline);
+                moving = tryReplicasInTurn(requests, responses, consistency, deadline);
             }
         } finally {
             stalled.release();
@@ -230,9 +235,11 @@ public final class Router {
         return responses.contains(KeyResponse.ABSENT) ? null : responses;
     }
 
-    private void tryReplicasInTurn(
+    /** Fills in absent responses, and tells whether one is still absent because its partition moves. */
+    private boolean tryReplicasInTurn(
             List<KeyRequest> requests, List<KeyResponse> responses, ReadConsistency consistency, long deadline) {
         Map<Integer, List<String>> candidates = new HashMap<>();
+        Set<Integer> released = new HashSet<>();
         for (int turn = 0; System.nanoTime() < deadline; turn++) {
             Map<String, List<Integer>> shares = new HashMap<>();
             for (int i = 0; i < requests.size(); i++) {
@@ -244,13 +251,19 @@ public final class Router {
                 }
             }
             if (shares.isEmpty()) {
-                return;
+                break;
             }
-            fetchInParallel(requests, shares, responses, consistency, Duration.ofNanos(deadline - System.nanoTime()));
+            released.addAll(fetchInParallel(
+                    requests, shares, responses, consistency, Duration.ofNanos(deadline - System.nanoTime())));
         }
+        released.addAll(local.releasedWithin(timing.move()));
+        return IntStream.range(0, requests.size())
+                .anyMatch(i -> responses.get(i) instanceof KeyResponse.Absent
+                        && released.contains(requests.get(i).partition()));
     }
 
-    private void fetchInParallel(
+    /** Fills in responses, and returns the partitions that other instances say they have just given up. */
+    private Set<Integer> fetchInParallel(
             List<KeyRequest> requests,
             Map<String, List<Integer>> shares,
             List<KeyResponse> responses,
@@ -259,6 +272,7 @@ public final class Router {
         Duration wait = consistency.after().isEmpty()
                 ? Duration.ZERO
                 : Collections.min(List.of(timing.peerTimeout(), left.dividedBy(4)));
+        Set<Integer> released = new HashSet<>();
         Map<String, Supplier<Optional<List<KeyResponse>>>> calls = new HashMap<>();
         shares.forEach((instance, indexes) -> {
             List<KeyRequest> share = indexes.stream().map(requests::get).toList();
@@ -274,10 +288,12 @@ public final class Router {
                     instance, timeout, peer -> peer.fetch(FetchMessages.toMessage(share, consistency, wait)));
             calls.put(
                     instance,
-                    () -> call.get()
-                            .map(fetched -> fetched.getKeysList().stream()
-                                    .map(Router::decodeWithinLimit)
-                                    .toList()));
+                    () -> call.get().map(fetched -> {
+                        released.addAll(fetched.getReleasedList());
+                        return fetched.getKeysList().stream()
+                                .map(Router::decodeWithinLimit)
+                                .toList();
+                    }));
         });
         shares.forEach((instance, indexes) -> requireNonNull(calls.get(instance))
                 .get()
@@ -286,6 +302,7 @@ public final class Router {
                         responses.set(indexes.get(i), given.get(i));
                     }
                 }));
+        return released;
     }
 
     private static KeyResponse decodeWithinLimit(PeerProto.KeyResponse message) {

@@ -52,6 +52,7 @@ public final class LocalStages {
     private final Map<Integer, Admitting> admitting = new ConcurrentHashMap<>();
     private final Map<Integer, Owned> keeping = new ConcurrentHashMap<>();
 
+    private final Map<Integer, Long> releasedAt = new ConcurrentHashMap<>();
     private final Map<Integer, RecordReader> stores = new ConcurrentHashMap<>();
     private final Object commits = new Object();
 
@@ -76,7 +77,11 @@ public final class LocalStages {
     }
 
     public Runnable add(int partition, KeepStage stage, RecordReader committed) {
-        return add(keeping, partition, new Owned(stage, stage.over(committed)));
+        Runnable remove = add(keeping, partition, new Owned(stage, stage.over(committed)));
+        return () -> {
+            releasedAt.put(partition, context.now());
+            remove.run();
+        };
     }
 
     public Runnable add(int partition, RouteStage stage) {
@@ -117,6 +122,14 @@ public final class LocalStages {
 
     public @Nullable Owned keeping(int partition) {
         return keeping.get(partition);
+    }
+
+    /**
+     * The keep partitions that stopped running here within some time, as when an instance joins. The group's metadata
+     * cannot tell: Kafka Streams closes a task before it updates that.
+     */
+    public List<Integer> releasedWithin(Duration time) {
+        return partitionsWhere(releasedAt, at -> context.now() - at < time.toMillis());
     }
 
     /** Adds a keep partition's store that has opened, whatever its task does, and returns what removes it. */

@@ -42,12 +42,6 @@ public final class Membership {
         return known.members();
     }
 
-    /** The same, past the cache. */
-    public List<Member> current() {
-        known = new Known(ask(), System.nanoTime());
-        return known.members();
-    }
-
     private List<Member> ask() {
         try {
             return streams.metadataForAllStreamsClients().stream()
