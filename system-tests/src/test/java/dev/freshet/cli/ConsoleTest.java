@@ -36,7 +36,7 @@ class ConsoleTest {
         try (Browser opened = new Browser();
                 Freshet demo = Freshet.start(folder, "demo --http-port 0 --grpc-port 0")) {
             browser = opened;
-            await().atMost(Freshet.TIMEOUT).until(() -> demo.stdout().contains("APPROVE"));
+            demo.awaitOrExplain(() -> demo.stdout().contains("APPROVE"));
             http = new Http(Pattern.compile("console is at (\\S+)\\.")
                     .matcher(demo.stdout())
                     .results()

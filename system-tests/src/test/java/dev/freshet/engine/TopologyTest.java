@@ -150,6 +150,7 @@ class TopologyTest {
             producer.abortTransaction();
             producer.beginTransaction();
             send(producer, "payments", 1, history.add("payments", history.end).json());
+            producer.flush();
             producer.commitTransaction();
 
             await().atMost(Duration.ofSeconds(40))

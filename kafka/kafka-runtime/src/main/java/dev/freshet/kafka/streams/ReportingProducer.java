@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * Ends each of a stream thread's transactions with one entry in the progress log: what its stages report, and the
  * offsets that their envelopes were given. The entry is written last, since an open transaction holds up the log's
  * readers.
+ *
+ * <p>It flushes before it ends a transaction, though Kafka's producer promises to. That one's sender first looks for
+ * unsent records and then for the request to end, so it can miss a record that came between. The record would then join
+ * the next transaction, or block its flush for ever.
  */
 class ReportingProducer extends KafkaProducer<byte[], byte[]> {
     private final TaskSetup setup;
@@ -62,6 +66,7 @@ class ReportingProducer extends KafkaProducer<byte[], byte[]> {
         if (!reports.isEmpty()) {
             // If it fails, so does the commit.
             var unused = super.send(ProgressTopic.recordOf(setup.deployment(), LogEntry.of(reports)), null);
+            flush();
         }
         super.commitTransaction();
     }
@@ -69,6 +74,7 @@ class ReportingProducer extends KafkaProducer<byte[], byte[]> {
     @Override
     public void abortTransaction() {
         var unused = setup.groups().get().takeReports();
+        flush();
         super.abortTransaction();
         sent.clear();
     }
