@@ -191,7 +191,7 @@ record Forecast(Inspection existing, Plan defined) {
                                         .source()
                                         .topicSources()
                                         .anyMatch(root -> root.name().equals(source)))
-                        .anyMatch(read -> read.timeline().isLifetime()
+                        .anyMatch(read -> read.timeline().isUnbounded()
                                 || read.query().windows().isEmpty()
                                 || read.query().windows().stream()
                                         .anyMatch(window -> window.windowSpec().reach() > kept)))

@@ -1,6 +1,7 @@
 package dev.freshet.api;
 
 import dev.freshet.definition.Expression;
+import dev.freshet.definition.Operations;
 import dev.freshet.definition.Signature;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.aggregate.Custom;
@@ -15,6 +16,13 @@ public sealed class KeyedValues permits KeyedNumbers {
     KeyedValues(Keyed<?> events, Expression input) {
         this.events = events;
         this.input = input;
+    }
+
+    /** The number of events that have a value. Those without one still take their place in a window by count. */
+    public NumberFeature count(String name, Window window) {
+        Expression present =
+                Operations.compare("=", Operations.isMissing(input), new Expression.Constant(false, ValueType.BOOLEAN));
+        return new KeyedNumbers(events, Operations.indicator(present)).sum(name, window);
     }
 
     /** The first value in the window. */

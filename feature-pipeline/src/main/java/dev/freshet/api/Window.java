@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Window {
     private static final int MOST_HOPS = 1000;
+    private static final int MOST_EVENTS = 1_000_000;
 
     private final WindowSpec.Shape shape;
     private final Duration size;
@@ -25,6 +26,7 @@ public final class Window {
     private @Nullable ZoneId zone;
     private boolean completed;
     private boolean withoutOwn;
+    private @Nullable Integer most;
 
     private Window(WindowSpec.Shape shape, Duration size, Duration hop) {
         this.shape = shape;
@@ -69,6 +71,14 @@ public final class Window {
         return with(copy -> copy.completed = true);
     }
 
+    /**
+     * Only the newest events of this window, up to a million. The scored event is one of them, also where {@link
+     * #withoutScoredEvent} then leaves it out. The number is in the name only if the window has no size.
+     */
+    public Window atMost(int events) {
+        return with(copy -> copy.most = events);
+    }
+
     /** This window without the event that is being scored. A read by key has no such event. */
     public Window withoutScoredEvent() {
         return with(copy -> copy.withoutOwn = true);
@@ -81,6 +91,7 @@ public final class Window {
         copy.zone = zone;
         copy.completed = completed;
         copy.withoutOwn = withoutOwn;
+        copy.most = most;
         change.accept(copy);
         return copy;
     }
@@ -89,7 +100,7 @@ public final class Window {
     String naming(String name) {
         return shape == WindowSpec.Shape.SLIDING || shape == WindowSpec.Shape.FIXED
                 ? name + "_" + Signature.duration(size.toMillis())
-                : name;
+                : most == null || most < 0 ? name : name + "_" + most;
     }
 
     Measure.Windowed measure(String subject, Aggregate function, @Nullable Expression input) {
@@ -100,7 +111,8 @@ public final class Window {
                 Windows.millis(subject, "hop", hop),
                 zone,
                 completed,
-                withoutOwn);
+                withoutOwn,
+                most == null ? 0 : most);
         long step = Windows.millis(subject, "resolution", resolution);
         String objection = objectionTo(windowSpec, step, function);
         if (objection != null) {
@@ -113,6 +125,10 @@ public final class Window {
         boolean fixed = shape == WindowSpec.Shape.FIXED;
         if (windowSpec.size() == 0 && shape != WindowSpec.Shape.LIFETIME) {
             return "its window is empty";
+        } else if (most != null && (most < 1 || most > MOST_EVENTS)) {
+            return "a window holds from 1 to " + MOST_EVENTS + " events, not " + most;
+        } else if (most != null && step > 0) {
+            return "a window with a resolution keeps no single events, so it cannot take the newest of them";
         } else if (fixed
                 && (windowSpec.hop() == 0
                         || windowSpec.size() % windowSpec.hop() != 0

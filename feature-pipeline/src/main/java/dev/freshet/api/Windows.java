@@ -22,6 +22,11 @@ public final class Windows {
         return Window.of(WindowSpec.Shape.SLIDING, size, Duration.ZERO);
     }
 
+    /** The newest events up to the time of the read, however old. A feature's name ends with their number. */
+    public static Window lastEvents(int count) {
+        return lifetime().atMost(count);
+    }
+
     /** Every event up to the time of the read. It adds nothing to a feature's name. */
     public static Window lifetime() {
         return Window.of(WindowSpec.Shape.LIFETIME, Duration.ZERO, Duration.ZERO);

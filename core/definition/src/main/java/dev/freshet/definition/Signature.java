@@ -84,6 +84,7 @@ public final class Signature {
                         + (windowSpec.zone() == null ? "" : " in " + windowSpec.zone());
         };
         return window
+                + (windowSpec.most() == 0 ? "" : " up to " + windowSpec.most() + " events")
                 + optional(" delayed by ", windowSpec.delay())
                 + (windowSpec.withoutOwn() ? " without the event" : "");
     }

@@ -97,7 +97,11 @@ public final class Description {
                 + (timeline.layout().keepsLatest()
                         ? timeline.inputs().stream().map(StoredIds::cellName).toList()
                         : timeline.aggregates()
-                                + (timeline.reach() == 0 ? "" : " back " + Signature.duration(timeline.reach())));
+                                + (timeline.reach() == 0 ? "" : " back " + Signature.duration(timeline.reach()))
+                                + (timeline.layout().cap().rows() == 0
+                                        ? ""
+                                        : ", the newest "
+                                                + timeline.layout().cap().rows()));
     }
 
     /** A feature's name, with what keys it in an event where that is not simply the column of the entity's name. */

@@ -90,12 +90,19 @@ final class PipelineJson {
         List<FeatureSpec> alsoRead();
     }
 
+    @SuppressWarnings("UnusedMethod") // Jackson reads its annotation.
+    private interface WithOptionalCount {
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int most();
+    }
+
     private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
             .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
             .defaultPropertyInclusion(
                     JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.NON_NULL))
             .addMixIn(ScorerSpec.class, WithoutModel.class)
+            .addMixIn(WindowSpec.class, WithOptionalCount.class)
             .addModules(
                     form(Expression.class, PipelineJson::fieldsOf, PipelineJson::expression),
                     form(Measure.class, PipelineJson::fieldsOf, PipelineJson::measure),

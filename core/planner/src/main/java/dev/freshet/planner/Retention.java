@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  *
  * @param reach how far before the time of a read any of its windows goes
  * @param history how far its horizon stays behind its watermark
- * @param acceptsAnyAge whether it feeds a table or a lifetime, for which no event is too old
+ * @param acceptsAnyAge whether it feeds a table, a lifetime or the last events, for which no event is too old
  * @param deduplicatesForever whether it remembers every id, and not only those that a window can reach
  */
 public record Retention(long reach, long history, boolean acceptsAnyAge, boolean deduplicatesForever) {
@@ -30,7 +30,11 @@ public record Retention(long reach, long history, boolean acceptsAnyAge, boolean
         boolean table =
                 timelines.stream().anyMatch(timeline -> timeline.layout().keepsLatest());
         // A source that feeds only tables is usually slow, and is loaded again whole, so it remembers every event too.
-        return new Retention(reach, historyOf(source, pieces), lifetime || table, lifetime || (table && reach == 0));
+        return new Retention(
+                reach,
+                historyOf(source, pieces),
+                table || timelines.stream().anyMatch(TimelinePlan::isUnbounded),
+                lifetime || (table && reach == 0));
     }
 
     /** It is the same in every revision, so that all features can be read as of the same instants. */

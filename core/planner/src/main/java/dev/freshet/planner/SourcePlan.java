@@ -5,7 +5,6 @@ import dev.freshet.decoding.EventDecoder;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Origin;
 import dev.freshet.definition.SourceSpec;
-import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
 import java.util.ArrayList;
@@ -164,7 +163,7 @@ public final class SourcePlan {
     public boolean feedsOnlyWindows() {
         return children.isEmpty()
                 && !feedsOthers
-                && timelines.stream().allMatch(timeline -> timeline.layout().keeps() == Layout.Keeps.WINDOWS);
+                && timelines.stream().allMatch(timeline -> timeline.layout().keepsOnlyWindows());
     }
 
     /** How many columns its events have had, in rising order. */

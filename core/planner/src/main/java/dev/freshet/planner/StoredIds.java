@@ -98,6 +98,8 @@ public final class StoredIds {
     static String timelineName(TimelinePlan.Identity timeline) {
         String kind = switch (timeline.keeps()) {
             case WINDOWS -> "windows of ";
+            case CAPPED_WINDOWS -> "capped windows of ";
+            case NEWEST -> "newest events of ";
             case LATEST -> timeline.replicated() ? "replicated table " : "table ";
             case SESSION -> "sessions with a gap of " + Signature.duration(timeline.gap()) + " of ";
             case SUMMARY -> "lifetime summary of ";

@@ -34,10 +34,14 @@ public final class TimelinePlan {
                 return new Identity(value.scope(), level, Layout.Keeps.LATEST, 0, 0, latest.replicated());
             }
             Measure.Windowed windowed = (Measure.Windowed) value.measure();
+            boolean capped = windowed.windowSpec().most() > 0;
             Layout.Keeps keeps = switch (windowed.windowSpec().shape()) {
-                case SLIDING, FIXED -> Layout.Keeps.WINDOWS;
+                case SLIDING, FIXED -> capped ? Layout.Keeps.CAPPED_WINDOWS : Layout.Keeps.WINDOWS;
                 case SESSION -> Layout.Keeps.SESSION;
-                case LIFETIME -> windowed.function().canReplaceRows() ? Layout.Keeps.SUMMARY : Layout.Keeps.EVERYTHING;
+                case LIFETIME ->
+                    capped
+                            ? Layout.Keeps.NEWEST
+                            : windowed.function().canReplaceRows() ? Layout.Keeps.SUMMARY : Layout.Keeps.EVERYTHING;
             };
             return new Identity(
                     value.scope(),
@@ -46,6 +50,17 @@ public final class TimelinePlan {
                     windowed.resolution(),
                     keeps == Layout.Keeps.SESSION ? windowed.windowSpec().size() : 0,
                     false);
+        }
+
+        boolean isCapped() {
+            return keeps == Layout.Keeps.CAPPED_WINDOWS || keeps == Layout.Keeps.NEWEST;
+        }
+
+        /** The aggregate by which pruning finds the rows that it spares. */
+        Stream<Aggregate> finder() {
+            return gap > 0
+                    ? Stream.of(new Aggregate(Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) gap, null))
+                    : isCapped() ? Stream.of(Aggregate.COUNT) : Stream.empty();
         }
     }
 
@@ -78,6 +93,8 @@ public final class TimelinePlan {
     private final List<String> cellPieces;
     private final List<String> cellNames;
     private final long reach;
+    private final long lag;
+    private final int mostRows;
     private final boolean revised;
     private final List<Slot> slots = new ArrayList<>();
     private Layout layout;
@@ -119,18 +136,19 @@ public final class TimelinePlan {
                 .filter(Measure.Windowed.class::isInstance)
                 .map(Measure.Windowed.class::cast)
                 .toList();
-        Stream<Aggregate> finder = identity.gap() == 0
-                ? Stream.empty()
-                : Stream.of(new Aggregate(
-                        Aggregate.Kind.SESSION_START, -1, ValueType.INT64, (double) identity.gap(), null));
         Map<String, Aggregate> used = new LinkedHashMap<>();
-        Stream.concat(finder, windowed.stream().map(this::aggregateOf).sorted(StoredIds.AGGREGATE_ORDER))
+        Stream.concat(
+                        identity.finder(),
+                        windowed.stream().map(this::aggregateOf).sorted(StoredIds.AGGREGATE_ORDER))
                 .forEach(aggregate -> used.put(labelOf(aggregate), aggregate));
         FormatOneManifest stored = revision == 0 ? pieces.first : null;
         FormatOneManifest.Kept before = stored == null
                 ? new FormatOneManifest.Kept(List.of(), 0)
                 : requireNonNull(stored.kept().get(name()));
         reach = windowed.stream().mapToLong(TimelinePlan::reachOf).reduce(before.reach(), Math::max);
+        lag = windowed.stream().mapToLong(value -> value.windowSpec().lag()).reduce(0, Math::max);
+        mostRows =
+                windowed.stream().mapToInt(value -> value.windowSpec().most()).reduce(0, Math::max);
         revised = stored != null && stored.revision() > 0;
         Stream.concat(before.aggregates().stream(), used.keySet().stream())
                 .distinct()
@@ -143,7 +161,9 @@ public final class TimelinePlan {
         pieces.note(
                 piece,
                 Piece.Kind.TIMELINE,
-                StoredIds.shapeOf(this) + (reach == 0 ? "" : ", back " + Signature.duration(reach)),
+                StoredIds.shapeOf(this)
+                        + (reach == 0 ? "" : ", back " + Signature.duration(reach))
+                        + (identity.isCapped() ? ", the newest " + mostRows : ""),
                 Stream.of(source.piece()),
                 Stream.concat(UserCode.namesIn(identity.scope().perEvent()).stream(), aggregators)
                         .toList());
@@ -174,8 +194,9 @@ public final class TimelinePlan {
     }
 
     private void addSlot(String label, @Nullable Aggregate aggregate, Pieces pieces) {
-        // Pruning needs the aggregate that finds sessions.
-        boolean ownPiece = aggregate != null && keepsRows() && (identity.gap() == 0 || !slots.isEmpty());
+        // Pruning needs the finder.
+        boolean ownPiece =
+                aggregate != null && keepsRows() && (identity.finder().findAny().isEmpty() || !slots.isEmpty());
         String name = aggregate == null
                 ? null
                 : ownPiece
@@ -208,7 +229,9 @@ public final class TimelinePlan {
                 slots.stream().map(Slot::aggregate).toList(),
                 identity.keeps(),
                 identity.resolution(),
-                revised || slots.stream().anyMatch(slot -> slot.revision() > revision));
+                revised || slots.stream().anyMatch(slot -> slot.revision() > revision),
+                // A read at the horizon may stop among that instant's ties.
+                identity.isCapped() ? new Layout.Cap(mostRows, Math.max(0, reach - lag - 1)) : Layout.Cap.NONE);
     }
 
     /** Whether it has all that a value of this or a later revision is read from. */
@@ -226,7 +249,14 @@ public final class TimelinePlan {
             return false;
         }
         return !(value.measure() instanceof Measure.Windowed windowed)
-                || (reachOf(windowed) <= reach && (keepsRows() || slotOf(windowed) >= 0));
+                || (keepsRowsOf(windowed) && (keepsRows() || slotOf(windowed) >= 0));
+    }
+
+    private boolean keepsRowsOf(Measure.Windowed value) {
+        return reachOf(value) <= reach
+                && (!identity.isCapped()
+                        || (value.windowSpec().most() <= mostRows
+                                && value.windowSpec().lag() <= lag));
     }
 
     /** Makes ready for a value that it serves. */
@@ -359,8 +389,13 @@ public final class TimelinePlan {
         return layout.keeps() == Layout.Keeps.SUMMARY || layout.keeps() == Layout.Keeps.EVERYTHING;
     }
 
+    /** Whether its windows reach back any distance. */
+    public boolean isUnbounded() {
+        return isLifetime() || layout.keeps() == Layout.Keeps.NEWEST;
+    }
+
     long longestWindow() {
-        return isLifetime() ? Long.MAX_VALUE : longestWindow;
+        return isUnbounded() ? Long.MAX_VALUE : longestWindow;
     }
 
     /** The place of an input in a row, or -1 for none. */

@@ -53,7 +53,7 @@ class StoredIdsTest {
     }
 
     private static Stream<Pipeline> pipelines() {
-        return Stream.of(new Market(), new EveryDefinition());
+        return Stream.of(new Market(), new EveryDefinition(), new LaterDefinitions());
     }
 
     private static Stream<String> idsOf(Pipeline pipeline) {

@@ -13,16 +13,30 @@ import java.util.List;
  * @param aggregates those whose partials each chunk carries
  * @param resolution 0 to keep each row, or the milliseconds of the {@link Buckets} that stand in for them
  * @param revised whether its aggregates have changed, so that a link may lack the partial of any
+ * @param cap of a timeline that keeps only its newest rows
  */
-public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution, boolean revised) {
+public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution, boolean revised, Cap cap) {
     public Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resolution) {
-        this(id, aggregates, keeps, resolution, false);
+        this(id, aggregates, keeps, resolution, false, Cap.NONE);
+    }
+
+    /**
+     * The rows that pruning leaves of those that every read is past.
+     *
+     * @param lead the milliseconds by which those go beyond the cutoff
+     */
+    public record Cap(int rows, long lead) {
+        public static final Cap NONE = new Cap(0, 0);
     }
 
     /** What pruning spares of the rows before its cutoff. */
     public enum Keeps {
         /** Nothing. */
         WINDOWS,
+        /** Nothing; nor, of later rows, those that are past its {@link Cap}. */
+        CAPPED_WINDOWS,
+        /** As many of the newest as its {@link Cap} says. */
+        NEWEST,
         /** The last, as a table needs. */
         LATEST,
         /** Those of the session that is open at the cutoff. The layout's first aggregate finds it. */
@@ -35,6 +49,11 @@ public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resol
 
     public boolean keepsLatest() {
         return keeps == Keeps.LATEST;
+    }
+
+    /** Whether pruning spares nothing before its cutoff. */
+    public boolean keepsOnlyWindows() {
+        return keeps == Keeps.WINDOWS || keeps == Keeps.CAPPED_WINDOWS;
     }
 
     /** An accumulator for each aggregate. */

@@ -123,6 +123,7 @@ public final class Sweep {
                         .allMatch(window -> (window.windowSpec().shape() == WindowSpec.Shape.SLIDING
                                         || window.windowSpec().shape() == WindowSpec.Shape.FIXED)
                                 && window.windowSpec().zone() == null
+                                && window.windowSpec().most() == 0
                                 && !window.windowSpec().withoutOwn()
                                 && window.aggregates().stream()
                                         .allMatch(index -> KINDS.contains(query.layout()

@@ -55,7 +55,7 @@ public final class Sweeper {
         List<Entry> heads = store.scan(resumeAt, lastKey, budget + 1);
         resumeAt = heads.size() > budget ? heads.get(budget).key() : null;
         for (Entry head : heads.subList(0, Math.min(budget, heads.size()))) {
-            if (TimelineWriter.reachesBackTo(head.value(), cutoff)) {
+            if (TimelineWriter.reachesBackTo(head.value(), cutoff + layout.cap().lead())) {
                 writer.prune(layout, head.key(), cutoff);
             }
         }

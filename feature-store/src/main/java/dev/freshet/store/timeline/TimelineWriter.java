@@ -79,6 +79,8 @@ public final class TimelineWriter {
         }
         switch (layout.keeps()) {
             case WINDOWS, LATEST -> remove(layout, headKey, head, cutoff);
+            case CAPPED_WINDOWS -> remove(layout, headKey, head, Math.max(cutoff, beforeNewest(layout, head, cutoff)));
+            case NEWEST -> remove(layout, headKey, head, beforeNewest(layout, head, cutoff));
             case SESSION ->
                 remove(
                         layout,
@@ -96,6 +98,13 @@ public final class TimelineWriter {
         }
     }
 
+    /** The time before the rows that a layout's cap spares. */
+    private long beforeNewest(Layout layout, byte[] head, long cutoff) {
+        Layout.Cap cap = layout.cap();
+        Position start = NewestRows.startOf(store, layout, head, Position.after(cutoff + cap.lead()), cap.rows());
+        return start == null ? Long.MIN_VALUE : start.time() - 1;
+    }
+
     /** Removes the rows at or before a time, with all that stands for them. */
     public void erase(Layout layout, byte[] headKey, long through) {
         byte[] head = store.get(headKey);
@@ -106,7 +115,8 @@ public final class TimelineWriter {
                             layout.aggregates(),
                             Layout.Keeps.WINDOWS,
                             layout.resolution(),
-                            layout.revised()),
+                            layout.revised(),
+                            Layout.Cap.NONE),
                     headKey,
                     head,
                     through);

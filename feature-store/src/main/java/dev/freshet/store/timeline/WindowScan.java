@@ -27,6 +27,10 @@ final class WindowScan {
         final @Nullable Position skipped;
 
         long after;
+
+        /** The first row of a window that its count has cut short. */
+        @Nullable
+        Position first;
         /** Whether links and rows within its edges need a second look. */
         boolean wary;
 
@@ -48,6 +52,25 @@ final class WindowScan {
                 accumulators[i] = aggregate.start();
                 wary |= aggregate.largestPartial() < Integer.MAX_VALUE;
             }
+        }
+
+        /** Leaves it only as many of its newest rows as it may have. */
+        void cap(RecordReader store, Layout layout, byte[] head) {
+            Position start =
+                    NewestRows.startOf(store, layout, head, Position.of(through, throughTie), windowSpec.most());
+            if (start != null && start.time() > after) {
+                first = start;
+                after = start.time() - 1;
+            }
+        }
+
+        boolean isPast(Cursor item) {
+            return item.time <= after || (first != null && item.compareTo(first.time(), first.tie()) < 0);
+        }
+
+        /** A link does not give the tie of its first row. */
+        boolean startsBefore(Cursor item) {
+            return item.firstTime > (first != null && item.isLink() ? first.time() : after);
         }
 
         boolean canTakeWhole(Cursor cursor, Cells cells) {
@@ -90,6 +113,9 @@ final class WindowScan {
             spans[i] = new Span(query.layout(), window.windowSpec(), window.aggregates(), at);
             if (head != null && window.windowSpec().shape() == WindowSpec.Shape.SESSION) {
                 spans[i].after = beforeSession(store, query.layout(), head, at.time(), at.tie());
+            }
+            if (head != null && window.windowSpec().most() > 0) {
+                spans[i].cap(store, query.layout(), head);
             }
         }
         if (head != null && spans.length > 0) {
@@ -156,10 +182,10 @@ final class WindowScan {
             cursor.cells(cells);
             for (int s = 0; s < count; s++) {
                 Span span = spans[s];
-                if (cursor.time <= span.after || cursor.firstTime > span.through || span.complete) {
+                if (span.isPast(cursor) || cursor.firstTime > span.through || span.complete) {
                     continue;
                 }
-                boolean within = cursor.firstTime > span.after && cursor.compareTo(span.through, span.throughTie) <= 0;
+                boolean within = span.startsBefore(cursor) && cursor.compareTo(span.through, span.throughTie) <= 0;
                 if (within && (!span.wary || span.canTakeWhole(cursor, cells))) {
                     for (int i = 0; i < span.aggregates.length; i++) {
                         cursor.feed(layout, span.accumulators[i], span.aggregates[i], cells);

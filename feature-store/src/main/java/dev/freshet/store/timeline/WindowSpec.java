@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param zone whose midnights are those ends; null to count from 1970 in UTC
  * @param completed whether to take the last fixed window that has ended, and not the one that ends next
  * @param withoutOwn whether to leave out the event that is being scored
+ * @param most how many of its newest rows it takes, the scored one among them; 0 for all
  */
 public record WindowSpec(
         Shape shape,
@@ -25,7 +26,8 @@ public record WindowSpec(
         long hop,
         @Nullable ZoneId zone,
         boolean completed,
-        boolean withoutOwn) {
+        boolean withoutOwn,
+        int most) {
     public static final long DAY = Duration.ofDays(1).toMillis();
     public static final WindowSpec LIFETIME = new WindowSpec(Shape.LIFETIME, 0, 0, 0, null, false, false);
 
@@ -38,6 +40,18 @@ public record WindowSpec(
         FIXED,
         SESSION,
         LIFETIME
+    }
+
+    /** One that takes any number of rows. */
+    public WindowSpec(
+            Shape shape,
+            long size,
+            long delay,
+            long hop,
+            @Nullable ZoneId zone,
+            boolean completed,
+            boolean withoutOwn) {
+        this(shape, size, delay, hop, zone, completed, withoutOwn, 0);
     }
 
     /** The rows with {@code t - delay - size < time <= t - delay}. */
@@ -74,6 +88,7 @@ public record WindowSpec(
     /** Whether the window at a later time has lost at most a hundredth of its span. */
     public boolean hasBarelyMoved(long time, long later) {
         return later >= time
+                && most == 0
                 && switch (shape) {
                     case SLIDING, SESSION -> later - time <= size / 100;
                     case FIXED, LIFETIME -> after(through(later)) == after(through(time));
@@ -92,7 +107,12 @@ public record WindowSpec(
 
     /** How far before the time of a read it needs single rows. */
     public long reach() {
-        return size + delay + (completed ? hop : 0) + (zone == null ? 0 : DAY);
+        return size + lag();
+    }
+
+    /** How far before the time of a read it may end. */
+    public long lag() {
+        return delay + (completed ? hop : 0) + (zone == null ? 0 : DAY);
     }
 
     private long endAfter(long time) {
@@ -125,7 +145,8 @@ public record WindowSpec(
                 .writeUnsigned(hop)
                 .writeString(zone == null ? "" : zone.getId())
                 .writeBoolean(completed)
-                .writeBoolean(withoutOwn);
+                .writeBoolean(withoutOwn)
+                .writeUnsigned(most);
     }
 
     public static WindowSpec read(ByteReader in) {
@@ -136,7 +157,8 @@ public record WindowSpec(
                 in.readUnsigned(),
                 zoneOf(in.readString()),
                 in.readBoolean(),
-                in.readBoolean());
+                in.readBoolean(),
+                in.readCount());
     }
 
     private static @Nullable ZoneId zoneOf(String id) {

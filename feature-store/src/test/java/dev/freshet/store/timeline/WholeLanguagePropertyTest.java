@@ -69,35 +69,41 @@ class WholeLanguagePropertyTest {
             of(Aggregate.Kind.SINCE_LAST, -1, 0));
 
     static LongStream seeds() {
-        return LongStream.range(0, 64);
+        return LongStream.range(0, 112);
     }
 
     @ParameterizedTest
     @MethodSource("seeds")
     void equalsBruteForce(long seed) {
         Random random = new Random(seed);
-        Layout.Keeps keeps = List.of(
-                        Layout.Keeps.WINDOWS, Layout.Keeps.SESSION, Layout.Keeps.SUMMARY, Layout.Keeps.EVERYTHING)
+        int most = seed < 64 ? 0 : 1 + random.nextInt(random.nextBoolean() ? 4 : 60);
+        Layout.Keeps keeps = (most == 0
+                        ? List.of(
+                                Layout.Keeps.WINDOWS,
+                                Layout.Keeps.SESSION,
+                                Layout.Keeps.SUMMARY,
+                                Layout.Keeps.EVERYTHING)
+                        : List.of(
+                                Layout.Keeps.CAPPED_WINDOWS,
+                                Layout.Keeps.SESSION,
+                                Layout.Keeps.NEWEST,
+                                Layout.Keeps.NEWEST))
                 .get((int) (seed % 4));
-        Layout layout = new Layout(
-                1,
-                ALL.stream()
-                        .filter(aggregate -> keeps != Layout.Keeps.SUMMARY || aggregate.canReplaceRows())
-                        // Without sessions, a late row is added to the partials that its links have.
-                        .filter(aggregate -> keeps == Layout.Keeps.SESSION
-                                || seed < 48
-                                || !aggregate.kind().isOfSessions())
-                        .toList(),
-                keeps,
-                0);
+        List<Aggregate> aggregates = ALL.stream()
+                .filter(aggregate -> keeps != Layout.Keeps.SUMMARY || aggregate.canReplaceRows())
+                // Without sessions, a late row is added to the partials that its links have.
+                .filter(aggregate -> keeps == Layout.Keeps.SESSION
+                        || seed < 48
+                        || !aggregate.kind().isOfSessions())
+                .toList();
         boolean withoutOwn = random.nextBoolean();
         WindowSpec windowSpec = switch (keeps) {
-            case SESSION -> new WindowSpec(WindowSpec.Shape.SESSION, GAP, 0, 0, null, false, withoutOwn);
-            case SUMMARY, EVERYTHING ->
-                new WindowSpec(WindowSpec.Shape.LIFETIME, 0, random.nextInt(2) * 3L, 0, null, false, withoutOwn);
+            case SESSION -> new WindowSpec(WindowSpec.Shape.SESSION, GAP, 0, 0, null, false, withoutOwn, most);
+            case SUMMARY, EVERYTHING, NEWEST ->
+                new WindowSpec(WindowSpec.Shape.LIFETIME, 0, random.nextInt(2) * 3L, 0, null, false, withoutOwn, most);
             default ->
                 seed % 12 == 0
-                        ? new WindowSpec(WindowSpec.Shape.SLIDING, 50, 0, 0, null, false, withoutOwn)
+                        ? new WindowSpec(WindowSpec.Shape.SLIDING, 50, 0, 0, null, false, withoutOwn, most)
                         : new WindowSpec(
                                 WindowSpec.Shape.FIXED,
                                 20L * (1 + random.nextInt(3)),
@@ -105,8 +111,11 @@ class WholeLanguagePropertyTest {
                                 20,
                                 null,
                                 seed % 12 == 4,
-                                withoutOwn);
+                                withoutOwn,
+                                most);
         };
+        Layout layout =
+                new Layout(1, aggregates, keeps, 0, false, new Layout.Cap(most, Math.max(0, windowSpec.size() - 1)));
         Query query = new Query(
                 layout,
                 List.of(new Query.Window(
@@ -156,9 +165,16 @@ class WholeLanguagePropertyTest {
                 .flatMap(node -> Item.allOf(node.value()).stream())
                 .filter(item -> !item.isLink())
                 .count();
+        List<Long> times = seen.stream().map(Sample::time).sorted().toList();
         assertThat(left)
                 .as("rows left")
-                .isEqualTo(keeps == Layout.Keeps.EVERYTHING ? 400 : keeps == Layout.Keeps.SUMMARY ? 1 : 0);
+                .isEqualTo(
+                        switch (keeps) {
+                            case EVERYTHING -> 400;
+                            case SUMMARY -> 1;
+                            case NEWEST -> 400 - times.indexOf(times.get(400 - most));
+                            default -> 0;
+                        });
     }
 
     @ParameterizedTest
@@ -186,14 +202,17 @@ class WholeLanguagePropertyTest {
                 .filter(session -> at.time - session.get(session.size() - 1).time < GAP)
                 .findAny()
                 .orElse(List.of());
-        return known.stream()
-                .filter(s -> !(windowSpec.withoutOwn() && s.equals(at)))
+        List<Sample> within = known.stream()
                 .filter(s -> switch (windowSpec.shape()) {
                     case SLIDING -> s.time > at.time - windowSpec.size();
                     case FIXED -> s.time >= end - windowSpec.size() && s.time < end;
                     case SESSION -> open.contains(s);
                     case LIFETIME -> s.time <= at.time - windowSpec.delay();
                 })
+                .toList();
+        return within.stream()
+                .skip(windowSpec.most() == 0 ? 0 : Math.max(0, within.size() - windowSpec.most()))
+                .filter(s -> !(windowSpec.withoutOwn() && s.equals(at)))
                 .toList();
     }
 

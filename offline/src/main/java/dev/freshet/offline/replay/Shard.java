@@ -6,7 +6,6 @@ import dev.freshet.engine.control.Erasures;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.state.RecordReader;
-import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.ReadBudget;
 import dev.freshet.store.timeline.Row;
@@ -103,7 +102,7 @@ final class Shard implements AutoCloseable {
         PointInTimeQuery.Suspect last = new PointInTimeQuery.Suspect(
                 timeline.source().declared().name(), parts[0], (Long) requireNonNull(parts[1]), (Long)
                         requireNonNull(parts[2]));
-        return timeline.layout().keeps() == Layout.Keeps.WINDOWS && last.time() < time - timeline.reach() ? null : last;
+        return timeline.layout().keepsOnlyWindows() && last.time() < time - timeline.reach() ? null : last;
     }
 
     private static byte[] arrivalKey(TimelinePlan timeline, byte[] key) {

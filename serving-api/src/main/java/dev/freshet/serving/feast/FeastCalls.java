@@ -214,7 +214,7 @@ public record FeastCalls(Calls calls) {
         return source.spec().idColumn() == null
                 && calls.plan().timelines().stream()
                         .filter(timeline -> timeline.source().roots().anyMatch(source::equals))
-                        .anyMatch(timeline -> timeline.reach() > 0 || timeline.isLifetime());
+                        .anyMatch(timeline -> timeline.reach() > 0 || timeline.isUnbounded());
     }
 
     private static List<byte[]> rowsOf(Map<String, List<@Nullable Object>> columns) {

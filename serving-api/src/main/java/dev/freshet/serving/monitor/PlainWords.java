@@ -189,7 +189,7 @@ final class PlainWords {
                 window.delay() == 0
                         ? "in the last " + size.replaceFirst("^1 ", "")
                         : "in the " + size + " up to " + duration(window.delay()) + " ago";
-            case LIFETIME -> "over all time";
+            case LIFETIME -> window.most() == 0 ? "over all time" : "of any age";
             case SESSION -> "in the current session, which a gap of " + size + " ends";
             case FIXED ->
                 (window.completed() ? "in the last whole period of " : "in the current period of ")
@@ -200,6 +200,7 @@ final class PlainWords {
                                 : ", by the calendar of " + zoneOf(window.zone().getId()));
         };
         return span
+                + (window.most() == 0 ? "" : ", but only the newest " + window.most())
                 + (window.delay() == 0 || window.shape() == WindowSpec.Shape.SLIDING
                         ? ""
                         : ", as of " + duration(window.delay()) + " ago")

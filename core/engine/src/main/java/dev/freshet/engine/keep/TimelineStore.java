@@ -71,7 +71,9 @@ final class TimelineStore {
         summaryBytes = context.limits().cacheBytes() / 4;
         writer = new TimelineWriter(cache, () -> nextChunk++);
         for (TimelinePlan timeline : plan.timelines()) {
-            long kept = timeline.reach() + timeline.source().retention().history();
+            long kept = timeline.reach()
+                    - timeline.layout().cap().lead()
+                    + timeline.source().retention().history();
             sweepers.add(
                     new Sweeper(store, writer, timeline.layout(), Math.max(kept / 4, SourcePlan.LEAST_QUIET_PERIOD)));
         }

@@ -126,7 +126,9 @@ final class Checks {
                         Collectors.mapping(letter -> letter.get("reason").asText(), Collectors.toList())));
         require(traffic.roles.keySet().containsAll(reasons.keySet()), "dead letters about no record", reasons);
         // A revision that reaches further back does not refuse one whose id had been forgotten before it came.
-        String forgotten = version.byModel.size() > 1 ? "|UNSCORED( UNSCORED)*" : "";
+        // Nor does a window by count, for which no event is too old.
+        String forgotten =
+                version.byModel.size() > 1 || version.pipeline.takesLastEvents() ? "|UNSCORED( UNSCORED)*" : "";
         traffic.roles.forEach((record, role) -> {
             String found = String.join(" ", reasons.getOrDefault(record, List.of()));
             String allowed = switch (role) {

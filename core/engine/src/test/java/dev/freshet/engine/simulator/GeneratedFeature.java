@@ -53,4 +53,7 @@ sealed interface GeneratedFeature {
     record Session(long gap) implements Window {}
 
     record Lifetime() implements Window {}
+
+    /** The newest events of another window. */
+    record Newest(int events, Window of, boolean withoutScoredEvent) implements Window {}
 }

@@ -149,6 +149,17 @@ record GeneratedPipeline(
                 new GeneratedFeature.Tumbling(size, world.oneIn(2)),
                 new GeneratedFeature.Session(size / 2),
                 new GeneratedFeature.Lifetime());
+        if (world.wholeLanguage
+                && events != Events.REFUNDS
+                && !(window instanceof GeneratedFeature.Coarse)
+                && world.oneIn(2)) {
+            window = new GeneratedFeature.Newest(
+                    world.oneOf(1, 2, 5),
+                    window instanceof GeneratedFeature.Sliding sliding && sliding.withoutScoredEvent()
+                            ? new GeneratedFeature.Lifetime()
+                            : window,
+                    events == Events.PAYMENTS && world.oneIn(3));
+        }
         // Only payments have ids, which order the events of one time.
         Function function = world.oneOf(
                 Function.COUNT,
@@ -238,6 +249,13 @@ record GeneratedPipeline(
         }
     }
 
+    boolean takesLastEvents() {
+        return features.stream()
+                .anyMatch(feature -> feature instanceof Aggregate of
+                        && of.window() instanceof GeneratedFeature.Newest newest
+                        && newest.of() instanceof GeneratedFeature.Lifetime);
+    }
+
     boolean uses(Events events) {
         return also.contains(events)
                 || (events == Events.REFUNDS && kind == Kind.WITH_TIMERS)
@@ -288,6 +306,9 @@ record GeneratedPipeline(
         if (window instanceof GeneratedFeature.Sliding sliding) {
             Window last = Windows.last(ofMillis(sliding.size())).delayedBy(ofMillis(sliding.delay()));
             return sliding.withoutScoredEvent() ? last.withoutScoredEvent() : last;
+        } else if (window instanceof GeneratedFeature.Newest newest) {
+            Window capped = windowOf(newest.of()).atMost(newest.events());
+            return newest.withoutScoredEvent() ? capped.withoutScoredEvent() : capped;
         } else if (window instanceof GeneratedFeature.Coarse coarse) {
             return Windows.last(ofMillis(coarse.size())).withResolution(ofMillis(coarse.step()));
         } else if (window instanceof GeneratedFeature.Tumbling tumbling) {

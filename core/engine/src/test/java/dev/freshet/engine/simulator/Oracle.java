@@ -1,5 +1,7 @@
 package dev.freshet.engine.simulator;
 
+import static org.assertj.core.api.Assertions.within;
+
 import dev.freshet.engine.simulator.GeneratedFeature.Aggregate;
 import dev.freshet.engine.simulator.GeneratedFeature.Events;
 import dev.freshet.engine.simulator.GeneratedFeature.KeyedBy;
@@ -88,9 +90,7 @@ final class Oracle {
                         || (event.time() == at.time() && (!event.source().equals("payments") || event.id() <= at.id())))
                 .sorted(Comparator.comparingLong(SentEvent::time).thenComparingLong(SentEvent::id))
                 .toList();
-        List<SentEvent> counted = timeline.stream()
-                .filter(windowOf(feature.window(), timeline, at))
-                .toList();
+        List<SentEvent> counted = within(feature.window(), timeline, at);
         List<Long> amounts =
                 counted.stream().map(SentEvent::amount).filter(Objects::nonNull).toList();
         LongSummaryStatistics all = amounts.stream().mapToLong(Long::longValue).summaryStatistics();
@@ -129,6 +129,17 @@ final class Oracle {
                                         null,
                                         false)));
         };
+    }
+
+    private static List<SentEvent> within(GeneratedFeature.Window window, List<SentEvent> timeline, SentEvent at) {
+        if (window instanceof GeneratedFeature.Newest newest) {
+            List<SentEvent> all = within(newest.of(), timeline, at);
+            return all.stream()
+                    .skip(Math.max(0, all.size() - newest.events()))
+                    .filter(event -> !(newest.withoutScoredEvent() && event.id() == at.id()))
+                    .toList();
+        }
+        return timeline.stream().filter(windowOf(window, timeline, at)).toList();
     }
 
     /** Which of a timeline's events, none of them after the payment, a window has. */

@@ -38,10 +38,14 @@ final class World {
     /** When a backfill last wrote some records. */
     long backfilledAt;
 
+    /** Whether features may have windows by count and what follows them. Seeds that have found a fault stay as they were. */
+    final boolean wholeLanguage;
+
     /** The seed chooses the number of partitions, unless it is given. */
     World(long seed, Integer width) {
         // Neighbouring seeds would give Random's first numbers alike.
         random = new Random(new SplittableRandom(seed).nextLong());
+        wholeLanguage = seed % 3 == 1;
         sourcePartitions = width != null ? width : oneIn(20) ? 4 + random.nextInt(5) : oneOf(1, 2, 2, 3);
     }
 
