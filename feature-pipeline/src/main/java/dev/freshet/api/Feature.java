@@ -87,6 +87,12 @@ public sealed class Feature implements Features permits NumberFeature, Condition
                 .asNumber();
     }
 
+    /** One category's number, given sums or means by category. It is a double, and missing if the category has none. */
+    public NumberFeature numberOf(Object category) {
+        return derived(Operations.numberOf(expecting(ValueType.NUMBERS).expression, operand(category)))
+                .asNumber();
+    }
+
     /** A part of this time as it reads in a zone, such as {@code ChronoField.MONTH_OF_YEAR}. */
     public NumberFeature calendar(ChronoField part, ZoneId in) {
         return derived(Operations.calendar(expecting(ValueType.TIME).expression, part, in))

@@ -2,10 +2,13 @@ package dev.freshet.api;
 
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.KeySpec;
+import dev.freshet.definition.Measure;
+import dev.freshet.definition.Operations;
 import dev.freshet.definition.Scope;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param <E> the source's record
  */
 public final class Keyed<E> {
+    private static final int MOST_STEPS = 16;
+
     final Source<E> source;
     final Scope scope;
 
@@ -70,6 +75,26 @@ public final class Keyed<E> {
     /** The key's sessions, each of which a pause of the gap or longer ends. */
     public KeyedSessions sessions(Duration gap) {
         return new KeyedSessions(this, Windows.positiveMillis(source.subject(), "gap between sessions", gap));
+    }
+
+    /** The seconds from each of the key's events to the next, to aggregate. */
+    public KeyedDifferences gaps() {
+        return new KeyedDifferences(this, null);
+    }
+
+    /**
+     * Sequences of 2 to 16 events that meet these conditions in turn, the last at most some time after the first. Other
+     * events may come between.
+     */
+    public KeyedSequences sequence(Duration within, Condition... steps) {
+        if (steps.length < 2 || steps.length > MOST_STEPS) {
+            throw new DefinitionException(
+                    source.subject(), "a sequence has from 2 to " + MOST_STEPS + " steps, not " + steps.length);
+        }
+        return new KeyedSequences(
+                this,
+                Operations.row(Stream.of(steps).map(source::perEvent).toList()),
+                Windows.positiveMillis(source.subject(), "time for a sequence", within));
     }
 
     /** The number of events. */
@@ -158,10 +183,26 @@ public final class Keyed<E> {
     }
 
     Feature read(String name, Aggregate function, @Nullable Expression input, Window window) {
-        return new Feature(
-                source.definitions,
-                null,
-                new Expression.Stored(scope, window.measure("feature '" + name + "'", function, input)));
+        String subject = "feature '" + name + "'";
+        Condition since = window.since();
+        if (since == null) {
+            return stored(scope, window.measure(subject, function, input));
+        }
+        Expression restarts = source.perEvent(since);
+        Expression filter = scope.filter();
+        return stored(
+                new Scope(
+                        scope.source(),
+                        scope.key(),
+                        filter == null ? null : Operations.connect(true, filter, restarts)),
+                window.measure(
+                        subject,
+                        function.restarting(input != null),
+                        Operations.row(input == null ? List.of(restarts) : List.of(restarts, input))));
+    }
+
+    private Feature stored(Scope events, Measure measure) {
+        return new Feature(source.definitions, null, new Expression.Stored(events, measure));
     }
 
     static double halfLifeOf(String name, Duration halfLife) {

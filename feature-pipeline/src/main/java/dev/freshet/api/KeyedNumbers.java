@@ -1,8 +1,11 @@
 package dev.freshet.api;
 
 import dev.freshet.definition.Expression;
+import dev.freshet.definition.Operations;
+import dev.freshet.definition.Signature;
 import dev.freshet.store.aggregate.Aggregate;
 import java.time.Duration;
+import java.util.List;
 
 /** One number of each of a key's events, to aggregate. */
 public final class KeyedNumbers extends KeyedValues {
@@ -38,6 +41,53 @@ public final class KeyedNumbers extends KeyedValues {
     @Override
     public NumberFeature last(String name, Window window) {
         return super.last(name, window).asNumber();
+    }
+
+    @Override
+    public NumberFeature lag(String name, int back) {
+        return super.lag(name, back).asNumber();
+    }
+
+    /** A list of the largest values, up to 1,000, the largest first. Equal values each take a place. */
+    public Feature largest(String name, int most, Window window) {
+        return named(name, Aggregate.Kind.LARGEST, length(name, most), window);
+    }
+
+    /** A list of the smallest values, up to 1,000, the smallest first. */
+    public Feature smallest(String name, int most, Window window) {
+        return named(name, Aggregate.Kind.SMALLEST, length(name, most), window);
+    }
+
+    /** The sum for each value of a category. {@link Feature#numberOf} picks one for a model. */
+    public Feature sumBy(String name, Feature category, Window window) {
+        return byCategory(name, Aggregate.Kind.SUM_BY, category, window);
+    }
+
+    /** The mean for each value of a category. */
+    public Feature meanBy(String name, Feature category, Window window) {
+        return byCategory(name, Aggregate.Kind.MEAN_BY, category, window);
+    }
+
+    private Feature byCategory(String name, Aggregate.Kind kind, Feature category, Window window) {
+        Expression of = events.source.perEvent(category);
+        require(of.type().isScalar(), name, "a category is a single value, not a " + Signature.typeOf(of));
+        return events.read(name, new Aggregate(kind, -1, input.type()), Operations.row(List.of(of, input)), window)
+                .named(window.naming(name));
+    }
+
+    /** The differences from each value to the next, to aggregate. */
+    public KeyedDifferences differences() {
+        return new KeyedDifferences(events, input);
+    }
+
+    /** The skewness of the population, which needs two different values. */
+    public NumberFeature skewness(String name, Window window) {
+        return named(name, Aggregate.Kind.SKEWNESS, 0, window).asNumber();
+    }
+
+    /** The excess kurtosis of the population, which is 0 for a normal distribution. It needs two different values. */
+    public NumberFeature kurtosis(String name, Window window) {
+        return named(name, Aggregate.Kind.KURTOSIS, 0, window).asNumber();
     }
 
     /** The sample variance, which needs two values. */

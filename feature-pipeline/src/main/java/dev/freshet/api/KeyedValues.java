@@ -10,8 +10,8 @@ import java.time.Duration;
 
 /** One value of each of a key's events, to aggregate. {@link Keyed} says how aggregates are named. */
 public sealed class KeyedValues permits KeyedNumbers {
-    private final Keyed<?> events;
-    private final Expression input;
+    final Keyed<?> events;
+    final Expression input;
 
     KeyedValues(Keyed<?> events, Expression input) {
         this.events = events;
@@ -28,6 +28,24 @@ public sealed class KeyedValues permits KeyedNumbers {
     /** The first value in the window. */
     public Feature first(String name, Window window) {
         return named(name, Aggregate.Kind.FIRST, 0, window);
+    }
+
+    /** A list of the first values, up to 1,000, oldest first. */
+    public Feature first(String name, int most, Window window) {
+        return named(name, Aggregate.Kind.FIRST_N, length(name, most), window);
+    }
+
+    /**
+     * The value of the event that is so many before the newest, up to 1,000. In a score the newest is the scored event,
+     * so 1 gives the one before it. It is missing if that event has no value.
+     */
+    public Feature lag(String name, int back) {
+        require(
+                back >= 1 && back <= Aggregate.LONGEST_LIST,
+                name,
+                "a lag is from 1 to " + Aggregate.LONGEST_LIST + " events, not " + back);
+        return unnamed(name, Aggregate.Kind.LAG, back, Windows.lastEvents(back + 1))
+                .named(name);
     }
 
     /** The last value in the window. */
@@ -68,6 +86,11 @@ public sealed class KeyedValues permits KeyedNumbers {
         return ofScalars(name, Aggregate.Kind.COUNTS, 0, window);
     }
 
+    /** The entropy of the values, in bits: 0 if all are the same. */
+    public NumberFeature entropy(String name, Window window) {
+        return ofScalars(name, Aggregate.Kind.ENTROPY, 0, window).asNumber();
+    }
+
     /** The mean of embeddings. */
     public Feature meanEmbedding(String name, Window window) {
         return ofVectors(name, 0, window);
@@ -106,7 +129,7 @@ public sealed class KeyedValues permits KeyedNumbers {
         return named(name, Aggregate.Kind.VECTOR_MEAN, halfLife, window);
     }
 
-    private static int length(String name, int most) {
+    static int length(String name, int most) {
         require(
                 most >= 1 && most <= Aggregate.LONGEST_LIST,
                 name,

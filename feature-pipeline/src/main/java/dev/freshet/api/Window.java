@@ -27,6 +27,7 @@ public final class Window {
     private boolean completed;
     private boolean withoutOwn;
     private @Nullable Integer most;
+    private @Nullable Condition since;
 
     private Window(WindowSpec.Shape shape, Duration size, Duration hop) {
         this.shape = shape;
@@ -79,6 +80,19 @@ public final class Window {
         return with(copy -> copy.most = events);
     }
 
+    /**
+     * Only the events of this window that follow the key's last one for which a condition is true, or all if there is
+     * none. That event need not pass the aggregate's filter.
+     */
+    public Window since(Condition start) {
+        return with(copy -> copy.since = start);
+    }
+
+    @Nullable
+    Condition since() {
+        return since;
+    }
+
     /** This window without the event that is being scored. A read by key has no such event. */
     public Window withoutScoredEvent() {
         return with(copy -> copy.withoutOwn = true);
@@ -92,6 +106,7 @@ public final class Window {
         copy.completed = completed;
         copy.withoutOwn = withoutOwn;
         copy.most = most;
+        copy.since = since;
         change.accept(copy);
         return copy;
     }
@@ -129,6 +144,8 @@ public final class Window {
             return "a window holds from 1 to " + MOST_EVENTS + " events, not " + most;
         } else if (most != null && step > 0) {
             return "a window with a resolution keeps no single events, so it cannot take the newest of them";
+        } else if (since != null && shape == WindowSpec.Shape.SESSION) {
+            return "a session starts after a pause, so it cannot have since(...) too";
         } else if (fixed
                 && (windowSpec.hop() == 0
                         || windowSpec.size() % windowSpec.hop() != 0
@@ -141,7 +158,7 @@ public final class Window {
         } else if (windowSpec.delay() > 0 && (fixed || shape == WindowSpec.Shape.SESSION)) {
             return "only a sliding or a lifetime window can be delayed";
         } else if (step > 0 && (shape != WindowSpec.Shape.SLIDING || !function.canReplaceRows())) {
-            return "a resolution needs a sliding window, and an aggregate of a bounded size that does not use sessions";
+            return "a resolution needs a sliding window, and an aggregate of a bounded size that does not depend on the order of events";
         }
         return step > 0 && (windowSpec.size() % step != 0 || windowSpec.delay() % step != 0)
                 ? "its window and its delay must be whole multiples of its resolution, " + Signature.duration(step)

@@ -84,7 +84,11 @@ public sealed interface Expression {
         @Override
         public int width() {
             Expression input = measure.input();
-            return input != null && type() == ValueType.VECTOR ? input.width() : 1;
+            if (input == null || type() != ValueType.VECTOR) {
+                return 1;
+            }
+            // A window that restarts has the embedding last in a list.
+            return input.type() == ValueType.LIST ? input.operands().get(1).width() : input.width();
         }
     }
 

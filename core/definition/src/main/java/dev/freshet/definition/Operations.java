@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
@@ -52,6 +53,7 @@ public final class Operations {
             case "sqrt", "log" -> real(name, first);
             case "contains" -> contains(first, last);
             case "count_of" -> countOf(first, last);
+            case "number_of" -> numberOf(first, last);
             case "seconds_between" -> secondsBetween(first, last);
             case "dot" -> dot(first, last);
             case "cosine" -> cosine(first, last);
@@ -155,23 +157,29 @@ public final class Operations {
     }
 
     public static Expression countOf(Expression counts, Expression value) {
+        return of("count_of", ValueType.INT64, of -> entryOf(of[0], of[1]).orElse(0L), counts, value);
+    }
+
+    public static Expression numberOf(Expression numbers, Expression category) {
         return of(
-                "count_of",
-                ValueType.INT64,
-                of -> {
-                    Map<?, ?> byName = (Map<?, ?>) of[0];
-                    // A double and an integer of one value are spelled differently.
-                    Stream<Object> spellings = of[1] instanceof Number number
-                            ? Stream.of(Numbers.decimal(number), number.doubleValue())
-                            : Stream.of(of[1]);
-                    return spellings
-                            .<Object>map(spelling -> byName.get(Values.text(spelling)))
-                            .filter(Objects::nonNull)
-                            .findFirst()
-                            .orElse(0L);
-                },
-                counts,
-                value);
+                "number_of",
+                ValueType.DOUBLE,
+                of -> entryOf(of[0], of[1])
+                        .map(number -> Numbers.finite(number.doubleValue()))
+                        .orElse(null),
+                numbers,
+                category);
+    }
+
+    private static Optional<Number> entryOf(Object byName, Object category) {
+        // A double and an integer of one value are spelled differently.
+        Stream<Object> spellings = category instanceof Number number
+                ? Stream.of(Numbers.decimal(number), number.doubleValue())
+                : Stream.of(category);
+        return spellings
+                .map(spelling -> (Number) ((Map<?, ?>) byName).get(Values.text(spelling)))
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     public static Expression calendar(Expression time, ChronoField part, ZoneId zone) {

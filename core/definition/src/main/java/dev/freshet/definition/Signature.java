@@ -65,6 +65,9 @@ public final class Signature {
 
     /** The function, without its input. */
     public static String of(Aggregate aggregate) {
+        if (aggregate.inner() != null) {
+            return "since[" + of(aggregate.inner()) + "]";
+        }
         String name = aggregate.custom() != null ? aggregate.custom().name() : lowerCase(aggregate.kind());
         return aggregate.parameter() == 0
                 ? name

@@ -243,7 +243,7 @@ final class PipelineJson {
             case DECIMAL -> new BigDecimal(text);
             case TIME -> Instant.parse(text);
             case VECTOR -> Collections.nCopies(Integer.parseInt(text), 0f);
-            case STRING, LIST, COUNTS -> text;
+            case STRING, LIST, COUNTS, NUMBERS -> text;
         };
     }
 

@@ -1,5 +1,7 @@
 package dev.freshet.planner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.timeline.OverBudgetException;
 import dev.freshet.store.timeline.ReadBudget;
@@ -33,8 +35,10 @@ public final class ReadLimits {
     private static String remedyFor(Aggregate aggregate) {
         return switch (aggregate.kind()) {
             case DISTINCT -> "approximateDistinct or a shorter window";
-            case TOP, COUNTS -> "a shorter window or an input with fewer values";
-            case LAST_N, LAST_DISTINCT ->
+            case SINCE -> remedyFor(requireNonNull(aggregate.inner()));
+            case SEQUENCES -> "a shorter window or narrower steps";
+            case TOP, COUNTS, ENTROPY, SUM_BY, MEAN_BY -> "a shorter window or an input with fewer values";
+            case LAST_N, LAST_DISTINCT, FIRST_N, LARGEST, SMALLEST ->
                 aggregate.parameter() > Aggregate.LONGEST_LIST
                         ? "a narrower bound for the join"
                         : "a shorter list or a shorter window";

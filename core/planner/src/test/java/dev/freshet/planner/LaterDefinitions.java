@@ -18,6 +18,7 @@ final class LaterDefinitions implements Pipeline {
         var sales = define.source("sales", Sale.class).at(Sale::at).id(Sale::id);
         var perCard = sales.by(card, Sale::card);
         var amounts = perCard.of(Sale::amount);
+        var large = sales.field(Sale::amount).moreThan(100);
         var day = last(days(1));
         define.publish(
                 "sales",
@@ -25,6 +26,24 @@ final class LaterDefinitions implements Pipeline {
                         "sales",
                         sales,
                         amounts.mean("recent", lastEvents(10)),
-                        perCard.count("burst", day.atMost(100))));
+                        perCard.count("burst", day.atMost(100)),
+                        amounts.skewness("skew", day),
+                        amounts.kurtosis("tails", day),
+                        amounts.entropy("surprise", day),
+                        amounts.first("first", 2, day),
+                        amounts.largest("largest", 2, day),
+                        amounts.smallest("smallest", 2, day),
+                        amounts.lag("before", 1),
+                        amounts.sumBy("spent", sales.field(Sale::shop), day)
+                                .numberOf("a")
+                                .named("at_a"),
+                        amounts.meanBy("usual", sales.field(Sale::shop), day),
+                        perCard.gaps().mean("gap", day),
+                        perCard.gaps().standardDeviation("rhythm", day),
+                        amounts.differences().min("fall", day),
+                        amounts.differences().max("rise", day),
+                        amounts.differences().largestJump("jump", day),
+                        perCard.sequence(days(1), large.not(), large).count("probes", day),
+                        amounts.sum("since_large", day.since(large))));
     }
 }

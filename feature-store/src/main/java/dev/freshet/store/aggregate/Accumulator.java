@@ -6,7 +6,7 @@ import dev.freshet.store.value.Cells;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The running state of one aggregate. Only those of sessions can count on getting rows and partials in timeline order.
+ * The running state of one aggregate. Only those that {@linkplain Aggregate#needsOrder say so} can count on getting rows and partials in timeline order.
  *
  * <p>The law: for any split of a run of rows, merging the partials written for the parts finishes with the same value
  * as adding the rows one by one. A partial is never empty.

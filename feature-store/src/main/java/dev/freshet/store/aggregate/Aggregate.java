@@ -10,13 +10,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param column the index of the input in a row, or -1 for none
  * @param parameter what the kind says: a length, a fraction, or a duration in milliseconds
+ * @param inner what {@link Kind#SINCE} restarts
  */
 public record Aggregate(
         Kind kind,
         int column,
         ValueType input,
         double parameter,
-        @Nullable Custom custom) {
+        @Nullable Custom custom,
+        @Nullable Aggregate inner) {
     /** The most values that a bounded list holds. */
     public static final int LONGEST_LIST = 1000;
 
@@ -57,11 +59,34 @@ public record Aggregate(
         MEAN_SESSION,
         LONGEST_SESSION,
         SESSION_START,
-        CUSTOM;
+        CUSTOM,
+        SKEWNESS,
+        KURTOSIS,
+        /** In bits. */
+        ENTROPY,
+        /** For these three the parameter is the most values. */
+        FIRST_N,
+        LARGEST,
+        SMALLEST,
+        /** The value, null or not, that is as many rows before the newest as the parameter says. */
+        LAG,
+        /** See {@link ByCategory}. */
+        SUM_BY,
+        MEAN_BY,
+        /** For these five, see {@link Differences}. */
+        MEAN_DIFFERENCE,
+        DIFFERENCE_VARIANCE,
+        MIN_DIFFERENCE,
+        MAX_DIFFERENCE,
+        LARGEST_JUMP,
+        /** See {@link Sequences}. The parameter is the longest that one may take. */
+        SEQUENCES,
+        /** See {@link Restarting}. */
+        SINCE
+    }
 
-        public boolean isOfSessions() {
-            return this == SESSIONS || this == MEAN_SESSION || this == LONGEST_SESSION || this == SESSION_START;
-        }
+    public Aggregate(Kind kind, int column, ValueType input, double parameter, @Nullable Custom custom) {
+        this(kind, column, input, parameter, custom, null);
     }
 
     public Aggregate(Kind kind, int column, ValueType input) {
@@ -70,16 +95,42 @@ public record Aggregate(
 
     /** The same function of another column. */
     public Aggregate of(int otherColumn) {
-        return new Aggregate(kind, otherColumn, input, parameter, custom);
+        return new Aggregate(kind, otherColumn, input, parameter, custom, inner);
+    }
+
+    /** The same function of the rows since the last that restarts it. */
+    public Aggregate restarting(boolean hasInput) {
+        return new Aggregate(Kind.SINCE, column, ValueType.LIST, 0, custom, of(hasInput ? 1 : -1));
     }
 
     public ValueType result() {
         return switch (kind) {
-            case COUNT, DISTINCT, APPROXIMATE_DISTINCT, SINCE_LAST, SESSIONS, LONGEST_SESSION, SESSION_START ->
-                ValueType.INT64;
-            case MEAN, VARIANCE, PERCENTILE, DECAYED_SUM, DECAYED_MEAN, MEAN_SESSION -> ValueType.DOUBLE;
-            case SUM, MIN, MAX, FIRST, LAST, VECTOR_MEAN -> input;
-            case LAST_N, LAST_DISTINCT, TOP -> ValueType.LIST;
+            case COUNT,
+                    DISTINCT,
+                    APPROXIMATE_DISTINCT,
+                    SINCE_LAST,
+                    SESSIONS,
+                    LONGEST_SESSION,
+                    SESSION_START,
+                    SEQUENCES -> ValueType.INT64;
+            case MEAN,
+                    VARIANCE,
+                    PERCENTILE,
+                    DECAYED_SUM,
+                    DECAYED_MEAN,
+                    MEAN_SESSION,
+                    SKEWNESS,
+                    KURTOSIS,
+                    ENTROPY,
+                    MEAN_DIFFERENCE,
+                    DIFFERENCE_VARIANCE,
+                    MIN_DIFFERENCE,
+                    MAX_DIFFERENCE,
+                    LARGEST_JUMP -> ValueType.DOUBLE;
+            case SUM, MIN, MAX, FIRST, LAST, VECTOR_MEAN, LAG -> input;
+            case LAST_N, LAST_DISTINCT, TOP, FIRST_N, LARGEST, SMALLEST -> ValueType.LIST;
+            case SUM_BY, MEAN_BY -> ValueType.NUMBERS;
+            case SINCE -> requireNonNull(inner).result();
             case COUNTS -> ValueType.COUNTS;
             case CUSTOM -> requireNonNull(custom).result();
         };
@@ -87,7 +138,25 @@ public record Aggregate(
 
     /** Whether one partial can stand for rows for good: it stays small, and takes more rows in any order. */
     public boolean canReplaceRows() {
-        return !grows() && !kind.isOfSessions();
+        return !grows() && !needsOrder();
+    }
+
+    /** Whether it must be given rows and partials in the timeline's order. */
+    public boolean needsOrder() {
+        return switch (kind) {
+            case SESSIONS,
+                    MEAN_SESSION,
+                    LONGEST_SESSION,
+                    SESSION_START,
+                    MEAN_DIFFERENCE,
+                    DIFFERENCE_VARIANCE,
+                    MIN_DIFFERENCE,
+                    MAX_DIFFERENCE,
+                    LARGEST_JUMP,
+                    SEQUENCES,
+                    SINCE -> true;
+            default -> false;
+        };
     }
 
     /** The bytes past which a chunk is better opened than summarized, since heads hold the summaries. */
@@ -96,6 +165,7 @@ public record Aggregate(
             case COUNT, SUM, MEAN, MIN, MAX -> Integer.MAX_VALUE;
             // With every register in use it takes a little over 8 KiB, and no more.
             case APPROXIMATE_DISTINCT -> 9000;
+            case SINCE -> requireNonNull(inner).largestPartial();
             default -> grows() ? 1024 : 8192;
         };
     }
@@ -113,8 +183,15 @@ public record Aggregate(
                     default -> throw new IllegalStateException("cannot add up values of type " + input.label());
                 };
             case VARIANCE -> new Variance(column);
-            case FIRST, LAST, LAST_N, LAST_DISTINCT -> new Ends(this);
-            case DISTINCT, TOP, COUNTS -> new Frequencies(this);
+            case FIRST, LAST, LAST_N, LAST_DISTINCT, FIRST_N, LAG -> new Ends(this);
+            case DISTINCT, TOP, COUNTS, ENTROPY -> new Frequencies(this);
+            case SKEWNESS, KURTOSIS -> new Moments(this);
+            case LARGEST, SMALLEST -> new Extremes(this);
+            case SUM_BY, MEAN_BY -> new ByCategory(this);
+            case MEAN_DIFFERENCE, DIFFERENCE_VARIANCE, MIN_DIFFERENCE, MAX_DIFFERENCE, LARGEST_JUMP ->
+                new Differences(this);
+            case SEQUENCES -> new Sequences(this);
+            case SINCE -> new Restarting(column, requireNonNull(inner));
             case APPROXIMATE_DISTINCT -> new DistinctSketch(column);
             case PERCENTILE -> new PercentileSketch(column, parameter);
             case DECAYED_SUM, DECAYED_MEAN, VECTOR_MEAN -> new Decayed(this);
@@ -125,9 +202,10 @@ public record Aggregate(
     }
 
     private boolean grows() {
-        return kind == Kind.DISTINCT
-                || kind == Kind.TOP
-                || kind == Kind.COUNTS
-                || (kind == Kind.LAST_N && parameter > LONGEST_LIST);
+        return switch (kind) {
+            case DISTINCT, TOP, COUNTS, ENTROPY, SUM_BY, MEAN_BY -> true;
+            case LAST_N -> parameter > LONGEST_LIST;
+            default -> false;
+        };
     }
 }

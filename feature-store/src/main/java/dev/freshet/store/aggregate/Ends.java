@@ -15,12 +15,12 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The values at one end of a run: the first, the last, or the last few, newest first. Each keeps its place, so rows may
+ * The values at one end of a run: the first or the last, the first few or the last few from that end, or one further in. Each keeps its place, so rows may
  * come in any order.
  */
 final class Ends implements Accumulator {
     @SuppressWarnings("ArrayRecordComponent") // Compared only through the order below.
-    private record Placed(long time, byte[] tie, Object value) {
+    private record Placed(long time, byte[] tie, @Nullable Object value) {
         long bytes() {
             return BYTES_PER_ENTRY + tie.length + Values.roughSize(value);
         }
@@ -34,27 +34,31 @@ final class Ends implements Accumulator {
     private final Aggregate aggregate;
     private final int most;
     private final NavigableSet<Placed> kept;
-    private final Map<Object, Placed> byValue = new HashMap<>();
+    private final Map<@Nullable Object, Placed> byValue = new HashMap<>();
     private long held;
 
     Ends(Aggregate aggregate) {
         this.aggregate = aggregate;
-        most = (int) Math.max(1, aggregate.parameter());
-        kept = new TreeSet<>(aggregate.kind() == Aggregate.Kind.FIRST ? OLDEST_FIRST : OLDEST_FIRST.reversed());
+        most = (int)
+                (aggregate.kind() == Aggregate.Kind.LAG
+                        ? aggregate.parameter() + 1
+                        : Math.max(1, aggregate.parameter()));
+        boolean fromOldest = aggregate.kind() == Aggregate.Kind.FIRST || aggregate.kind() == Aggregate.Kind.FIRST_N;
+        kept = new TreeSet<>(fromOldest ? OLDEST_FIRST : OLDEST_FIRST.reversed());
     }
 
     @Override
     public void add(Cells row, Place place) {
         Object value = Values.read(row.at(aggregate.column()));
-        if (value != null) {
-            take(new Placed(place.time(), place.tie(), Values.canonical(value)));
+        if (value != null || aggregate.kind() == Aggregate.Kind.LAG) {
+            take(new Placed(place.time(), place.tie(), value == null ? null : Values.canonical(value)));
         }
     }
 
     @Override
     public void merge(ByteReader partial) {
         for (int left = partial.readCount(); left > 0; left--) {
-            take(new Placed(partial.readSigned(), partial.readSized(), requireNonNull(Values.read(partial))));
+            take(new Placed(partial.readSigned(), partial.readSized(), Values.read(partial)));
         }
     }
 
@@ -93,6 +97,8 @@ final class Ends implements Accumulator {
     public @Nullable Object finish(long now) {
         if (aggregate.kind() == Aggregate.Kind.FIRST || aggregate.kind() == Aggregate.Kind.LAST) {
             return kept.isEmpty() ? null : kept.first().value();
+        } else if (aggregate.kind() == Aggregate.Kind.LAG) {
+            return kept.size() < most ? null : kept.last().value();
         }
         return kept.stream().map(Placed::value).toList();
     }

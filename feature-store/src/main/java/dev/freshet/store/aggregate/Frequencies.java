@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** How often each value occurs, exactly. The commonest come first, and of two as common, the lesser. */
 final class Frequencies implements Accumulator {
@@ -63,7 +64,16 @@ final class Frequencies implements Accumulator {
     }
 
     @Override
-    public Object finish(long now) {
+    public @Nullable Object finish(long now) {
+        if (aggregate.kind() == Aggregate.Kind.ENTROPY) {
+            double all = counts.values().stream().mapToDouble(Long::doubleValue).sum();
+            return counts.isEmpty()
+                    ? null
+                    : counts.values().stream()
+                                    .mapToDouble(count -> count / all * Math.log(all / count))
+                                    .sum()
+                            / Math.log(2);
+        }
         if (aggregate.kind() == Aggregate.Kind.DISTINCT) {
             return (long) counts.size();
         }

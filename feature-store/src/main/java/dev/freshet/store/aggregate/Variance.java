@@ -47,6 +47,10 @@ final class Variance implements Accumulator {
 
     @Override
     public @Nullable Object finish(long now) {
+        return of(count, sum, squares);
+    }
+
+    static @Nullable Double of(long count, BigDecimal sum, BigDecimal squares) {
         if (count < 2) {
             return null;
         }

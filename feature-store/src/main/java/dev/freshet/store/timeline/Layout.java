@@ -80,7 +80,7 @@ public record Layout(int id, List<Aggregate> aggregates, Keeps keeps, long resol
 
     /** Whether an aggregate must take its rows in the timeline's order. */
     boolean needsOrder() {
-        return aggregates.stream().anyMatch(aggregate -> aggregate.kind().isOfSessions());
+        return aggregates.stream().anyMatch(Aggregate::needsOrder);
     }
 
     public boolean hasBuckets() {

@@ -23,6 +23,14 @@ public final class Cells {
         return reader.moveTo(bytes, start(index));
     }
 
+    /** Points another instance at the items of the list at an index, and returns that. */
+    public Cells itemsOf(int index, Cells other) {
+        ByteReader list = at(index);
+        list.skip(1);
+        list.readCount();
+        return other.moveTo(bytes, list.position());
+    }
+
     /** Whether a value of this index starts before a place in the array. */
     public boolean has(int index, int end) {
         for (int known = Math.min(located, index); start(known) < end; known++) {

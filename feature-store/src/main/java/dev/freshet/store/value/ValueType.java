@@ -21,7 +21,9 @@ public enum ValueType {
     /** A {@link List} of values. */
     LIST,
     /** A {@link Map} from text to counts. */
-    COUNTS;
+    COUNTS,
+    /** A {@link Map} from text to numbers. */
+    NUMBERS;
 
     public boolean isNumber() {
         return this == INT64 || this == DOUBLE || this == DECIMAL;
@@ -29,7 +31,7 @@ public enum ValueType {
 
     /** Whether it is one value, which can be compared with others and counted. */
     public boolean isScalar() {
-        return this != VECTOR && this != LIST && this != COUNTS;
+        return this != VECTOR && this != LIST && this != COUNTS && this != NUMBERS;
     }
 
     /** The name that messages and descriptions use. */

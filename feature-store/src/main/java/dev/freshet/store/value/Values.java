@@ -26,6 +26,7 @@ public final class Values {
     private static final int LIST = 10;
     private static final int COUNTS = 11;
     private static final int PROBLEM = 12;
+    private static final int NUMBERS = 13;
 
     private Values() {}
 
@@ -81,6 +82,10 @@ public final class Values {
         } else if (value instanceof List<?> items) {
             out.writeByte(LIST).writeUnsigned(items.size());
             items.forEach(item -> write(out, item));
+        } else if (value instanceof Map<?, ?> numbers
+                && !numbers.values().stream().allMatch(number -> number instanceof Long count && count >= 0)) {
+            out.writeByte(NUMBERS).writeUnsigned(numbers.size());
+            numbers.forEach((name, number) -> write(out.writeString((String) name), number));
         } else if (value instanceof Map<?, ?> counts) {
             out.writeByte(COUNTS).writeUnsigned(counts.size());
             counts.forEach((name, count) -> out.writeString((String) name).writeUnsigned((Long) count));
@@ -186,10 +191,10 @@ public final class Values {
                 yield vector;
             }
             case LIST -> in.<@Nullable Object>readList(() -> read(in));
-            case COUNTS -> {
-                Map<String, Long> counts = new LinkedHashMap<>();
+            case COUNTS, NUMBERS -> {
+                Map<String, @Nullable Object> counts = new LinkedHashMap<>();
                 for (int left = in.readCount(); left > 0; left--) {
-                    counts.put(in.readString(), in.readUnsigned());
+                    counts.put(in.readString(), tag == COUNTS ? (Object) in.readUnsigned() : read(in));
                 }
                 yield counts;
             }
@@ -219,6 +224,12 @@ public final class Values {
                 for (int left = in.readCount(); left > 0; left--) {
                     in.skip(in.readCount());
                     in.readUnsigned();
+                }
+            }
+            case NUMBERS -> {
+                for (int left = in.readCount(); left > 0; left--) {
+                    in.skip(in.readCount());
+                    skip(in);
                 }
             }
             default -> throw unknown(tag);

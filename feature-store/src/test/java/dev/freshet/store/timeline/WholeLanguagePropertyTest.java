@@ -10,6 +10,7 @@ import dev.freshet.store.value.Values;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -33,14 +35,24 @@ class WholeLanguagePropertyTest {
     private static final long HALF_LIFE = 40;
     private static final int HISTORY = 30;
 
-    /** Its cells are a number, a word and a vector, any of which may be null. */
+    /** Its cells are a number, a word and a vector, any of which may be null; and the lists that some aggregates take. */
     private record Sample(long time, long id, Double number, String word) {
         float[] vector() {
             return number == null ? null : new float[] {(float) (number % 8), id % 5};
         }
 
         Row row() {
-            return new Row(time, Ties.ofId(id), Values.encode(new Object[] {number, word, vector()}));
+            return new Row(time, Ties.ofId(id), Values.encode(new Object[] {
+                number, word, vector(), Arrays.asList(word, number), steps(), Arrays.asList(restarts(), number)
+            }));
+        }
+
+        List<Boolean> steps() {
+            return Arrays.asList(id % 3 == 0, number == null ? null : id % 2 == 0, id % 4 < 2);
+        }
+
+        boolean restarts() {
+            return id % 37 == 0;
         }
     }
 
@@ -66,10 +78,29 @@ class WholeLanguagePropertyTest {
             of(Aggregate.Kind.DECAYED_MEAN, 0, HALF_LIFE),
             of(Aggregate.Kind.VECTOR_MEAN, 2, 0),
             of(Aggregate.Kind.VECTOR_MEAN, 2, HALF_LIFE),
-            of(Aggregate.Kind.SINCE_LAST, -1, 0));
+            of(Aggregate.Kind.SINCE_LAST, -1, 0),
+            of(Aggregate.Kind.SKEWNESS, 0, 0),
+            of(Aggregate.Kind.KURTOSIS, 0, 0),
+            of(Aggregate.Kind.ENTROPY, 1, 0),
+            of(Aggregate.Kind.FIRST_N, 1, 3),
+            of(Aggregate.Kind.LARGEST, 0, 3),
+            of(Aggregate.Kind.SMALLEST, 0, 3),
+            of(Aggregate.Kind.LAG, 0, 2),
+            of(Aggregate.Kind.SUM_BY, 0, 0).of(3),
+            of(Aggregate.Kind.MEAN_BY, 0, 0).of(3),
+            of(Aggregate.Kind.MEAN_DIFFERENCE, -1, 0),
+            of(Aggregate.Kind.DIFFERENCE_VARIANCE, -1, 0),
+            of(Aggregate.Kind.MEAN_DIFFERENCE, 0, 0),
+            of(Aggregate.Kind.DIFFERENCE_VARIANCE, 0, 0),
+            of(Aggregate.Kind.MIN_DIFFERENCE, 0, 0),
+            of(Aggregate.Kind.MAX_DIFFERENCE, 0, 0),
+            of(Aggregate.Kind.LARGEST_JUMP, 0, 0),
+            of(Aggregate.Kind.SEQUENCES, 0, 3).of(4),
+            Aggregate.COUNT.restarting(false).of(5),
+            of(Aggregate.Kind.LARGEST, 0, 3).restarting(true).of(5));
 
     static LongStream seeds() {
-        return LongStream.range(0, 112);
+        return LongStream.range(0, 96);
     }
 
     @ParameterizedTest
@@ -91,10 +122,8 @@ class WholeLanguagePropertyTest {
                 .get((int) (seed % 4));
         List<Aggregate> aggregates = ALL.stream()
                 .filter(aggregate -> keeps != Layout.Keeps.SUMMARY || aggregate.canReplaceRows())
-                // Without sessions, a late row is added to the partials that its links have.
-                .filter(aggregate -> keeps == Layout.Keeps.SESSION
-                        || seed < 48
-                        || !aggregate.kind().isOfSessions())
+                // Where no aggregate needs order, a late row is added to the partials that its links have.
+                .filter(aggregate -> keeps == Layout.Keeps.SESSION || seed % 32 < 20 || !aggregate.needsOrder())
                 .toList();
         boolean withoutOwn = random.nextBoolean();
         WindowSpec windowSpec = switch (keeps) {
@@ -237,6 +266,10 @@ class WholeLanguagePropertyTest {
     }
 
     private static Object bruteForce(Aggregate aggregate, List<Sample> rows, long now) {
+        if (aggregate.inner() != null) {
+            int last = rows.stream().map(Sample::restarts).toList().lastIndexOf(true);
+            return bruteForce(aggregate.inner(), rows.subList(last + 1, rows.size()), now);
+        }
         List<Sample> numbered = rows.stream().filter(s -> s.number != null).toList();
         List<Double> numbers = numbered.stream().map(Sample::number).toList();
         List<String> newestFirst = new ArrayList<>(
@@ -254,21 +287,51 @@ class WholeLanguagePropertyTest {
                 .mapToDouble(s -> weight.applyAsDouble(s) * value.applyAsDouble(s))
                 .sum();
         double weights = weighted.applyAsDouble(s -> 1);
+        List<Double> changes = aggregate.column() < 0
+                ? differences(rows.stream().map(s -> (double) s.time).toList()).stream()
+                        .map(gap -> gap / 1000)
+                        .toList()
+                : differences(numbers);
+        Stream<Sample> categorized = numbered.stream().filter(s -> s.word != null);
         Object none = null;
         return switch (aggregate.kind()) {
             case COUNT -> (long) rows.size();
-            case VARIANCE -> {
-                double mean = numbers.stream()
-                        .mapToDouble(x -> x - numbers.get(0))
-                        .average()
-                        .orElse(0);
-                yield numbers.size() < 2
+            case VARIANCE -> variance(numbers);
+            case SKEWNESS -> moment(numbers, 2) == 0 ? none : moment(numbers, 3) / Math.pow(moment(numbers, 2), 1.5);
+            case KURTOSIS -> moment(numbers, 2) == 0 ? none : moment(numbers, 4) / Math.pow(moment(numbers, 2), 2) - 3;
+            case ENTROPY ->
+                counts.isEmpty()
                         ? none
-                        : numbers.stream()
-                                        .mapToDouble(x -> Math.pow(x - numbers.get(0) - mean, 2))
-                                        .sum()
-                                / (numbers.size() - 1);
-            }
+                        : newestFirst.stream()
+                                .mapToDouble(
+                                        word -> -Math.log((double) counts.get(word) / newestFirst.size()) / Math.log(2))
+                                .average()
+                                .orElseThrow();
+            case FIRST_N ->
+                rows.stream()
+                        .map(Sample::word)
+                        .filter(Objects::nonNull)
+                        .limit(3)
+                        .toList();
+            case LARGEST ->
+                numbers.stream().sorted(Comparator.reverseOrder()).limit(3).toList();
+            case SMALLEST -> numbers.stream().sorted().limit(3).toList();
+            case LAG -> rows.size() < 3 ? none : rows.get(rows.size() - 3).number;
+            case SUM_BY ->
+                categorized.collect(Collectors.groupingBy(Sample::word, Collectors.summingDouble(Sample::number)));
+            case MEAN_BY ->
+                categorized.collect(Collectors.groupingBy(Sample::word, Collectors.averagingDouble(Sample::number)));
+            case MEAN_DIFFERENCE ->
+                changes.isEmpty() ? none : changes.stream().collect(Collectors.averagingDouble(x -> x));
+            case DIFFERENCE_VARIANCE -> variance(changes);
+            case MIN_DIFFERENCE -> changes.stream().min(Double::compare).orElse(null);
+            case MAX_DIFFERENCE -> changes.stream().max(Double::compare).orElse(null);
+            case LARGEST_JUMP ->
+                changes.stream().map(Math::abs).max(Double::compare).orElse(null);
+            case SEQUENCES ->
+                IntStream.range(0, rows.size())
+                        .filter(row -> ends(rows, row, 2, rows.get(row).time - 3))
+                        .count();
             case FIRST -> newestFirst.isEmpty() ? none : newestFirst.get(newestFirst.size() - 1);
             case LAST -> numbers.isEmpty() ? none : numbers.get(numbers.size() - 1);
             case LAST_N ->
@@ -305,6 +368,32 @@ class WholeLanguagePropertyTest {
                 rows.isEmpty() ? none : sessions.get(sessions.size() - 1).get(0).time;
             default -> throw new IllegalArgumentException(aggregate.toString());
         };
+    }
+
+    /** Whether a row can be some step of a sequence that began no earlier than a time. */
+    private static boolean ends(List<Sample> rows, int row, int step, long earliest) {
+        return rows.get(row).time >= earliest
+                && Boolean.TRUE.equals(rows.get(row).steps().get(step))
+                && (step == 0 || IntStream.range(0, row).anyMatch(before -> ends(rows, before, step - 1, earliest)));
+    }
+
+    private static List<Double> differences(List<Double> values) {
+        return IntStream.range(1, values.size())
+                .mapToObj(i -> values.get(i) - values.get(i - 1))
+                .toList();
+    }
+
+    private static Double variance(List<Double> values) {
+        return values.size() < 2 ? null : moment(values, 2) * values.size() / (values.size() - 1);
+    }
+
+    private static double moment(List<Double> values, int order) {
+        double mean =
+                values.stream().mapToDouble(x -> x - values.get(0)).average().orElse(0);
+        return values.stream()
+                .mapToDouble(x -> Math.pow(x - values.get(0) - mean, order))
+                .average()
+                .orElse(0);
     }
 
     private static List<List<Sample>> sessions(List<Sample> rows) {

@@ -90,7 +90,7 @@ final class ColumnReader {
                     case "false", "0", "0.0" -> false;
                     default -> throw expected(Messages.quote(text));
                 };
-            case LIST, COUNTS -> throw expected(Messages.quote(text));
+            case LIST, COUNTS, NUMBERS -> throw expected(Messages.quote(text));
             case VECTOR -> {
                 if (!text.startsWith("[") || text.indexOf(']') != text.length() - 1) {
                     throw expected(Messages.quote(text));
@@ -220,7 +220,7 @@ final class ColumnReader {
             case INT64 -> "a 64-bit integer";
             case DOUBLE, DECIMAL -> "a number";
             case TIME -> "a time";
-            case LIST, COUNTS -> "no value";
+            case LIST, COUNTS, NUMBERS -> "no value";
             case VECTOR -> "an array of " + limits.dimension() + " numbers";
             case STRING ->
                 limits.uuid() ? "a UUID" : limits.choices().isEmpty() ? "text" : "one of " + limits.choices();

@@ -53,7 +53,7 @@ final class ParquetType {
             case DECIMAL -> decimal;
             case DOUBLE, VECTOR -> "DOUBLE";
             case TIME -> "TIMESTAMPTZ";
-            case STRING, LIST, COUNTS -> "VARCHAR";
+            case STRING, LIST, COUNTS, NUMBERS -> "VARCHAR";
         };
     }
 }

@@ -39,7 +39,7 @@ public final class Observations {
                                 .mapToDouble(element -> Math.pow((float) numberOf(element), 2))
                                 .sum())
                         : numberOf(value);
-            case LIST, COUNTS ->
+            case LIST, COUNTS, NUMBERS ->
                 value.isNumber()
                         ? numberOf(value)
                         : (double) (value.isTextual()

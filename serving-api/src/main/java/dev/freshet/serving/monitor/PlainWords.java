@@ -39,17 +39,18 @@ final class PlainWords {
             Map.entry("||", "or"),
             Map.entry("&&", "and"),
             Map.entry("contains", "contains"));
-    private static final Map<String, String> PHRASES = Map.of(
-            "choose", "if %s then %s, and otherwise %s",
-            "missing", "%s is missing",
-            "number", "1 if %s, and otherwise 0",
-            "sqrt", "the square root of %s",
-            "log", "the natural logarithm of %s",
-            "count_of", "the count of %2$s in %1$s",
-            "seconds_between", "the seconds from %s to %s",
-            "dot", "the dot product of %s and %s",
-            "cosine", "the cosine similarity of %s and %s",
-            "kilometres", "the kilometres from (%s, %s) to (%s, %s)");
+    private static final Map<String, String> PHRASES = Map.ofEntries(
+            Map.entry("choose", "if %s then %s, and otherwise %s"),
+            Map.entry("missing", "%s is missing"),
+            Map.entry("number", "1 if %s, and otherwise 0"),
+            Map.entry("sqrt", "the square root of %s"),
+            Map.entry("log", "the natural logarithm of %s"),
+            Map.entry("count_of", "the count of %2$s in %1$s"),
+            Map.entry("number_of", "the number for %2$s in %1$s"),
+            Map.entry("seconds_between", "the seconds from %s to %s"),
+            Map.entry("dot", "the dot product of %s and %s"),
+            Map.entry("cosine", "the cosine similarity of %s and %s"),
+            Map.entry("kilometres", "the kilometres from (%s, %s) to (%s, %s)"));
 
     private final Plan plan;
     private final Map<Expression, String> names = new HashMap<>();
@@ -140,10 +141,31 @@ final class PlainWords {
                             : "the sum of " + part(input.operands().get(0)) + " over all")
                     + " of the present " + events;
         }
-        return functionOf(windowed.function(), input == null ? "1" : part(input), unit)
-                + (windowed.function().kind() == Aggregate.Kind.COUNT ? " " : " the ") + events + ", "
-                + of(windowed.windowSpec())
+        Aggregate function = windowed.function();
+        String since = "";
+        if (function.inner() != null) {
+            List<Expression> items = requireNonNull(input).operands();
+            since = ", after the last where " + named(items.get(0));
+            input = items.size() > 1 ? items.get(1) : null;
+            function = function.inner();
+        }
+        return functionOf(function, inputOf(function, input), unit)
+                + (function.kind() == Aggregate.Kind.COUNT ? " " : " the ") + events + ", "
+                + of(windowed.windowSpec()) + since
                 + (windowed.resolution() == 0 ? "" : ", in steps of " + duration(windowed.resolution()));
+    }
+
+    private String inputOf(Aggregate function, @Nullable Expression input) {
+        if (input == null) {
+            return "1";
+        }
+        return switch (function.kind()) {
+            case SUM_BY, MEAN_BY ->
+                part(input.operands().get(1)) + " for each "
+                        + part(input.operands().get(0));
+            case SEQUENCES -> input.operands().stream().map(this::part).collect(joining(", then "));
+            default -> part(input);
+        };
     }
 
     /** It ends in the word that leads to the events. */
@@ -151,10 +173,25 @@ final class PlainWords {
         long parameter = (long) function.parameter();
         String halving = ", with weights that halve every " + duration(parameter) + ",";
         String sessions = ", which a gap of " + duration(parameter) + " ends, among";
+        String steps = (input.equals("1") ? " gap in seconds" : " change in " + input) + " between";
         return switch (function.kind()) {
+            case SKEWNESS -> "the skewness of " + input + " over";
+            case KURTOSIS -> "the excess kurtosis of " + input + " over";
+            case ENTROPY -> "the entropy in bits of " + input + " over";
+            case FIRST_N -> "the first " + parameter + " values of " + input + " in";
+            case LARGEST -> "the " + parameter + " largest values of " + input + " in";
+            case SMALLEST -> "the " + parameter + " smallest values of " + input + " in";
+            case LAG -> "the " + input + " of the event " + parameter + " before the last of";
+            case MEAN_DIFFERENCE -> "the mean" + steps;
+            case DIFFERENCE_VARIANCE -> "the sample variance of the" + steps;
+            case MIN_DIFFERENCE -> "the least" + steps;
+            case MAX_DIFFERENCE -> "the greatest" + steps;
+            case LARGEST_JUMP -> "the size of the largest" + steps;
+            case SEQUENCES -> "how often " + input + ", within " + duration(parameter) + ", among";
+            case SINCE -> functionOf(requireNonNull(function.inner()), input, unit);
             case COUNT -> "the number of";
-            case SUM -> "the sum of " + input + " over";
-            case MEAN -> "the mean " + input + " of";
+            case SUM, SUM_BY -> "the sum of " + input + " over";
+            case MEAN, MEAN_BY -> "the mean " + input + " of";
             case MIN -> "the least " + input + " of";
             case MAX -> "the greatest " + input + " of";
             case VARIANCE -> "the sample variance of " + input + " over";

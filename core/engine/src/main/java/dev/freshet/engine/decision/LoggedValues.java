@@ -32,7 +32,7 @@ public final class LoggedValues {
             case DECIMAL -> logged.isNumber() ? logged.decimalValue() : null;
             case STRING -> logged.textValue();
             case TIME -> logged.isTextual() ? Times.parse(logged.asText(), ZoneOffset.UTC) : null;
-            case LIST, COUNTS -> logged.isContainerNode() ? JSON.convertValue(logged, Object.class) : null;
+            case LIST, COUNTS, NUMBERS -> logged.isContainerNode() ? JSON.convertValue(logged, Object.class) : null;
             case VECTOR -> logged.isArray() && logged.size() == width ? JSON.convertValue(logged, float[].class) : null;
         };
     }

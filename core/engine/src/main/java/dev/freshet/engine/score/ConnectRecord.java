@@ -179,7 +179,7 @@ record ConnectRecord(byte[] key, byte @Nullable [] value) {
                     case INT64, TIME -> "int64";
                     case DOUBLE -> "double";
                     case DECIMAL -> "bytes";
-                    case STRING, VECTOR, LIST, COUNTS -> "string";
+                    case STRING, VECTOR, LIST, COUNTS, NUMBERS -> "string";
                 });
         out.writeBooleanField("optional", field.optional());
         if (field.type() == ValueType.TIME || field.type() == ValueType.DECIMAL) {
@@ -206,7 +206,8 @@ record ConnectRecord(byte[] key, byte @Nullable [] value) {
                                         .setScale(scaleOf(value))
                                         .unscaledValue()
                                         .toByteArray());
-                    case VECTOR, LIST, COUNTS -> new String(Json.write(out -> Json.writeValue(out, value)), UTF_8);
+                    case VECTOR, LIST, COUNTS, NUMBERS ->
+                        new String(Json.write(out -> Json.writeValue(out, value)), UTF_8);
                     default -> value;
                 };
     }

@@ -25,13 +25,30 @@ sealed interface GeneratedFeature {
         MIN,
         MAX,
         DISTINCT,
-        LAST
+        LAST,
+        SKEWNESS,
+        KURTOSIS,
+        ENTROPY,
+        MEAN_GAP,
+        /** The sum of the amounts at merchant 1, taken from sums by merchant. */
+        SUM_AT_ONE,
+        /** Whether the last amount is among the three smallest amounts, or the two largest or first. */
+        AMONG_SMALLEST,
+        AMONG_LARGEST,
+        AMONG_FIRST,
+        LAG,
+        LARGEST_JUMP,
+        /** Two amounts that are not large, and then one that is, within {@link Aggregate#SEQUENCE}. */
+        SEQUENCES,
+        /** The sum of the amounts after the last event at merchant 0. */
+        SUM_SINCE
     }
 
     /** If {@code largeOnly}, it takes only amounts over {@link #LARGE}. */
     record Aggregate(Events events, KeyedBy key, Function function, boolean largeOnly, Window window)
             implements GeneratedFeature {
         static final long LARGE = 50;
+        static final long SEQUENCE = 3000;
     }
 
     /** The tier in the card's latest profile. */

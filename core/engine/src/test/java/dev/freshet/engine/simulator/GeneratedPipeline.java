@@ -3,8 +3,10 @@ package dev.freshet.engine.simulator;
 import static java.time.Duration.ofMillis;
 
 import dev.freshet.api.Column;
+import dev.freshet.api.Condition;
 import dev.freshet.api.Definitions;
 import dev.freshet.api.Entity;
+import dev.freshet.api.Feature;
 import dev.freshet.api.Features;
 import dev.freshet.api.Keyed;
 import dev.freshet.api.NumberFeature;
@@ -19,9 +21,11 @@ import dev.freshet.engine.simulator.GeneratedFeature.KeyedBy;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -171,6 +175,17 @@ record GeneratedPipeline(
                 Function.MAX,
                 window instanceof GeneratedFeature.Coarse ? Function.SUM : Function.DISTINCT,
                 events == Events.PAYMENTS ? Function.LAST : Function.SUM);
+        if (world.wholeLanguage
+                && events == Events.PAYMENTS
+                && !(window instanceof GeneratedFeature.Coarse)
+                && world.oneIn(2)) {
+            function = world.anyOf(List.copyOf(EnumSet.range(Function.SKEWNESS, Function.SUM_SINCE)));
+            if (function == Function.LAG) {
+                window = new GeneratedFeature.Newest(3, new GeneratedFeature.Lifetime(), false);
+            } else if (function == Function.SUM_SINCE) {
+                window = world.oneOf(new GeneratedFeature.Lifetime(), new GeneratedFeature.Sliding(size, 0, false));
+            }
+        }
         return new Aggregate(events, key, function, world.oneIn(4), window);
     }
 
@@ -212,17 +227,20 @@ record GeneratedPipeline(
                                 of.key() == KeyedBy.TIER
                                         ? payments.by(tier, tierOf)
                                         : keyed(of.key(), payments, card, Payment::card, merchant, Payment::merchant),
-                                payments.field(Payment::amount));
+                                payments.field(Payment::amount),
+                                payments.field(Payment::merchant));
                     case REFUNDS ->
                         aggregate(
                                 of,
                                 keyed(of.key(), refunds, card, Refund::card, merchant, Refund::merchant),
-                                refunds.field(Refund::amount));
+                                refunds.field(Refund::amount),
+                                refunds.field(Refund::merchant));
                     case LEGS ->
                         aggregate(
                                 of,
                                 keyed(of.key(), legs, card, Leg::card, merchant, Leg::merchant),
-                                legs.field(Leg::amount));
+                                legs.field(Leg::amount),
+                                legs.field(Leg::merchant));
                     case PAIRS ->
                         pairs.by(card, Column.of(Pair::payment).then(Payment::card))
                                 .count("pairs" + served.size(), windowOf(of.window()));
@@ -287,10 +305,12 @@ record GeneratedPipeline(
                         : source.by(card, cardOf).and(merchant, merchantOf);
     }
 
-    private NumberFeature aggregate(Aggregate of, Keyed<?> all, NumberFeature amount) {
-        Keyed<?> events = of.largeOnly() ? all.where(amount.moreThan(Aggregate.LARGE)) : all;
+    private NumberFeature aggregate(Aggregate of, Keyed<?> all, NumberFeature amount, Feature merchant) {
+        Condition large = amount.moreThan(Aggregate.LARGE);
+        Keyed<?> events = of.largeOnly() ? all.where(large) : all;
         String name = "of" + features.indexOf(of);
         Window window = windowOf(of.window());
+        Supplier<Feature> last = () -> events.of(amount).last(name + "_last", window);
         return switch (of.function()) {
             case COUNT -> events.count(name, window);
             case SUM -> events.of(amount).sum(name, window);
@@ -299,6 +319,23 @@ record GeneratedPipeline(
             case MAX -> events.of(amount).max(name, window);
             case DISTINCT -> events.of(amount).distinct(name, window);
             case LAST -> events.of(amount).last(name, window);
+            case SKEWNESS -> events.of(amount).skewness(name, window);
+            case KURTOSIS -> events.of(amount).kurtosis(name, window);
+            case ENTROPY -> events.of(amount).entropy(name, window);
+            case MEAN_GAP -> events.gaps().mean(name, window);
+            case SUM_AT_ONE -> events.of(amount).sumBy(name, merchant, window).numberOf(1);
+            case AMONG_SMALLEST ->
+                events.of(amount).smallest(name, 3, window).contains(last.get()).asNumber();
+            case AMONG_LARGEST ->
+                events.of(amount).largest(name, 2, window).contains(last.get()).asNumber();
+            case AMONG_FIRST ->
+                events.of(amount).first(name, 2, window).contains(last.get()).asNumber();
+            case LAG -> events.of(amount).lag(name, 2);
+            case LARGEST_JUMP -> events.of(amount).differences().largestJump(name, window);
+            case SEQUENCES ->
+                events.sequence(ofMillis(Aggregate.SEQUENCE), large.not(), large.not(), large)
+                        .count(name, window);
+            case SUM_SINCE -> events.of(amount).sum(name, window.since(merchant.is(0)));
         };
     }
 

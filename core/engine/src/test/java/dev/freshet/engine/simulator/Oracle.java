@@ -7,6 +7,7 @@ import dev.freshet.engine.simulator.GeneratedFeature.Events;
 import dev.freshet.engine.simulator.GeneratedFeature.KeyedBy;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Works each feature out by brute force from the list of all events, as the docs define it. It shares no code with the engine. */
@@ -85,7 +87,9 @@ final class Oracle {
                 .filter(event -> !byCard || (event.card() == at.card() && event.time() > erasedThrough))
                 .filter(event -> !byMerchant || at.merchant().equals(event.merchant()))
                 .filter(event -> key != KeyedBy.TIER || tier.equals(tierOf(pipeline, event.card(), event.time())))
-                .filter(event -> !feature.largeOnly() || (event.amount() != null && event.amount() > Aggregate.LARGE))
+                .filter(event -> !feature.largeOnly()
+                        || isLarge(event)
+                        || (feature.function() == GeneratedFeature.Function.SUM_SINCE && restarts(event)))
                 .filter(event -> event.time() < at.time()
                         || (event.time() == at.time() && (!event.source().equals("payments") || event.id() <= at.id())))
                 .sorted(Comparator.comparingLong(SentEvent::time).thenComparingLong(SentEvent::id))
@@ -102,7 +106,79 @@ final class Oracle {
             case MIN -> amounts.isEmpty() ? null : (Number) all.getMin();
             case MAX -> amounts.isEmpty() ? null : (Number) all.getMax();
             case LAST -> amounts.isEmpty() ? null : (Number) amounts.get(amounts.size() - 1);
+            case SKEWNESS ->
+                moment(amounts, 2) == 0 ? null : (Number) (moment(amounts, 3) / Math.pow(moment(amounts, 2), 1.5));
+            case KURTOSIS ->
+                moment(amounts, 2) == 0 ? null : (Number) (moment(amounts, 4) / Math.pow(moment(amounts, 2), 2) - 3);
+            case ENTROPY ->
+                amounts.isEmpty()
+                        ? null
+                        : (Number) amounts.stream()
+                                .collect(Collectors.averagingDouble(amount ->
+                                        Math.log((double) amounts.size() / Collections.frequency(amounts, amount))
+                                                / Math.log(2)));
+            case MEAN_GAP ->
+                counted.size() < 2
+                        ? null
+                        : (Number) ((counted.get(counted.size() - 1).time()
+                                        - counted.get(0).time())
+                                / 1000.0
+                                / (counted.size() - 1));
+            case SUM_AT_ONE ->
+                counted.stream()
+                        .filter(event -> Objects.equals(event.merchant(), 1L))
+                        .map(SentEvent::amount)
+                        .filter(Objects::nonNull)
+                        .reduce(Long::sum)
+                        .orElse(null);
+            case AMONG_SMALLEST -> holdsLast(amounts, amounts.stream().sorted().limit(3));
+            case AMONG_LARGEST ->
+                holdsLast(
+                        amounts,
+                        amounts.stream().sorted(Comparator.reverseOrder()).limit(2));
+            case AMONG_FIRST -> holdsLast(amounts, amounts.stream().limit(2));
+            case LAG -> counted.size() < 3 ? null : (Number) counted.get(0).amount();
+            case LARGEST_JUMP ->
+                IntStream.range(1, amounts.size())
+                        .mapToObj(i -> Math.abs(amounts.get(i) - amounts.get(i - 1)))
+                        .max(Long::compare)
+                        .orElse(null);
+            case SEQUENCES ->
+                Long.valueOf(IntStream.range(0, counted.size())
+                        .filter(i -> isLarge(counted.get(i))
+                                && counted.subList(0, i).stream()
+                                                .filter(event -> event.amount() != null
+                                                        && !isLarge(event)
+                                                        && counted.get(i).time() - event.time() <= Aggregate.SEQUENCE)
+                                                .count()
+                                        >= 2)
+                        .count());
+            case SUM_SINCE ->
+                counted.stream()
+                        .skip(counted.stream().map(Oracle::restarts).toList().lastIndexOf(true) + 1L)
+                        .map(SentEvent::amount)
+                        .filter(Objects::nonNull)
+                        .reduce(0L, Long::sum);
         };
+    }
+
+    private static boolean isLarge(SentEvent event) {
+        return event.amount() != null && event.amount() > Aggregate.LARGE;
+    }
+
+    private static boolean restarts(SentEvent event) {
+        return Objects.equals(event.merchant(), 0L);
+    }
+
+    private static Number holdsLast(List<Long> amounts, Stream<Long> some) {
+        return amounts.isEmpty()
+                ? null
+                : Integer.valueOf(some.anyMatch(amounts.get(amounts.size() - 1)::equals) ? 1 : 0);
+    }
+
+    private static double moment(List<Long> amounts, int order) {
+        double mean = amounts.stream().collect(Collectors.averagingLong(amount -> amount));
+        return amounts.stream().collect(Collectors.averagingDouble(amount -> Math.pow(amount - mean, order)));
     }
 
     private Stream<SentEvent> streamOf(Events kind) {
