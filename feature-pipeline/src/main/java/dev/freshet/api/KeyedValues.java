@@ -64,8 +64,7 @@ public sealed class KeyedValues permits KeyedNumbers {
     }
 
     /**
-     * The exact number of distinct values. With many of them, a read costs as much as the window has events, and past
-     * about 300,000 it is refused. So is one of {@link #top} or {@link #countsByValue}.
+     * The exact number of distinct values. A read's cost follows that number, and past about 300,000 it is refused. So is one of {@link #top} or {@link #countsByValue}.
      */
     public NumberFeature distinct(String name, Window window) {
         return ofScalars(name, Aggregate.Kind.DISTINCT, 0, window).asNumber();

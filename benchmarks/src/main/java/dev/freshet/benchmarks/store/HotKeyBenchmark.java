@@ -7,6 +7,7 @@ import dev.freshet.benchmarks.Scratch;
 import dev.freshet.kafka.store.RocksMemory;
 import dev.freshet.kafka.streams.Tuning;
 import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.RecordStore;
 import dev.freshet.store.timeline.Layout;
@@ -27,7 +28,6 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -65,11 +65,13 @@ import org.rocksdb.WriteOptions;
 public class HotKeyBenchmark implements RecordStore {
     private static final int CYCLE = 100;
     private static final byte[] KEY = Values.encode(new Object[] {1L});
-    private static final Layout LAYOUT = new Layout(
-            1,
-            List.of(Aggregate.COUNT, new Aggregate(Aggregate.Kind.SUM, 0, ValueType.DOUBLE)),
-            Layout.Keeps.WINDOWS,
-            0);
+    private static final int VALUES = 1000;
+    private static final Map<String, List<Aggregate>> AGGREGATES = Map.of(
+            "sum", List.of(Aggregate.COUNT, new Aggregate(Aggregate.Kind.SUM, 0, ValueType.DOUBLE)),
+            "distinct", List.of(Aggregate.COUNT, new Aggregate(Aggregate.Kind.DISTINCT, 0, ValueType.STRING)));
+
+    @Param({"sum", "distinct"})
+    public String aggregate;
 
     @Param({"100", "1000000"})
     public int inWindow;
@@ -81,6 +83,7 @@ public class HotKeyBenchmark implements RecordStore {
     private WriteOptions unlogged;
     private TimelineWriter writer;
     private RecordReader reader;
+    private Layout layout;
     private Query query;
     private long time;
 
@@ -94,18 +97,26 @@ public class HotKeyBenchmark implements RecordStore {
                         .build())
                 .run()) {
             micros.put(
-                    result.getPrimaryResult().getLabel() + result.getParams().getParam("inWindow"),
+                    result.getPrimaryResult().getLabel()
+                            + result.getParams().getParam("aggregate")
+                            + result.getParams().getParam("inWindow"),
                     result.getPrimaryResult().getScore());
         }
-        return Stream.of("read", "append")
-                .map(work -> Ratio.atMost(
-                        work.equals("read") ? 5 : 10,
-                        "One " + work + ", 1,000,000 events in the window",
-                        "100 events",
-                        "us",
-                        requireNonNull(micros.get(work + "1000000")),
-                        requireNonNull(micros.get(work + "100"))))
-                .toList();
+        return List.of(
+                ratio(micros, 5, "One read", "readsum"),
+                ratio(micros, 10, "One append", "appendsum"),
+                ratio(micros, 20, "One read of distinct over 1,000 values", "readdistinct"),
+                ratio(micros, 10, "One append for that", "appenddistinct"));
+    }
+
+    private static Ratio ratio(Map<String, Double> micros, int target, String work, String name) {
+        return Ratio.atMost(
+                target,
+                work + ", 1,000,000 events in the window",
+                "100 events",
+                "us",
+                requireNonNull(micros.get(name + "1000000")),
+                requireNonNull(micros.get(name + "100")));
     }
 
     @Setup
@@ -124,8 +135,9 @@ public class HotKeyBenchmark implements RecordStore {
         unlogged = new WriteOptions().setDisableWAL(true);
         writer = new TimelineWriter(this, new AtomicLong()::getAndIncrement);
         // What a partition has of the default heap.
-        reader = new SummaryCache(this, 8 << 20);
-        query = new Query(LAYOUT, List.of(new Query.Window(WindowSpec.sliding(inWindow, 0), List.of(0, 1))), List.of());
+        reader = new Memo(64 << 20).over(new SummaryCache(this, 8 << 20));
+        layout = new Layout(1, requireNonNull(AGGREGATES.get(aggregate)), Layout.Keeps.WINDOWS, 0);
+        query = new Query(layout, List.of(new Query.Window(WindowSpec.sliding(inWindow, 0), List.of(0, 1))), List.of());
         // A quarter more than the window, so that both of a read's edges fall inside chunks.
         while (time < inWindow + inWindow / 4) {
             append();
@@ -141,18 +153,22 @@ public class HotKeyBenchmark implements RecordStore {
     @Benchmark
     public void append() {
         time++;
-        writer.add(LAYOUT, LAYOUT.headKey(KEY), new Row(time, Ties.ofId(time), Values.encode(new Object[] {
-            (double) (time % CYCLE)
+        writer.add(layout, layout.headKey(KEY), new Row(time, Ties.ofId(time), Values.encode(new Object[] {
+            aggregate.equals("sum") ? (Object) (double) (time % CYCLE) : "card " + time % VALUES
         })));
         if (time % (inWindow / 4) == 0) {
-            writer.prune(LAYOUT, LAYOUT.headKey(KEY), time - inWindow - inWindow / 4);
+            writer.prune(layout, layout.headKey(KEY), time - inWindow - inWindow / 4);
         }
     }
 
     @TearDown
     public void check() throws IOException {
-        // Any window holds whole cycles of 0 to 99.
-        List<Object> expected = List.of((long) inWindow, inWindow * (CYCLE - 1) / 2.0);
+        // Any window holds whole cycles of 0 to 99, and each card in turn.
+        List<Object> expected = List.of(
+                (long) inWindow,
+                aggregate.equals("sum")
+                        ? (Object) (inWindow * (CYCLE - 1) / 2.0)
+                        : (Object) (long) Math.min(inWindow, VALUES));
         for (int i = 0; i < 1000; i++) {
             if (!Arrays.asList(read()).equals(expected)) {
                 throw new IllegalStateException("a read is not " + expected);

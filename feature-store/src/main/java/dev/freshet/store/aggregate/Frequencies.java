@@ -6,6 +6,7 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,7 +16,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** How often each value occurs, exactly. The commonest come first, and of two as common, the lesser. */
-final class Frequencies implements Accumulator {
+public final class Frequencies implements Accumulator {
     private static final int BYTES_PER_ENTRY = 96;
     private static final Comparator<Map.Entry<Object, Long>> COMMONEST_FIRST =
             Map.Entry.<Object, Long>comparingByValue().reversed().thenComparing(Map.Entry::getKey, Values::compare);
@@ -23,6 +24,12 @@ final class Frequencies implements Accumulator {
     private final Aggregate aggregate;
     private final Map<Object, Long> counts = new HashMap<>();
     private long held;
+
+    /** The counts that have come by the values' numbers, which cost no hashing. */
+    private long[] numbered = {};
+
+    private int numbersSeen;
+    private @Nullable Dictionary dictionary;
 
     Frequencies(Aggregate aggregate) {
         this.aggregate = aggregate;
@@ -43,19 +50,59 @@ final class Frequencies implements Accumulator {
         }
     }
 
+    /** Takes pairs of a value's number and its count. Every call must give the same dictionary. */
+    public void merge(Dictionary values, int[] pairs) {
+        dictionary = values;
+        long[] all = numbered.length < values.size() ? Arrays.copyOf(numbered, values.size()) : numbered;
+        int seen = numbersSeen;
+        for (int i = 0; i < pairs.length; i += 2) {
+            seen += all[pairs[i]] == 0 ? 1 : 0;
+            all[pairs[i]] += pairs[i + 1];
+        }
+        numbered = all;
+        numbersSeen = seen;
+    }
+
+    static long bytesOf(Object value) {
+        return BYTES_PER_ENTRY + Values.roughSize(value);
+    }
+
+    /** Gives the counts that have come by number their values. */
+    private void settle() {
+        for (int number = 0; dictionary != null && number < numbered.length; number++) {
+            if (numbered[number] > 0) {
+                take(dictionary.valueOf(number), numbered[number]);
+            }
+        }
+        numbered = new long[0];
+        numbersSeen = 0;
+    }
+
+    private long distinct() {
+        long all = numbersSeen;
+        for (Object value : counts.keySet()) {
+            int number = dictionary == null ? -1 : dictionary.find(value);
+            all += number >= 0 && number < numbered.length && numbered[number] > 0 ? 0 : 1;
+        }
+        return all;
+    }
+
     private void take(Object value, long count) {
         if (counts.merge(value, count, Long::sum) == count) {
-            held += BYTES_PER_ENTRY + Values.roughSize(value);
+            held += bytesOf(value);
         }
     }
 
     @Override
     public long heldBytes() {
-        return held;
+        return dictionary == null || numbersSeen == 0
+                ? held
+                : held + numbersSeen * dictionary.bytes() / dictionary.size();
     }
 
     @Override
     public void writePartial(ByteWriter out) {
+        settle();
         out.writeUnsigned(counts.size());
         counts.forEach((value, count) -> {
             Values.write(out, value);
@@ -65,6 +112,10 @@ final class Frequencies implements Accumulator {
 
     @Override
     public @Nullable Object finish(long now) {
+        if (aggregate.kind() == Aggregate.Kind.DISTINCT) {
+            return distinct();
+        }
+        settle();
         if (aggregate.kind() == Aggregate.Kind.ENTROPY) {
             double all = counts.values().stream().mapToDouble(Long::doubleValue).sum();
             return counts.isEmpty()
@@ -73,9 +124,6 @@ final class Frequencies implements Accumulator {
                                     .mapToDouble(count -> count / all * Math.log(all / count))
                                     .sum()
                             / Math.log(2);
-        }
-        if (aggregate.kind() == Aggregate.Kind.DISTINCT) {
-            return (long) counts.size();
         }
         if (aggregate.kind() == Aggregate.Kind.TOP) {
             NavigableSet<Map.Entry<Object, Long>> top = new TreeSet<>(COMMONEST_FIRST);

@@ -1,5 +1,6 @@
 package dev.freshet.store.timeline;
 
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.RecordStore;
 import java.nio.ByteBuffer;
@@ -43,6 +44,11 @@ public final class Draft implements RecordStore {
     public byte @Nullable [] get(byte[] key) {
         byte[] value = written.get(ByteBuffer.wrap(key));
         return value != null ? value : beneath.get(key);
+    }
+
+    @Override
+    public @Nullable Memo memo() {
+        return beneath.memo();
     }
 
     @Override

@@ -39,12 +39,13 @@ public final class TimelineReader {
                     return answer(
                             store,
                             query,
+                            headKey,
                             store.get(headKey),
                             Position.after(Buckets.lastCompleteAt(query.layout(), at.time())),
                             budget);
                 }
                 RecordReader view = inHand.isEmpty() ? store : Draft.with(store, query.layout(), headKey, inHand);
-                return answer(view, query, view.get(headKey), at, budget);
+                return answer(view, query, headKey, view.get(headKey), at, budget);
             } catch (ChunkGoneException replaced) {
                 if (attempt == ATTEMPTS) {
                     throw replaced;
@@ -113,9 +114,9 @@ public final class TimelineReader {
     }
 
     private static @Nullable Object[] answer(
-            RecordReader store, Query query, byte @Nullable [] head, Position at, ReadBudget budget) {
+            RecordReader store, Query query, byte[] headKey, byte @Nullable [] head, Position at, ReadBudget budget) {
         @Nullable Object[] values = new Object[query.width()];
-        int filled = WindowScan.read(store, query, head, at, budget, values);
+        int filled = WindowScan.read(store, query, headKey, head, at, budget, values);
         Row latest = head == null || query.latest().isEmpty() ? null : through(store, head, at);
         if (latest != null) {
             Cells cells = new Cells().moveTo(latest.cells(), 0);

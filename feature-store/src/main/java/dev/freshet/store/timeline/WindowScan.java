@@ -1,7 +1,10 @@
 package dev.freshet.store.timeline;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.store.aggregate.Accumulator;
 import dev.freshet.store.aggregate.Aggregate;
+import dev.freshet.store.aggregate.Frequencies;
 import dev.freshet.store.aggregate.Sessions;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.value.Cells;
@@ -11,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One pass over a timeline for all of a query's windows. It opens a chunk only where a window's edge falls in it, or
- * where its link lacks a partial.
+ * where its link lacks a partial that {@link Tallies} cannot stand in for.
  */
 final class WindowScan {
     private static final byte[] ALL_TIES = Ties.last();
@@ -33,6 +36,13 @@ final class WindowScan {
         Position first;
         /** Whether links and rows within its edges need a second look. */
         boolean wary;
+
+        /** Whether it has met a link that lacks the counts of values. */
+        boolean busy;
+
+        /** By accumulator, once it has needed any. */
+        @Nullable
+        Tallies @Nullable [] tallies;
 
         boolean complete;
         boolean tookEvents;
@@ -73,9 +83,19 @@ final class WindowScan {
             return item.firstTime > (first != null && item.isLink() ? first.time() : after);
         }
 
+        void noteIfBusy(Cursor link, Cells cells) {
+            for (int i = 0; !busy && i < aggregates.length; i++) {
+                busy = accumulators[i] instanceof Frequencies && link.lacks(aggregates[i], cells);
+            }
+        }
+
+        boolean isTallied(int index, Cursor item) {
+            return busy && item.isLink() && accumulators[index] instanceof Frequencies;
+        }
+
         boolean canTakeWhole(Cursor cursor, Cells cells) {
-            for (int aggregate : aggregates) {
-                if (cursor.lacks(aggregate, cells)) {
+            for (int i = 0; i < aggregates.length; i++) {
+                if (!isTallied(i, cursor) && cursor.lacks(aggregates[i], cells)) {
                     return false;
                 }
             }
@@ -92,6 +112,9 @@ final class WindowScan {
     private final Span[] all;
     private final Cells cells = new Cells();
 
+    /** The key of the timeline's head, in a read that may use a memo. */
+    private byte @Nullable [] headKey;
+
     private WindowScan(RecordReader store, Layout layout, ReadBudget budget, Span... all) {
         this.store = store;
         this.layout = layout;
@@ -103,6 +126,7 @@ final class WindowScan {
     static int read(
             RecordReader store,
             Query query,
+            byte[] headKey,
             byte @Nullable [] head,
             Position at,
             ReadBudget budget,
@@ -119,7 +143,9 @@ final class WindowScan {
             }
         }
         if (head != null && spans.length > 0) {
-            new WindowScan(store, query.layout(), budget, spans).scan(head);
+            WindowScan scan = new WindowScan(store, query.layout(), budget, spans);
+            scan.headKey = store.memo() == null ? null : headKey;
+            scan.scan(head);
         }
         int filled = 0;
         for (Span span : spans) {
@@ -185,10 +211,17 @@ final class WindowScan {
                 if (span.isPast(cursor) || cursor.firstTime > span.through || span.complete) {
                     continue;
                 }
+                if (span.wary && headKey != null && cursor.isLink()) {
+                    span.noteIfBusy(cursor, cells);
+                }
                 boolean within = span.startsBefore(cursor) && cursor.compareTo(span.through, span.throughTie) <= 0;
                 if (within && (!span.wary || span.canTakeWhole(cursor, cells))) {
                     for (int i = 0; i < span.aggregates.length; i++) {
-                        cursor.feed(layout, span.accumulators[i], span.aggregates[i], cells);
+                        if (span.isTallied(i, cursor)) {
+                            talliesOf(span, i).feed((Frequencies) span.accumulators[i], cursor);
+                        } else {
+                            cursor.feed(layout, span.accumulators[i], span.aggregates[i], cells);
+                        }
                     }
                     span.tookEvents = cursor.time != Base.TIME;
                 } else if (cursor.isLink()) {
@@ -208,14 +241,41 @@ final class WindowScan {
         }
     }
 
-    /** Pays for a chunk that lies within a span, which cannot take its link. */
-    private void charge(int bytes, Span wanting, Cursor link) {
+    private Tallies talliesOf(Span span, int index) {
+        if (span.tallies == null) {
+            span.tallies = new Tallies[span.aggregates.length];
+        }
+        Tallies known = span.tallies[index];
+        if (known == null) {
+            int slot = span.aggregates[index];
+            known = new Tallies(
+                    store, requireNonNull(store.memo()), layout, requireNonNull(headKey), slot, (bytes, added) -> {
+                        long held = held();
+                        if (!budget.allows(bytes, Math.max(held, added))) {
+                            throw held > ReadBudget.MOST_HELD
+                                    ? heldTooMuch()
+                                    : new OverBudgetException(
+                                            layout, span.windowSpec, slot, added > ReadBudget.MOST_HELD);
+                        }
+                    });
+            span.tallies[index] = known;
+        }
+        return known;
+    }
+
+    private long held() {
         long held = 0;
         for (Span span : all) {
             for (Accumulator accumulator : span.accumulators) {
                 held += accumulator.heldBytes();
             }
         }
+        return held;
+    }
+
+    /** Pays for a chunk that lies within a span, which cannot take its link. */
+    private void charge(int bytes, Span wanting, Cursor link) {
+        long held = held();
         if (!budget.allows(bytes, held)) {
             throw held > ReadBudget.MOST_HELD ? heldTooMuch() : scannedTooMuch(wanting, link);
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.planner.Lookup;
 import dev.freshet.planner.TimelinePlan;
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.ReadBudget;
@@ -25,6 +26,7 @@ final class Shard implements AutoCloseable {
     private final Erasures erasures;
     private final boolean followsArrivals;
     private final SpillStore store;
+    private final RecordReader reader;
     private final TimelineWriter writer;
     private final Sweeps sweeps;
     private final Sweeps.Overflow toStore = this::store;
@@ -39,6 +41,7 @@ final class Shard implements AutoCloseable {
         this.erasures = erasures;
         this.followsArrivals = followsArrivals;
         store = new SpillStore(Runtime.getRuntime().maxMemory() / 5 / count);
+        reader = new Memo(Runtime.getRuntime().maxMemory() / 16 / count).over(store);
         sweeps = new Sweeps(inOrder, Runtime.getRuntime().maxMemory() / 4 / count);
         writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
     }
@@ -74,7 +77,7 @@ final class Shard implements AutoCloseable {
             int width = read.query().width();
             if (!sweeps.read(read, key, at, query.inputs, filled)) {
                 System.arraycopy(
-                        TimelineReader.read(store, read.query(), key, List.of(), at, ReadBudget.unlimited()),
+                        TimelineReader.read(reader, read.query(), key, List.of(), at, ReadBudget.unlimited()),
                         0,
                         query.inputs,
                         filled,

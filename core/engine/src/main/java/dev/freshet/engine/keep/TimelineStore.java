@@ -12,6 +12,7 @@ import dev.freshet.planner.Plan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.state.KeySpace;
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.OrderedStore;
 import dev.freshet.store.state.RecordReader;
 import dev.freshet.store.state.WriteBackCache;
@@ -47,6 +48,8 @@ final class TimelineStore {
     private final OrderedStore store;
     private final WriteBackCache cache;
     private final long summaryBytes;
+    private final Memo memo;
+    private final RecordReader records;
     private final TimelineWriter writer;
     private final ControlView control;
     private final LongSupplier clock;
@@ -69,6 +72,8 @@ final class TimelineStore {
 
         cache = new WriteBackCache(store, context.limits().cacheBytes());
         summaryBytes = context.limits().cacheBytes() / 4;
+        memo = context.limits().tallies().sibling();
+        records = memo.over(cache);
         writer = new TimelineWriter(cache, () -> nextChunk++);
         for (TimelinePlan timeline : plan.timelines()) {
             long kept = timeline.reach()
@@ -100,12 +105,12 @@ final class TimelineStore {
 
     /** The timelines with every row so far, for the stage's own thread. */
     RecordReader records() {
-        return cache;
+        return records;
     }
 
     /** What is committed, for any thread, given the store's view of that. */
     RecordReader over(RecordReader committed) {
-        return cache.over(new SummaryCache(committed, summaryBytes));
+        return memo.over(cache.over(new SummaryCache(committed, summaryBytes)));
     }
 
     void committed() {

@@ -1,5 +1,6 @@
 package dev.freshet.engine.stage;
 
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.PagedMap;
 import java.util.concurrent.Semaphore;
 
@@ -12,6 +13,7 @@ import java.util.concurrent.Semaphore;
  * @param erasedAtOnce keys
  * @param sparePages of waiting lookups, which all of an instance's partitions share
  * @param recordedBytes the heap for an instance's overlay of recorded events
+ * @param tallies the room that all partitions share for the counts of busy keys' values
  */
 public record WorkLimits(
         long cacheBytes,
@@ -19,7 +21,8 @@ public record WorkLimits(
         int releasedAtOnce,
         int erasedAtOnce,
         Semaphore sparePages,
-        long recordedBytes) {
+        long recordedBytes,
+        Memo tallies) {
     /** The limits of one of some partitions, which share a cache and may all share a transaction. */
     public static WorkLimits of(long cacheBytes, int partitions) {
         return new WorkLimits(
@@ -28,6 +31,7 @@ public record WorkLimits(
                 Math.max(500, Math.min(10_000, 40_000 / partitions)),
                 Math.max(1000, Math.min(20_000, 80_000 / partitions)),
                 PagedMap.spareOf(cacheBytes / 2),
-                Math.max(1 << 20, cacheBytes));
+                Math.max(1 << 20, cacheBytes),
+                new Memo(cacheBytes / 2));
     }
 }

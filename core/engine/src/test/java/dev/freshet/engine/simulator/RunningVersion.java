@@ -15,6 +15,7 @@ import dev.freshet.planner.FormatOneManifest;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.StoredIds;
 import dev.freshet.planner.TimelinePlan;
+import dev.freshet.store.state.Memo;
 import dev.freshet.store.state.PagedMap;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,7 +66,8 @@ final class RunningVersion {
                 world.oneOf(8, 10_000, 10_000),
                 world.oneOf(2, 20_000),
                 PagedMap.spareOf(world.oneOf(0, 100_000)),
-                1 << 20);
+                1 << 20,
+                new Memo(20_000));
         checkpointEntries = partitions * world.oneOf(5, 50, 2000);
         id = world.controlLog.size();
         world.controlLog.add(new ControlRecord.Founded(
