@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 public final class Definitions {
     private static final Pattern NAME = Pattern.compile("[A-Za-z][A-Za-z0-9_]{0,99}");
 
+    private static final int MOST_MEMBERS = 16;
+
     private final Set<String> taken = new HashSet<>();
     private final List<ColumnSpec> entities = new ArrayList<>();
     private final List<Source<?>> sources = new ArrayList<>();
@@ -193,6 +195,41 @@ public final class Definitions {
      */
     public <P extends Record> Join<P> join(String name, Class<P> pair, Keyed<?> left, Keyed<?> right) {
         return new Join<>(this, name, pair, left, right);
+    }
+
+    /**
+     * Declares a source of all the events of 2 to 16 others, which {@link Source#map} can give one record. Of events
+     * with the same time, those of an earlier member come first. No member may be a join, and no two may be made from
+     * the same source.
+     */
+    @SafeVarargs
+    public final <E> Source<E> union(String name, Source<E>... members) {
+        String subject = "source '" + name + "'";
+        if (members.length < 2 || members.length > MOST_MEMBERS) {
+            throw new DefinitionException(
+                    subject, "a union has from 2 to " + MOST_MEMBERS + " members, not " + members.length);
+        }
+        List<String> names = new ArrayList<>();
+        for (Source<E> member : members) {
+            names.add(member.name);
+        }
+        Set<String> roots = new HashSet<>();
+        for (String root : names.stream().flatMap(this::rootsOf).toList()) {
+            if (origins.containsKey(root)) {
+                throw new DefinitionException(subject, "its events cannot come from the join '" + root + "'");
+            } else if (!roots.add(root)) {
+                throw new DefinitionException(
+                        subject, "two of its members have the events of '" + root + "'; make them one with flatMap");
+            }
+        }
+        return derive(name, members[0].type, new Origin.Union(List.copyOf(names)));
+    }
+
+    private Stream<String> rootsOf(String source) {
+        Origin origin = origins.get(source);
+        return origin == null || origin.parents().isEmpty()
+                ? Stream.of(source)
+                : origin.parents().stream().flatMap(this::rootsOf);
     }
 
     /**

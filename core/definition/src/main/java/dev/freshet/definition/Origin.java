@@ -6,8 +6,18 @@ import org.jspecify.annotations.Nullable;
 
 /** How a source is made from others. Durations are in milliseconds. Its last column is its time. */
 public sealed interface Origin {
+    /** The sources from whose events it is made as they are admitted, with no lookup. */
+    default List<String> parents() {
+        return this instanceof Mapped mapped
+                ? List.of(mapped.parent())
+                : this instanceof Union union ? union.members() : List.of();
+    }
+
     /** By a user's function, which is given an event's values and returns records. */
     record Mapped(String parent, int version, Function<@Nullable Object[], List<?>> function) implements Origin {}
+
+    /** By taking the events of several that have its record. Of events with the same time, an earlier member's come first. */
+    record Union(List<String> members) implements Origin {}
 
     /** By pairing each left event with the right ones from {@code before} it to {@code after} it. */
     record Joined(Side left, Side right, long before, long after) implements Origin {}

@@ -129,8 +129,8 @@ final class Enrichment {
     /** The highest level of the events that a source is made from. What reads it must come after those. */
     private int upstreamLevel(String source) {
         Origin origin = origins.get(source);
-        if (origin instanceof Origin.Mapped mapped) {
-            return upstreamLevel(mapped.parent());
+        if (origin != null && !origin.parents().isEmpty()) {
+            return origin.parents().stream().mapToInt(this::upstreamLevel).max().orElseThrow();
         }
         Stream<Scope> scopes = origin instanceof Origin.Joined join
                 ? Stream.of(join.left().scope(), join.right().scope())

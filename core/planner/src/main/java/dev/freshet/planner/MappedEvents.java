@@ -2,18 +2,20 @@ package dev.freshet.planner;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Origin;
 import dev.freshet.error.RequestException;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events that users' {@code map}, {@code filter} and {@code flatMap} make from another. They share its time, and count
+ * The events that users' {@code map}, {@code filter} and {@code flatMap} make from another, and its copies in unions. They share its time, and count
  * as that event in a window that includes or leaves out the scored one.
  */
 public final class MappedEvents {
@@ -24,10 +26,13 @@ public final class MappedEvents {
     private MappedEvents() {}
 
     /** Those of a source for one event of its parent. It throws a {@link RequestException} if the user's function fails. */
-    public static List<Part> madeFrom(SourcePlan child, long time, Part whole) {
-        SourcePlan parent = requireNonNull(child.parent());
+    public static List<Part> madeFrom(SourcePlan child, SourcePlan parent, long time, Part whole) {
         List<Part> parts = new ArrayList<>();
-        if (!parent.isDelete(new Cells().moveTo(whole.cells(), 0))) {
+        if (parent.isDelete(new Cells().moveTo(whole.cells(), 0))) {
+            return parts;
+        } else if (child.isUnion()) {
+            parts.add(copyIn(child, parent, time, whole));
+        } else {
             Origin.Mapped mapped = (Origin.Mapped) requireNonNull(child.origin());
             @Nullable
             Object[] values =
@@ -45,6 +50,20 @@ public final class MappedEvents {
         return parts;
     }
 
+    /** Revisions may have given a member other columns, or put them in another order. */
+    private static Part copyIn(SourcePlan union, SourcePlan member, long time, Part event) {
+        List<String> names =
+                member.spec().columns().stream().map(ColumnSpec::name).toList();
+        @Nullable Object[] given = Values.decodeUpTo(event.cells(), names.size());
+        @Nullable
+        Object[] values = union.spec().columns().stream()
+                .map(column -> names.indexOf(column.name()))
+                .map(place -> place < 0 ? null : given[place])
+                .toArray();
+        values[union.spec().timeColumn()] = Instant.ofEpochMilli(time);
+        return new Part(Ties.inUnion(union.parents().indexOf(member), event.tie()), Values.encode(values));
+    }
+
     /** What one source's timelines will be given for an event of another. */
     public static List<Part> partsIn(SourcePlan source, SourcePlan scored, long time, Part event) {
         if (source.hasEventsOf(scored)) {
@@ -53,12 +72,16 @@ public final class MappedEvents {
                     ? List.of(event)
                     : List.of();
         }
-        SourcePlan parent = source.parent();
-        return parent == null
-                ? List.of()
-                : partsIn(parent, scored, time, event).stream()
-                        .flatMap(whole -> madeFrom(source, time, whole).stream())
+        List<Part> parts = List.of();
+        for (SourcePlan parent : source.parents()) {
+            // No two members of a union have the same events.
+            if (parent.descendsFrom(scored)) {
+                parts = partsIn(parent, scored, time, event).stream()
+                        .flatMap(whole -> madeFrom(source, parent, time, whole).stream())
                         .toList();
+            }
+        }
+        return parts;
     }
 
     /** The place in one source's timelines from which to read for an event of another. */
@@ -66,26 +89,42 @@ public final class MappedEvents {
         if (scored.hasEventsOf(read)) {
             return Position.of(time, tie);
         }
-        int steps = 0;
-        for (SourcePlan ancestor = scored.declared(); ancestor != null; ancestor = ancestor.parent(), steps++) {
-            if (read.declared().descendsFrom(ancestor)) {
-                byte[] whole = Ties.ofWhole(tie, steps);
-                return new Position(time, Ties.afterParts(whole), whole);
+        SourcePlan ancestor = scored.declared();
+        byte[] whole = tie;
+        while (!read.declared().descendsFrom(ancestor)) {
+            if (ancestor.parents().isEmpty()) {
+                return Position.after(time);
             }
+            boolean union = ancestor.isUnion();
+            ancestor = ancestor.parents().get(union ? Ties.memberOf(whole) : 0);
+            whole = union ? Ties.inMember(whole) : Ties.ofWhole(whole);
         }
-        return Position.after(time);
+        byte[] own = tieIn(read.declared(), ancestor, whole);
+        return new Position(time, Ties.afterParts(own), own);
+    }
+
+    /** What the ties begin with of the events that one source has made from an event of an ancestor. */
+    private static byte[] tieIn(SourcePlan source, SourcePlan ancestor, byte[] tie) {
+        if (source.hasEventsOf(ancestor)) {
+            return tie;
+        }
+        int place = 0;
+        while (!source.parents().get(place).descendsFrom(ancestor)) {
+            place++;
+        }
+        byte[] inParent = tieIn(source.parents().get(place), ancestor, tie);
+        return source.isUnion() ? Ties.inUnion(place, inParent) : inParent;
     }
 
     /** Whether an event of another source changes one at its own time, in a way that {@link #partsIn} cannot give. */
     static boolean changesThroughTriggers(SourcePlan source, SourcePlan scored) {
         SourcePlan declared = source.declared();
-        SourcePlan parent = declared.parent();
         if (declared.hasEventsOf(scored)) {
             return false;
         } else if (declared.descendsFrom(scored.declared())) {
             return source.level() > 0;
-        } else if (parent != null) {
-            return changesThroughTriggers(parent, scored);
+        } else if (!declared.parents().isEmpty()) {
+            return declared.parents().stream().anyMatch(parent -> changesThroughTriggers(parent, scored));
         }
         return declared.producers().stream()
                 .filter(producer -> !(producer.action() instanceof Action.Join join && join.delay() > 0))

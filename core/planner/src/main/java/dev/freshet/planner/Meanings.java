@@ -21,6 +21,8 @@ record Meanings(PipelineSpec pipeline, Enrichment enrichment) {
         Origin origin = pipeline.origins().get(name);
         if (origin instanceof Origin.Mapped mapped) {
             return name + "@" + mapped.version() + " from " + ofSource(mapped.parent());
+        } else if (origin instanceof Origin.Union union) {
+            return name + " of " + union.members().stream().map(this::ofSource).toList();
         } else if (origin instanceof Origin.Joined join) {
             return name + " "
                     + Stream.of(join.left(), join.right())

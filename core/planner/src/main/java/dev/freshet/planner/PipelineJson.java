@@ -282,6 +282,8 @@ final class PipelineJson {
     private static Object fieldsOf(Origin origin) {
         if (origin instanceof Origin.Mapped mapped) {
             return Map.of("parent", mapped.parent(), "version", mapped.version());
+        } else if (origin instanceof Origin.Union union) {
+            return Map.of("union", union.members());
         } else if (origin instanceof Origin.Joined join) {
             return Map.of("left", join.left(), "right", join.right(), "before", join.before(), "after", join.after());
         }
@@ -293,6 +295,9 @@ final class PipelineJson {
     private static Origin origin(JsonNode node, DeserializationContext context) throws IOException {
         if (node.has("parent")) {
             return new Origin.Mapped(text(node, "parent"), node.get("version").asInt(), any -> List.of());
+        } else if (node.has("union")) {
+            return new Origin.Union(
+                    node.get("union").valueStream().map(JsonNode::asText).toList());
         }
         return node.has("left")
                 ? new Origin.Joined(

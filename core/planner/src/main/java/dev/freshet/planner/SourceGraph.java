@@ -54,9 +54,8 @@ final class SourceGraph {
         meanings = new Meanings(pipeline, enrichment);
         pipeline.sources().stream().sorted(StoredIds.SOURCE_ORDER).forEach(this::addSource);
         for (SourcePlan source : own.values()) {
-            if (source.origin() instanceof Origin.Mapped mapped) {
-                source.parent = source(mapped.parent(), 0);
-            }
+            Optional.ofNullable(source.origin())
+                    .ifPresent(origin -> origin.parents().forEach(parent -> source.parents.add(source(parent, 0))));
             if (pieces.revision() == 0) {
                 neededSources.addAll(source.levels);
             }
@@ -149,8 +148,8 @@ final class SourceGraph {
             enrichment.columnsOf(name).stream()
                     .filter(value -> enrichment.levelOf(value) == source.level())
                     .forEach(this::need);
-        } else if (source.parent != null) {
-            need(source.parent);
+        } else if (!source.parents.isEmpty()) {
+            source.parents.forEach(this::need);
         } else if (source.origin() instanceof Origin.Changes changes) {
             need(Planner.rowOf(changes));
         } else if (source.origin() instanceof Origin.Joined join) {
@@ -192,9 +191,7 @@ final class SourceGraph {
         source.index = pieces.sources.size();
         pieces.sources.add(source);
         built.add(source);
-        if (source.parent != null) {
-            source.parent.children.add(source);
-        }
+        source.parents.forEach(parent -> parent.children.add(source));
         if (source.isBackfill()) {
             source.live().backfills.add(source);
         }
@@ -205,8 +202,7 @@ final class SourceGraph {
         for (SourcePlan source : built) {
             Stream<String> from = Stream.concat(
                     source.producers.stream().map(Trigger::piece),
-                    Stream.ofNullable(source.isBackfill() ? source.live() : source.parent)
-                            .map(SourcePlan::piece));
+                    (source.isBackfill() ? Stream.of(source.live()) : source.parents.stream()).map(SourcePlan::piece));
             pieces.note(
                     source.piece(),
                     source.isBackfill() ? Piece.Kind.BACKFILL : Piece.Kind.SOURCE,

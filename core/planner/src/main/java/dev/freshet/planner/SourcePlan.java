@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>it reads topics;
- *   <li>a user's function makes it from a parent's events, as they are admitted (see {@link MappedEvents});
+ *   <li>it is made from its parents' events as they are admitted, by a user's function or as their union (see {@link MappedEvents});
  *   <li>triggers produce it: the pairs of a join, the changes of a table, or a <i>level</i>, which is another source's events
  *       with looked-up values as more columns.
  * </ul>
@@ -48,8 +48,7 @@ public final class SourcePlan {
     final List<SourcePlan> levels = new ArrayList<>();
     final List<Trigger> producers = new ArrayList<>();
 
-    @Nullable
-    SourcePlan parent;
+    final List<SourcePlan> parents = new ArrayList<>();
 
     final List<SourcePlan> backfills = new ArrayList<>();
     SourcePlan live = this;
@@ -206,7 +205,7 @@ public final class SourcePlan {
         return timelines;
     }
 
-    /** The sources that a user's function makes from its events. */
+    /** The sources of which it is a parent. */
     public List<SourcePlan> children() {
         return children;
     }
@@ -222,7 +221,7 @@ public final class SourcePlan {
 
     /** Whether its events come from triggers, whose progress has allowed for disorder already. */
     public boolean isMadeByTriggers() {
-        return parent != null ? parent.isMadeByTriggers() : !readsTopics();
+        return parents.isEmpty() ? !readsTopics() : parents.stream().anyMatch(SourcePlan::isMadeByTriggers);
     }
 
     public Retention retention() {
@@ -252,9 +251,13 @@ public final class SourcePlan {
         return producers;
     }
 
-    /** The source that a user's function makes it from, if any. */
-    public @Nullable SourcePlan parent() {
-        return parent;
+    /** The source that a user's function makes it from, or the members of a union, or none. */
+    public List<SourcePlan> parents() {
+        return parents;
+    }
+
+    public boolean isUnion() {
+        return origin instanceof Origin.Union;
     }
 
     int level() {
@@ -279,8 +282,8 @@ public final class SourcePlan {
     public Stream<SourcePlan> roots() {
         return declared.readsTopics()
                 ? Stream.of(declared)
-                : declared.parent != null
-                        ? declared.parent.roots()
+                : !declared.parents.isEmpty()
+                        ? declared.parents.stream().flatMap(SourcePlan::roots)
                         : declared.producers.stream()
                                 .flatMap(producer -> producer.triggeringSources().stream())
                                 .flatMap(SourcePlan::roots)
@@ -289,8 +292,8 @@ public final class SourcePlan {
 
     /** The sources that this one waits for. */
     Stream<SourcePlan> upstream() {
-        return parent != null
-                ? Stream.of(parent)
+        return !parents.isEmpty()
+                ? parents.stream()
                 : producers.stream()
                         .flatMap(producer -> producer.awaitedSources().stream())
                         .distinct();
@@ -307,6 +310,6 @@ public final class SourcePlan {
     }
 
     boolean descendsFrom(SourcePlan other) {
-        return hasEventsOf(other) || (parent != null && parent.descendsFrom(other));
+        return hasEventsOf(other) || parents.stream().anyMatch(parent -> parent.descendsFrom(other));
     }
 }

@@ -178,7 +178,7 @@ public final class StoredIds {
                 + meaningOf(source.spec())
                 + (source.origin() instanceof Origin.Mapped mapped
                         ? ", made from " + mapped.parent() + " by version " + mapped.version()
-                        : "");
+                        : source.origin() instanceof Origin.Union union ? ", the union of " + union.members() : "");
     }
 
     /** All but a source's columns. */

@@ -227,6 +227,7 @@ class FitTest {
                 .plan();
         assertThat(MappedEvents.madeFrom(
                         wider.timelines().get(0).source(),
+                        wider.timelines().get(0).source().parents().get(0),
                         1,
                         new MappedEvents.Part(
                                 new byte[1], Values.encode(new Object[] {1L, Instant.EPOCH, 7L, 5.0, null}))))

@@ -19,6 +19,7 @@ final class LaterDefinitions implements Pipeline {
         var perCard = sales.by(card, Sale::card);
         var amounts = perCard.of(Sale::amount);
         var large = sales.field(Sale::amount).moreThan(100);
+        var returns = define.source("returns", Sale.class).at(Sale::at);
         var day = last(days(1));
         define.publish(
                 "sales",
@@ -44,6 +45,9 @@ final class LaterDefinitions implements Pipeline {
                         amounts.differences().max("rise", day),
                         amounts.differences().largestJump("jump", day),
                         perCard.sequence(days(1), large.not(), large).count("probes", day),
-                        amounts.sum("since_large", day.since(large))));
+                        amounts.sum("since_large", day.since(large)),
+                        define.union("trade", returns, sales)
+                                .by(card, Sale::card)
+                                .count("trade", day)));
     }
 }

@@ -56,9 +56,24 @@ public final class Ties {
                 .toBytes();
     }
 
-    /** That of the event from which a part was made, in some steps. */
-    public static byte[] ofWhole(byte[] part, int steps) {
-        return steps == 0 ? part : Arrays.copyOf(part, part.length - steps * PART_BYTES);
+    /** That of the event from which a part was made. */
+    public static byte[] ofWhole(byte[] part) {
+        return Arrays.copyOf(part, part.length - PART_BYTES);
+    }
+
+    /** For an event in a union, given its member's place there. */
+    public static byte[] inUnion(int member, byte[] tie) {
+        return new ByteWriter(1 + tie.length).writeByte(member).writeRaw(tie).toBytes();
+    }
+
+    /** The member that {@link #inUnion} was given. */
+    public static int memberOf(byte[] inUnion) {
+        return inUnion[0];
+    }
+
+    /** The tie that {@link #inUnion} was given. */
+    public static byte[] inMember(byte[] inUnion) {
+        return Arrays.copyOfRange(inUnion, 1, inUnion.length);
     }
 
     /** After an event and all its parts. */

@@ -275,7 +275,9 @@ public final class Replay implements AutoCloseable {
             try {
                 addParts(
                         whole,
-                        MappedEvents.madeFrom(child, whole.time(), new MappedEvents.Part(whole.tie(), whole.cells())),
+                        EventIds.in(child, parent, whole.label()),
+                        MappedEvents.madeFrom(
+                                child, parent, whole.time(), new MappedEvents.Part(whole.tie(), whole.cells())),
                         made);
             } catch (RequestException failure) {
                 reject(
@@ -308,7 +310,7 @@ public final class Replay implements AutoCloseable {
                 due,
                 false,
                 eachWithValues((event, values) ->
-                        addParts(event, JoinPairs.of(join, event.time(), event.tie(), values), made)),
+                        addParts(event, event.label(), JoinPairs.of(join, event.time(), event.tie(), values), made)),
                 event -> queryAt(event, side, read -> Position.after(event.time())));
     }
 
@@ -339,12 +341,13 @@ public final class Replay implements AutoCloseable {
         }
     }
 
-    private static void addParts(ReplayEvent whole, List<MappedEvents.Part> parts, SortedEvents made) {
+    private static void addParts(
+            ReplayEvent whole, @Nullable Object label, List<MappedEvents.Part> parts, SortedEvents made) {
         for (int i = 0; i < parts.size(); i++) {
             made.add(whole.derive(
                     whole.time(),
                     parts.get(i).tie(),
-                    EventIds.ofPart(whole.label(), i, parts.size()),
+                    EventIds.ofPart(label, i, parts.size()),
                     parts.get(i).cells()));
         }
     }

@@ -229,7 +229,8 @@ final class Dispatcher {
     private void dispatchMapped(SourcePlan child, RoutedEvent whole) {
         List<MappedEvents.Part> parts;
         try {
-            parts = MappedEvents.madeFrom(child, whole.time(), new MappedEvents.Part(whole.tie(), whole.cells()));
+            parts = MappedEvents.madeFrom(
+                    child, whole.source(), whole.time(), new MappedEvents.Part(whole.tie(), whole.cells()));
         } catch (RequestException failure) {
             report(
                     whole,
@@ -243,7 +244,7 @@ final class Dispatcher {
                     whole.routedAt(),
                     whole.time(),
                     parts.get(i).tie(),
-                    EventIds.ofPart(whole.label(), i, parts.size()),
+                    EventIds.ofPart(EventIds.in(child, whole.source(), whole.label()), i, parts.size()),
                     whole.tags(),
                     whole.late(),
                     parts.get(i).cells()));

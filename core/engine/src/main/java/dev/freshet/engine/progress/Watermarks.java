@@ -77,9 +77,8 @@ final class Watermarks {
 
     /** The parts of a source's backfill that are not done. They hold its watermark back as any partition with a backlog does. */
     private Stream<Progress> backfillOf(SourcePlan source, ProgressTable table) {
-        SourcePlan parent = source.parent();
-        if (parent != null) {
-            return backfillOf(parent, table);
+        if (!source.parents().isEmpty()) {
+            return source.parents().stream().flatMap(parent -> backfillOf(parent, table));
         }
         return !source.isBackfill()
                 ? Stream.empty()

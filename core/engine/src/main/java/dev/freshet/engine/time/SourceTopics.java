@@ -16,9 +16,13 @@ public interface SourceTopics {
 
     /** The partitions whose progress is a source's: those of its topics, or their mirrors if triggers make it. */
     default List<SourcePartition> progressPartitionsOf(SourcePlan source) {
-        SourcePlan parent = source.parent();
         if (source.producers().isEmpty()) {
-            return parent != null ? progressPartitionsOf(parent) : partitionsOf(source);
+            return source.parents().isEmpty()
+                    ? partitionsOf(source)
+                    : source.parents().stream()
+                            .flatMap(parent -> progressPartitionsOf(parent).stream())
+                            .distinct()
+                            .toList();
         }
         return source.producers().stream()
                 .flatMap(producer ->
@@ -38,13 +42,12 @@ public interface SourceTopics {
     default Map<SourcePartition, Long> offsetsIn(List<SourcePlan> sources, Token token) {
         Map<SourcePartition, Long> offsets = new HashMap<>();
         for (SourcePlan source : sources) {
-            SourcePlan parent = source.parent();
             for (Trigger producer : source.producers()) {
                 offsetsIn(producer.triggeringSources(), token)
                         .forEach((partition, next) -> offsets.put(partition.mirrorIn(producer), next));
             }
-            if (source.producers().isEmpty() && parent != null) {
-                offsets.putAll(offsetsIn(List.of(parent), token));
+            if (!source.parents().isEmpty()) {
+                offsets.putAll(offsetsIn(source.parents(), token));
             } else if (source.producers().isEmpty()) {
                 token.nextOffsets().forEach((partition, next) -> {
                     if (isOf(partition, source)) {

@@ -2,12 +2,13 @@ package dev.freshet.engine.simulator;
 
 /** A feature as data, from which the pipeline and the oracle each work it out in their own way. Durations are in milliseconds. */
 sealed interface GeneratedFeature {
-    /** The events that an aggregate takes. Legs are mapped from payments, and pairs join payments to refunds. */
+    /** The events that an aggregate takes. Legs are mapped from payments, pairs join payments to refunds, and moves are the union of legs and then refunds. */
     enum Events {
         PAYMENTS,
         REFUNDS,
         LEGS,
-        PAIRS
+        PAIRS,
+        MOVES
     }
 
     /** A payment's tier is looked up in its card's profile, as of the payment. */

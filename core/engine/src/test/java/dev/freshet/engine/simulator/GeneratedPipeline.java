@@ -109,7 +109,7 @@ record GeneratedPipeline(
                 timeToLive,
                 replicated,
                 features,
-                Stream.of(Events.REFUNDS, Events.LEGS)
+                Stream.of(Events.REFUNDS, Events.LEGS, Events.MOVES)
                         .filter(events -> uses(events) || other.uses(events))
                         .collect(Collectors.toCollection(TreeSet::new)));
     }
@@ -123,7 +123,10 @@ record GeneratedPipeline(
                             ? new GeneratedFeature.Tier()
                             : randomAggregate(
                                     world,
-                                    world.oneOf(Events.PAYMENTS, Events.PAYMENTS, Events.REFUNDS, Events.LEGS),
+                                    world.wholeLanguage && also.contains(Events.REFUNDS) && world.oneIn(3)
+                                            ? Events.MOVES
+                                            : world.oneOf(
+                                                    Events.PAYMENTS, Events.PAYMENTS, Events.REFUNDS, Events.LEGS),
                                     world.oneOf(KeyedBy.CARD, KeyedBy.MERCHANT, KeyedBy.CARD_AND_MERCHANT)));
         }
         if (kind == Kind.WITH_LOOKED_UP_KEYS || (kind == Kind.WITH_TIMERS && world.oneIn(3))) {
@@ -154,7 +157,7 @@ record GeneratedPipeline(
                 new GeneratedFeature.Session(size / 2),
                 new GeneratedFeature.Lifetime());
         if (world.wholeLanguage
-                && events != Events.REFUNDS
+                && (events == Events.PAYMENTS || events == Events.LEGS)
                 && !(window instanceof GeneratedFeature.Coarse)
                 && world.oneIn(2)) {
             window = new GeneratedFeature.Newest(
@@ -216,6 +219,18 @@ record GeneratedPipeline(
                         .inner()
                         .history(ofMillis(history))
                 : null;
+        Source<Leg> moves = uses(Events.MOVES)
+                ? define.union(
+                                "moves",
+                                legs,
+                                refunds.map(
+                                                "returns",
+                                                1,
+                                                Leg.class,
+                                                refund -> new Leg(refund.card(), refund.merchant(), refund.amount()))
+                                        .history(ofMillis(history)))
+                        .history(ofMillis(history))
+                : null;
         List<Features> served = new ArrayList<>();
         for (GeneratedFeature feature : features) {
             NumberFeature value;
@@ -241,6 +256,12 @@ record GeneratedPipeline(
                                 keyed(of.key(), legs, card, Leg::card, merchant, Leg::merchant),
                                 legs.field(Leg::amount),
                                 legs.field(Leg::merchant));
+                    case MOVES ->
+                        aggregate(
+                                of,
+                                keyed(of.key(), moves, card, Leg::card, merchant, Leg::merchant),
+                                moves.field(Leg::amount),
+                                moves.field(Leg::merchant));
                     case PAIRS ->
                         pairs.by(card, Column.of(Pair::payment).then(Payment::card))
                                 .count("pairs" + served.size(), windowOf(of.window()));
@@ -276,6 +297,7 @@ record GeneratedPipeline(
 
     boolean uses(Events events) {
         return also.contains(events)
+                || ((events == Events.LEGS || events == Events.REFUNDS) && uses(Events.MOVES))
                 || (events == Events.REFUNDS && kind == Kind.WITH_TIMERS)
                 || features.stream().anyMatch(feature -> feature instanceof Aggregate of && of.events() == events);
     }

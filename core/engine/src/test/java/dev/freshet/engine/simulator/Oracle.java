@@ -91,7 +91,12 @@ final class Oracle {
                         || isLarge(event)
                         || (feature.function() == GeneratedFeature.Function.SUM_SINCE && restarts(event)))
                 .filter(event -> event.time() < at.time()
-                        || (event.time() == at.time() && (!event.source().equals("payments") || event.id() <= at.id())))
+                        || (event.time() == at.time()
+                                && (event.source().equals("payments")
+                                        ? event.id() <= at.id()
+                                        // A score does not count the refunds of its time where they follow the
+                                        // payments. A read does.
+                                        : feature.events() != Events.MOVES || at.id() == Long.MAX_VALUE)))
                 .sorted(Comparator.comparingLong(SentEvent::time).thenComparingLong(SentEvent::id))
                 .toList();
         List<SentEvent> counted = within(feature.window(), timeline, at);
@@ -185,6 +190,7 @@ final class Oracle {
         return switch (kind) {
             case PAYMENTS -> of("payments");
             case REFUNDS -> of("refunds");
+            case MOVES -> Stream.concat(streamOf(Events.LEGS), of("refunds"));
             case LEGS ->
                 of("payments")
                         .flatMap(payment -> Stream.of(
