@@ -43,7 +43,10 @@ final class DemoCommand implements Callable<Integer> {
     private static final Duration HISTORY_PATIENCE = Duration.ofMinutes(5);
     private static final long TICK_MILLIS = 500;
 
-    @Parameters(arity = "0..1", paramLabel = "NAME", description = "fraud (the default), surge, recommend or feed.")
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "NAME",
+            description = "fraud (the default), surge, recommend, feed or laundering.")
     String name = USUAL;
 
     @Option(

@@ -6,6 +6,8 @@ import dev.freshet.examples.feed.Scrolling;
 import dev.freshet.examples.fraud.Fraud;
 import dev.freshet.examples.fraud.GiftCardAttack;
 import dev.freshet.examples.handbook.Handbook;
+import dev.freshet.examples.laundering.Laundering;
+import dev.freshet.examples.laundering.Transfers;
 import dev.freshet.examples.recommend.Recommend;
 import dev.freshet.examples.recommend.Viewing;
 import dev.freshet.examples.retail.Retail;
@@ -29,7 +31,9 @@ public final class Examples {
             "feed",
             Feed::new,
             "retail",
-            Retail::new);
+            Retail::new,
+            "laundering",
+            Laundering::new);
 
     /** Made-up traffic for those that have a demo. */
     public static final Map<String, Supplier<Scenario>> DEMOS = Map.of(
@@ -40,7 +44,9 @@ public final class Examples {
             "recommend",
             Viewing::new,
             "feed",
-            Scrolling::new);
+            Scrolling::new,
+            "laundering",
+            Transfers::new);
 
     private Examples() {}
 }

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.examples.feed.Feed;
+import dev.freshet.examples.laundering.Laundering;
+import dev.freshet.examples.laundering.Transfers;
 import dev.freshet.examples.recommend.Recommend;
+import dev.freshet.examples.scenario.Message;
 import dev.freshet.examples.surge.Surge;
 import dev.freshet.testkit.TestPipeline;
 import java.time.Duration;
@@ -48,6 +51,36 @@ class ExamplesTest {
 
             kit.send("drivers", Map.of("at", kit.now(), "driver_id", 2, "deleted", true));
             assertThat(kit.read("surge", Map.of("zone", "south")).statuses()).isEqualTo(Map.of("surge", "MISSING"));
+        }
+    }
+
+    @Test
+    void launderingFindsTheMulesAndNobodyElse() {
+        try (var kit = TestPipeline.of(new Laundering()).startAt(NOON)) {
+            kit.send(
+                    "transfers",
+                    new Transfers().history(NOON).stream().map(Message::json).toArray());
+            kit.advance(Duration.ofMinutes(1));
+
+            assertThat(kit.read("account", Map.of("account", 10)).values())
+                    .isEqualTo(Map.of(
+                            "fan_out_6h",
+                            1L,
+                            "fan_in_6h",
+                            1L,
+                            "widest_payer_6h",
+                            12L,
+                            "busiest_payee_6h",
+                            12L,
+                            "mule",
+                            true));
+            assertThat(kit.published("checked")).hasSize(600);
+            assertThat(kit.published("checked").stream()
+                            .filter(transfer ->
+                                    transfer.at("/features/from_mule").asBoolean())
+                            .map(transfer -> transfer.at("/features/payer").asInt())
+                            .distinct())
+                    .containsExactlyInAnyOrder(10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.freshet.api;
 
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.Links;
 import dev.freshet.definition.Operations;
 import dev.freshet.definition.Signature;
 import dev.freshet.store.value.ValueType;
@@ -52,6 +53,7 @@ public sealed class Feature implements Features permits NumberFeature, Condition
      */
     public Feature forKey(Entity<?> entity, Feature key) {
         entity.requireKey(subject(), key.expression);
+        key.requireNoLinks();
         Expression bound = Expression.withKey(expression, entity.spec.name(), key.expression);
         if (bound.equals(expression)) {
             throw new DefinitionException(
@@ -144,6 +146,14 @@ public sealed class Feature implements Features permits NumberFeature, Condition
             definitions.refine(new FeatureSpec(name, expression), defaulted);
         }
         return new Feature(definitions, name, defaulted);
+    }
+
+    /** What is built on it could not say that a cap has cut it. */
+    void requireNoLinks() {
+        if (Links.in(expression).findAny().isPresent()) {
+            throw new DefinitionException(
+                    subject(), "it is over links, so it cannot be a key, a filter or an aggregate's input");
+        }
     }
 
     Feature derived(Expression from) {

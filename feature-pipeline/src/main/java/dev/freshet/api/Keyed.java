@@ -77,6 +77,11 @@ public final class Keyed<E> {
         return new KeyedSessions(this, Windows.positiveMillis(source.subject(), "gap between sessions", gap));
     }
 
+    /** The keys of an entity that the key's events name within a window, such as the cards seen on a device. */
+    public <K> KeyedLinks linkedTo(Entity<K> entity, Column<E, ? extends K> column, Window window) {
+        return new KeyedLinks(this, source.keyPart(entity, column), window, KeyedLinks.USUAL_CAP);
+    }
+
     /** The seconds from each of the key's events to the next, to aggregate. */
     public KeyedDifferences gaps() {
         return new KeyedDifferences(this, null);

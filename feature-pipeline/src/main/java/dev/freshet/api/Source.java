@@ -352,6 +352,7 @@ public final class Source<E> implements Events<E> {
 
     /** A feature that is to be worked out for each of this source's events. */
     Expression perEvent(Feature feature) {
+        feature.requireNoLinks();
         feature.expression.deepLeaves().forEach(leaf -> {
             if (leaf instanceof Expression.Field field && !field.source().equals(name)) {
                 throw new DefinitionException(

@@ -28,7 +28,7 @@
 /** @typedef {{ type: string, title: string, status: number, detail: string }} Problem `Problems` */
 
 /** @typedef {null | boolean | number | string | Json[] | { [name: string]: Json }} Json */
-/** @typedef {"MISSING" | "EXPIRED" | "UNAVAILABLE" | "LAGGING" | "WARMING" | "BACKFILLING"} Status */
+/** @typedef {"MISSING" | "EXPIRED" | "UNAVAILABLE" | "LAGGING" | "WARMING" | "BACKFILLING" | "TRUNCATED"} Status */
 
 /**
  * @typedef {object} Catalog `Catalog`

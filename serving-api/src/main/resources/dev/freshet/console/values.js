@@ -13,6 +13,7 @@ const STATUSES = {
   EXPIRED: ["warn", "Its row is past its time to live."],
   WARMING: ["warn", "Its window reaches back before the source's known history, so events may be lacking."],
   BACKFILLING: ["warn", "It is new, and has no value until its history has been read."],
+  TRUNCATED: ["warn", "Its key has more links than their cap, so it is of those that were met last."],
   LAGGING: ["bad", "Its source is further behind than its definition allows, so it may lack new events."],
   UNAVAILABLE: ["bad", "No instance could answer for this key, so it is not known."],
 };

@@ -98,7 +98,10 @@ class StartupTest {
                 folder.resolve("Empty.java"),
                 "package p; class Empty implements dev.freshet.api.Pipeline { public void define(dev.freshet.api.Definitions d) {} }");
 
-        assertFails(Freshet.run(folder, SERVE + "frod"), "'frod'", "[feed, fraud, handbook, recommend, retail, surge]");
+        assertFails(
+                Freshet.run(folder, SERVE + "frod"),
+                "'frod'",
+                "[feed, fraud, handbook, laundering, recommend, retail, surge]");
         assertFails(Freshet.run(folder, SERVE + "Broken.java"), "Broken.java:2: cannot find symbol");
         assertFails(Freshet.run(folder, SERVE + "Empty.java"), "pipeline p.Empty: it defines no source");
     }

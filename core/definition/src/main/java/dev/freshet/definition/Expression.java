@@ -78,7 +78,12 @@ public sealed interface Expression {
 
         @Override
         public ValueType type() {
-            return measure.type();
+            return isLinked() ? ValueType.LIST : measure.type();
+        }
+
+        /** Whether it is read for each of a list of keys; see {@link Links}. */
+        public boolean isLinked() {
+            return keys.values().stream().anyMatch(key -> key.type() == ValueType.LIST);
         }
 
         @Override

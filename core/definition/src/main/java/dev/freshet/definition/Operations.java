@@ -54,6 +54,7 @@ public final class Operations {
             case "contains" -> contains(first, last);
             case "count_of" -> countOf(first, last);
             case "number_of" -> numberOf(first, last);
+            case "linked_sum", "linked_mean", "linked_min", "linked_max" -> Links.named(name, operands);
             case "seconds_between" -> secondsBetween(first, last);
             case "dot" -> dot(first, last);
             case "cosine" -> cosine(first, last);

@@ -16,6 +16,7 @@ public record Warnings(List<@Nullable Kind> kinds) {
     public enum Kind {
         MISSING,
         WARMING,
+        TRUNCATED,
         EXPIRED,
         LAGGING,
         BACKFILLING,
@@ -56,6 +57,6 @@ public record Warnings(List<@Nullable Kind> kinds) {
     /** The status of a feature that has this value, or null if it needs none. */
     public @Nullable Kind statusOf(int feature, @Nullable Object value) {
         Kind kind = feature < kinds.size() ? kinds.get(feature) : null;
-        return value == null && (kind == null || kind == Kind.WARMING) ? Kind.MISSING : kind;
+        return value == null && (kind == null || kind == Kind.WARMING || kind == Kind.TRUNCATED) ? Kind.MISSING : kind;
     }
 }

@@ -7,6 +7,7 @@ import dev.freshet.definition.Expression;
 import dev.freshet.definition.KeySpec;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -42,6 +43,7 @@ public final class EventKeys {
                 .flatMap(timeline -> timeline.scope().key().parts().stream())
                 .filter(part -> part.value() instanceof Expression.Field && isIn(trigger.source(), part.value()));
         List<KeySpec.Part> parts = Stream.concat(lookedUp, keptBy)
+                .filter(part -> part.value().type() != ValueType.LIST)
                 .filter(part -> part.value().leaves().anyMatch(Expression.Field.class::isInstance))
                 .distinct()
                 .toList();

@@ -12,6 +12,7 @@ import dev.freshet.store.timeline.TimelineReader;
 import dev.freshet.store.timeline.WindowSpec;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +23,10 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** All that a selection of features reads for one key. Its values fill a run of the selection's inputs. */
+/**
+ * All that a selection of features reads for one key. Its values fill a run of the selection's inputs. If it is <i>linked</i>, a part
+ * of that key is a list, and each input is a list of the values for its items.
+ */
 public final class Lookup {
     /** A query on one timeline. */
     public record Read(TimelinePlan timeline, Query query) {}
@@ -46,6 +50,7 @@ public final class Lookup {
     private final Map<String, Formula> formulas = new HashMap<>();
     private final @Nullable Projection fromEvent;
     private final boolean everywhere;
+    private final boolean linked;
 
     /** A lookup whose key comes from the columns of an event if {@code ofEvents}, and else from a request. */
     Lookup(Key key, int firstInput, Map<TimelinePlan, List<Expression.Stored>> values, boolean ofEvents) {
@@ -57,6 +62,7 @@ public final class Lookup {
                         .map(entity -> requireNonNull(key.computed().get(entity)))
                         .toList())
                 : null;
+        linked = key.computed().values().stream().anyMatch(part -> part.type() == ValueType.LIST);
         everywhere = values.keySet().stream().allMatch(TimelinePlan::isReplicated);
         values.forEach((timeline, wanted) -> reads.add(new Read(timeline, queryFor(timeline, wanted))));
     }
@@ -135,6 +141,49 @@ public final class Lookup {
             Values.write(bytes, part);
         }
         return bytes.toBytes();
+    }
+
+    /** How many values it reads for a key. */
+    public int width() {
+        return inputs.size();
+    }
+
+    public boolean isLinked() {
+        return linked;
+    }
+
+    /** The keys to read, given what {@code keyOf} has returned for a linked one. */
+    public List<byte[]> linkedKeys(byte[] given) {
+        @Nullable Object[] parts = Values.decode(given, key.entities().size());
+        int place = 0;
+        while (!(parts[place] instanceof List)) {
+            place++;
+        }
+        List<byte[]> keys = new ArrayList<>();
+        for (Object item : (List<?>) requireNonNull(parts[place])) {
+            parts[place] = item;
+            keys.add(Values.encode(parts));
+        }
+        return keys;
+    }
+
+    /** Gives a linked one's inputs room for the values of some keys, unless they have it. */
+    public void makeRoom(@Nullable Object[] all, int keys) {
+        for (int place = firstInput; place < firstInput + inputs.size(); place++) {
+            all[place] = all[place] != null ? all[place] : Arrays.asList(new Object[keys]);
+        }
+    }
+
+    /** Puts a key's values among a selection's inputs. Threads may do so together for different linked keys. */
+    @SuppressWarnings("unchecked") // They are the lists of makeRoom.
+    public void put(@Nullable Object[] all, int link, @Nullable Object[] values) {
+        for (int i = 0; i < values.length; i++) {
+            if (linked) {
+                ((List<@Nullable Object>) requireNonNull(all[firstInput + i])).set(link, values[i]);
+            } else {
+                all[firstInput + i] = values[i];
+            }
+        }
     }
 
     /** The values from each source's position. */

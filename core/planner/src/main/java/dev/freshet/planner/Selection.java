@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.decoding.FieldNames;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.Links;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.Warnings;
 import dev.freshet.store.timeline.WindowSpec;
@@ -39,7 +40,11 @@ public final class Selection {
     private final List<Formula> formulas = new ArrayList<>();
     private final List<Expression> places;
     private final boolean canExpire;
+    private final List<Cap> caps = new ArrayList<>();
     private final Map<Lookup, List<Span>> spans = new HashMap<>();
+
+    /** The most linked keys of an input that a feature takes. */
+    private record Cap(int feature, int place, long keys) {}
 
     /** A window, and the features that use it. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -94,6 +99,11 @@ public final class Selection {
                                         featuresOver(lookup, read.timeline(), window.windowSpec())
                                                 .toArray())))
                         .toList()));
+        IntStream.range(0, features.size())
+                .forEach(feature -> Links.in(features.get(feature).expression())
+                        .map(Expression::operands)
+                        .forEach(operands ->
+                                caps.add(new Cap(feature, places.indexOf(operands.get(0)), Links.capOf(operands)))));
         features.forEach(feature -> formulas.add(
                 eventKeys == null ? guarded(graph, feature.expression()) : Formula.of(feature.expression(), places)));
     }
@@ -215,9 +225,14 @@ public final class Selection {
         return values;
     }
 
-    /** Some warnings, with one for each feature that has no value because an input has expired. */
-    public Warnings withExpiries(Warnings warnings, @Nullable Object[] inputs, @Nullable Object[] values) {
+    /** Some warnings, with one for each feature that has no value because an input has expired, or whose links a cap has cut. */
+    public Warnings withThoseOfInputs(Warnings warnings, @Nullable Object[] inputs, @Nullable Object[] values) {
         Warnings all = warnings;
+        for (Cap cap : caps) {
+            if (inputs[cap.place()] instanceof List<?> linked && linked.size() > cap.keys()) {
+                all = all.with(cap.feature(), Warnings.Kind.TRUNCATED);
+            }
+        }
         for (int place = 0; canExpire && place < inputs.length; place++) {
             if (Problem.EXPIRED.equals(inputs[place])) {
                 for (int feature : featuresWith(places.get(place)::equals)

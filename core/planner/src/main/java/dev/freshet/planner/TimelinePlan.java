@@ -202,7 +202,8 @@ public final class TimelinePlan {
                 : ownPiece
                         ? (pieces.revision() == revision
                                 ? label + " in " + piece
-                                : pieces.nameFor(label + " in " + piece))
+                                // The same revision may make a copy of this timeline, whose name ends as this does.
+                                : pieces.nameFor(label + " added in " + piece))
                         : pieceOf(aggregate.column());
         if (ownPiece) {
             pieces.note(

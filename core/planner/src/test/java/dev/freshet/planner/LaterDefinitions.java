@@ -20,6 +20,7 @@ final class LaterDefinitions implements Pipeline {
         var amounts = perCard.of(Sale::amount);
         var large = sales.field(Sale::amount).moreThan(100);
         var returns = define.source("returns", Sale.class).at(Sale::at);
+        var shop = define.entity("shop", String.class);
         var day = last(days(1));
         define.publish(
                 "sales",
@@ -46,6 +47,9 @@ final class LaterDefinitions implements Pipeline {
                         amounts.differences().largestJump("jump", day),
                         perCard.sequence(days(1), large.not(), large).count("probes", day),
                         amounts.sum("since_large", day.since(large)),
+                        sales.by(shop, Sale::shop)
+                                .linkedTo(card, Sale::card, day)
+                                .sum("around", amounts.max("most", day)),
                         define.union("trade", returns, sales)
                                 .by(card, Sale::card)
                                 .count("trade", day)));

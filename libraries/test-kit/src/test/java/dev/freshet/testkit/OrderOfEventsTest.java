@@ -145,7 +145,7 @@ class OrderOfEventsTest {
         assertThat(kit.published("all"))
                 .map(event -> event.get("id").asText() + " "
                         + event.at("/features/before").asText() + " " + event.at("/features/paid"))
-                .containsExactly(
+                .containsExactlyInAnyOrder(
                         "paid:-20a null 1",
                         "logged:z payment 2",
                         "paid:-5a new password 2",

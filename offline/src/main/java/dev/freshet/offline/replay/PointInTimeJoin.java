@@ -13,6 +13,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ForkJoinTask;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -113,16 +114,33 @@ final class PointInTimeJoin implements AutoCloseable {
             if (lookup.round() > 0) {
                 lanes.get(0)
                         .add(shard -> Optional.ofNullable(query.keyOf(lookup))
-                                .ifPresent(key -> shard.read(query, lookup, key)));
+                                .ifPresent(key -> forEachRead(query, lookup, key, (one, read) -> read.accept(shard))));
             } else {
                 byte[] key = query.keyOf(lookup);
                 if (key != null) {
-                    laneOf(key).add(shard -> shard.read(query, lookup, key));
+                    forEachRead(query, lookup, key, (one, read) -> laneOf(one).add(read));
                 }
             }
         }
         pending.add(query);
         grow(resultBytes + query.event.cells().length + (long) BYTES_PER_VALUE * query.inputs.length);
+    }
+
+    /** Gives out each key that a lookup reads, with what reads it. */
+    private static void forEachRead(
+            PointInTimeQuery query, Lookup lookup, byte[] key, BiConsumer<byte[], Consumer<Shard>> receiver) {
+        if (!lookup.isLinked()) {
+            receiver.accept(key, shard -> shard.read(query, lookup, key, query.inputs, lookup.firstInput()));
+            return;
+        }
+        List<byte[]> keys = lookup.linkedKeys(key);
+        lookup.makeRoom(query.inputs, keys.size());
+        IntStream.range(0, keys.size())
+                .forEach(link -> receiver.accept(keys.get(link), shard -> {
+                    @Nullable Object[] values = new Object[lookup.width()];
+                    shard.read(query, lookup, keys.get(link), values, 0);
+                    lookup.put(query.inputs, link, values);
+                }));
     }
 
     private void add(List<TimelinePlan> timelines, ReplayEvent event) {

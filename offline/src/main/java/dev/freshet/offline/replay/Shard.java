@@ -70,16 +70,17 @@ final class Shard implements AutoCloseable {
         writer.add(timeline.layout(), timeline.layout().headKey(key), row);
     }
 
-    void read(PointInTimeQuery query, Lookup lookup, byte[] key) {
-        int filled = lookup.firstInput();
+    /** Puts a key's values into an array from a place on. */
+    void read(PointInTimeQuery query, Lookup lookup, byte[] key, @Nullable Object[] values, int from) {
+        int filled = from;
         for (Lookup.Read read : lookup.reads()) {
             Position at = query.positions.apply(read.timeline().source());
             int width = read.query().width();
-            if (!sweeps.read(read, key, at, query.inputs, filled)) {
+            if (!sweeps.read(read, key, at, values, filled)) {
                 System.arraycopy(
                         TimelineReader.read(reader, read.query(), key, List.of(), at, ReadBudget.unlimited()),
                         0,
-                        query.inputs,
+                        values,
                         filled,
                         width);
             }

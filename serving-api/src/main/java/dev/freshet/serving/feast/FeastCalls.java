@@ -115,7 +115,7 @@ public record FeastCalls(Calls calls) {
     private static Cell cellOf(FeatureRow row, int index, Instant now) {
         Object value = row.values()[index];
         return switch (Objects.requireNonNullElse(row.warnings().statusOf(index, value), Warnings.Kind.WARMING)) {
-            case WARMING ->
+            case WARMING, TRUNCATED ->
                 new Cell(plain(requireNonNull(value)), FieldStatus.PRESENT, now.minusMillis(row.lagMillis()));
             case MISSING, BACKFILLING -> new Cell(null, FieldStatus.NOT_FOUND, Instant.EPOCH);
             case EXPIRED, LAGGING -> new Cell(null, FieldStatus.OUTSIDE_MAX_AGE, Instant.EPOCH);

@@ -15,6 +15,7 @@ import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.WindowSpec;
 import dev.freshet.store.value.Numbers;
+import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
 import java.math.BigDecimal;
 import java.util.EnumSet;
@@ -46,6 +47,10 @@ final class PlainWords {
             Map.entry("sqrt", "the square root of %s"),
             Map.entry("log", "the natural logarithm of %s"),
             Map.entry("count_of", "the count of %2$s in %1$s"),
+            Map.entry("linked_sum", "the sum, over the %2$s keys met last at most, of %1$s"),
+            Map.entry("linked_mean", "the mean, over the %2$s keys met last at most, of %1$s"),
+            Map.entry("linked_min", "the least, over the %2$s keys met last at most, of %1$s"),
+            Map.entry("linked_max", "the greatest, over the %2$s keys met last at most, of %1$s"),
             Map.entry("number_of", "the number for %2$s in %1$s"),
             Map.entry("seconds_between", "the seconds from %s to %s"),
             Map.entry("dot", "the dot product of %s and %s"),
@@ -272,7 +277,8 @@ final class PlainWords {
     private String keyOf(KeySpec.Part part, @Nullable Expression given) {
         String column = part(part.value());
         if (given != null) {
-            return " whose " + column + " is " + (given instanceof Expression.Field ? of(given) : part(given));
+            return " whose " + column + (given.type() == ValueType.LIST ? " is each of " : " is ")
+                    + (given instanceof Expression.Field ? of(given) : part(given));
         }
         return column.equals(part.entity()) ? " with this " + column : " whose " + column + " is this " + part.entity();
     }

@@ -28,10 +28,10 @@ import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.WindowSpec;
 import dev.freshet.store.value.Cells;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -254,11 +254,13 @@ final class Dispatcher {
     private void lookUp(
             Trigger trigger, RoutedEvent routed, boolean late, Function<LookupRequest, KeepMessage> message) {
         List<Lookup> lookups = trigger.selection().lookups();
-        byte[][] keys = new byte[lookups.size()][];
+        List<List<byte[]>> keys = new ArrayList<>(lookups.size());
         int lookupCount = 0;
-        for (int i = 0; i < keys.length; i++) {
-            keys[i] = Objects.requireNonNullElse(lookups.get(i).keyOf(event), NO_BYTES);
-            lookupCount += keys[i].length > 0 ? 1 : 0;
+        for (Lookup lookup : lookups) {
+            byte[] key = lookup.keyOf(event);
+            List<byte[]> all = key == null ? List.of() : lookup.isLinked() ? lookup.linkedKeys(key) : List.of(key);
+            keys.add(all);
+            lookupCount += all.size();
         }
         Firing firing = new Firing(
                 trigger.index(),
@@ -271,11 +273,16 @@ final class Dispatcher {
         if (lookupCount == 0) {
             envelopes.add(partition, message.apply(LookupRequest.withoutKey(firing, routed.routedAt(), carried)));
         }
-        for (int i = 0; i < keys.length; i++) {
-            if (keys[i].length > 0) {
+        for (int i = 0; i < keys.size(); i++) {
+            for (int link = 0; link < keys.get(i).size(); link++) {
+                byte[] key = keys.get(i).get(link);
+                if (lookups.get(i).isLinked()) {
+                    carried =
+                            FiringInputs.withLink(carried, i, link, keys.get(i).size());
+                }
                 envelopes.add(
-                        lookups.get(i).isEverywhere() ? partition : Partitions.of(keys[i], context.partitions()),
-                        message.apply(new LookupRequest(firing, routed.routedAt(), i, keys[i], carried)));
+                        lookups.get(i).isEverywhere() ? partition : Partitions.of(key, context.partitions()),
+                        message.apply(new LookupRequest(firing, routed.routedAt(), i, key, carried)));
                 carried = NO_BYTES;
             }
         }

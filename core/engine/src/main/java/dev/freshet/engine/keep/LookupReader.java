@@ -127,9 +127,7 @@ final class LookupReader {
                 refusals.put(new Key(lookup, ByteBuffer.wrap(request.key())), refusal);
             }
         }
-        int width =
-                lookup.reads().stream().mapToInt(read -> read.query().width()).sum();
-        return Collections.nCopies(width, refusal.problem()).toArray();
+        return Collections.nCopies(lookup.width(), refusal.problem()).toArray();
     }
 
     private @Nullable Refusal recentRefusal(Key key) {

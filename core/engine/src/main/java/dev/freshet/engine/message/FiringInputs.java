@@ -23,6 +23,7 @@ public final class FiringInputs {
     private static final int WARMING = -3;
     private static final int LATE = -4;
     private static final int GONE = -5;
+    private static final int LINK = -6;
 
     public final @Nullable Object[] values;
     public byte[] cells = {};
@@ -40,28 +41,56 @@ public final class FiringInputs {
     /** Reads segments. Their values are left out unless they were made for this selection. */
     public FiringInputs(Selection selection, byte[] segments, boolean ofSelection) {
         values = selection.newInputs();
+        Link link = null;
         for (ByteReader in = new ByteReader(segments); in.hasMore(); ) {
             int first = (int) in.readSigned();
             switch (first) {
                 case EVENT -> readEvent(selection, in);
                 case WARMING -> warnings = warnings.with(readIndexes(in), Warnings.Kind.WARMING);
-                case GONE -> gone = true;
+                case GONE -> {
+                    gone = true;
+                    link = null;
+                }
+                case LINK -> link = new Link(in.readCount(), in.readCount(), in.readCount());
                 case LATE -> late = true;
                 case TIMED_OUT -> {
                     timedOut = true;
                     warnings = warnings.with(readIndexes(in), Warnings.Kind.LAGGING);
                 }
                 default -> {
-                    for (int i = 0, count = in.readCount(); i < count; i++) {
-                        Object value = Values.read(in);
-                        if (ofSelection) {
-                            values[first + i] = value;
-                        }
+                    @Nullable Object[] answer = new Object[in.readCount()];
+                    Arrays.setAll(answer, any -> Values.read(in));
+                    if (ofSelection && link != null) {
+                        Lookup lookup = selection.lookups().get(link.lookup());
+                        lookup.makeRoom(values, link.keys());
+                        lookup.put(values, link.place(), answer);
+                    } else if (ofSelection) {
+                        System.arraycopy(answer, 0, values, first, answer.length);
                     }
+                    link = null;
                 }
             }
         }
+        for (Lookup lookup : selection.lookups()) {
+            // Nothing is asked for a key that has no links.
+            if (ofSelection && lookup.isLinked() && lookup.keyOf(new Cells().moveTo(cells, 0)) != null) {
+                lookup.makeRoom(values, 0);
+            }
+        }
     }
+
+    /** Some segments, followed by one that says which of a linked lookup's keys the next answer is for. */
+    public static byte[] withLink(byte[] segments, int lookup, int place, int keys) {
+        return new ByteWriter(segments.length + 8)
+                .writeRaw(segments)
+                .writeSigned(LINK)
+                .writeUnsigned(lookup)
+                .writeUnsigned(place)
+                .writeUnsigned(keys)
+                .toBytes();
+    }
+
+    private record Link(int lookup, int place, int keys) {}
 
     private void readEvent(Selection selection, ByteReader in) {
         tags = EventTags.read(in);

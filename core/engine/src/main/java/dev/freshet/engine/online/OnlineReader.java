@@ -37,6 +37,10 @@ import org.jspecify.annotations.Nullable;
 /** Turns a read into {@link KeyRequest}s, and their responses into rows of features. It is safe for many threads. */
 public final class OnlineReader {
     private static final int MOST_CACHED_PLANS = 1000;
+    private static final int MOST_LINKED_KEYS = 20_000;
+
+    /** @param link the key's place among those of a linked lookup */
+    private record Asked(Lookup lookup, int link) {}
 
     /** Gets the response to each request, in order, from whichever instance has its partition. */
     public interface Fetcher {
@@ -50,8 +54,9 @@ public final class OnlineReader {
         private final Function<Lookup, byte @Nullable []> keys;
         private final long time;
         private final KeyRequest.@Nullable ScoredEvent event;
-        private final List<Lookup> requested = new ArrayList<>(2);
+        private final List<Asked> requested = new ArrayList<>(2);
         private Warnings warnings = Warnings.NONE;
+        private int linked;
         private boolean stale;
         private boolean readsState;
         private long lag = FeatureRow.UNKNOWN_LAG;
@@ -185,15 +190,23 @@ public final class OnlineReader {
     public List<FeatureRow> read(List<Pending> rows, Fetcher fetcher) {
         // Taken first, so that a slow fetch is not counted as lag.
         long now = context.now();
+        int linked = 0;
         for (int round = 0, lastRound = 0; round <= lastRound; round++) {
             List<KeyRequest> requests = new ArrayList<>(rows.size());
             for (Pending row : rows) {
                 lastRound = Math.max(lastRound, addRequests(row, round, requests));
+                linked += row.linked;
+                if (linked > MOST_LINKED_KEYS) {
+                    throw new RequestException(
+                            RequestException.Kind.TOO_LARGE,
+                            "the call's rows have more than the limit of " + MOST_LINKED_KEYS
+                                    + " linked keys; ask for fewer rows");
+                }
             }
             Iterator<KeyResponse> responses = fetcher.fetch(requests).iterator();
             for (Pending row : rows) {
-                for (Lookup lookup : row.requested) {
-                    take(row, lookup, responses.next(), now);
+                for (Asked asked : row.requested) {
+                    take(row, asked, responses.next(), now);
                 }
             }
         }
@@ -211,27 +224,41 @@ public final class OnlineReader {
     private int addRequests(Pending row, int round, List<KeyRequest> requests) {
         int lastRound = 0;
         row.requested.clear();
+        row.linked = 0;
         for (Lookup lookup : row.selection.lookups()) {
             lastRound = Math.max(lastRound, lookup.round());
             byte[] key = lookup.round() == round ? row.keys.apply(lookup) : null;
-            if (key != null) {
-                int owner = Partitions.of(key, context.partitions());
-                row.requested.add(lookup);
-                requests.add(new KeyRequest(
-                        lookup.isEverywhere() ? replicas.anyRunning(owner) : owner,
-                        key,
-                        row.time,
-                        lookup.reads(),
-                        row.event));
+            if (key != null && lookup.isLinked()) {
+                List<byte[]> keys = lookup.linkedKeys(key);
+                lookup.makeRoom(row.inputs, keys.size());
+                row.linked += keys.size();
+                for (int link = 0; link < keys.size(); link++) {
+                    requests.add(ask(row, new Asked(lookup, link), keys.get(link)));
+                }
+            } else if (key != null) {
+                requests.add(ask(row, new Asked(lookup, 0), key));
             }
         }
         return lastRound;
     }
 
-    private void take(Pending row, Lookup lookup, KeyResponse response, long now) {
+    private KeyRequest ask(Pending row, Asked asked, byte[] key) {
+        int owner = Partitions.of(key, context.partitions());
+        row.requested.add(asked);
+        return new KeyRequest(
+                asked.lookup().isEverywhere() ? replicas.anyRunning(owner) : owner,
+                key,
+                row.time,
+                asked.lookup().reads(),
+                row.event);
+    }
+
+    private void take(Pending row, Asked asked, KeyResponse response, long now) {
+        Lookup lookup = asked.lookup();
         row.readsState = true;
         if (response instanceof KeyResponse.Found found) {
-            takeValues(row, lookup, found, now);
+            lookup.put(row.inputs, asked.link(), found.values());
+            takeStatus(row, lookup, found, now);
         } else if (response instanceof KeyResponse.TooEarly early) {
             throw tooEarly(row, early.horizon());
         } else {
@@ -241,9 +268,8 @@ public final class OnlineReader {
         }
     }
 
-    private static void takeValues(Pending row, Lookup lookup, KeyResponse.Found found, long now) {
+    private static void takeStatus(Pending row, Lookup lookup, KeyResponse.Found found, long now) {
         row.stale |= found.stale();
-        System.arraycopy(found.values(), 0, row.inputs, lookup.firstInput(), found.values().length);
         for (int i = 0; i < lookup.reads().size(); i++) {
             SourcePlan source = lookup.reads().get(i).timeline().source();
             long behind = Math.max(0, now - found.caughtUpAt()[i]);
@@ -269,7 +295,7 @@ public final class OnlineReader {
         }
         return new FeatureRow(
                 values,
-                row.selection.withExpiries(row.warnings, row.inputs, values),
+                row.selection.withThoseOfInputs(row.warnings, row.inputs, values),
                 row.stale,
                 row.readsState ? row.lag : Math.max(0, row.lag));
     }

@@ -91,7 +91,7 @@ final class ResultWriter {
                     false);
             return;
         }
-        Warnings warnings = selection.withExpiries(inputs.warnings, inputs.values, values);
+        Warnings warnings = selection.withThoseOfInputs(inputs.warnings, inputs.values, values);
         Map<String, Object> keys = trigger.action() instanceof Action.Score score
                 ? score.scorer().keys().in(inputs.cells)
                 : Map.of();

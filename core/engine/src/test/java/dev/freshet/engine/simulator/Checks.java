@@ -177,6 +177,16 @@ final class Checks {
             if (backfilling) {
                 world.count("read of a backfilling feature");
             }
+            if (!backfilling
+                    && path.equals("read")
+                    && pipeline.features().get(i) instanceof GeneratedFeature.Linked linked) {
+                boolean cut = oracle.cardsOf(linked, at).size() > linked.cap();
+                require(
+                        cut == (warnings.statusOf(i, one) == Warnings.Kind.TRUNCATED),
+                        "wrong status of links",
+                        warnings);
+                world.count(cut ? "links cut" : "links whole");
+            }
             Number other = backfilling ? null : expected.get(i);
             if ((one == null || other == null)
                     ? !Objects.equals(one, other)

@@ -52,6 +52,9 @@ sealed interface GeneratedFeature {
         static final long SEQUENCE = 3000;
     }
 
+    /** The sum of an aggregate by card, over the cards that have paid the merchant last within some time. */
+    record Linked(long size, int cap, Aggregate ofCard) implements GeneratedFeature {}
+
     /** The tier in the card's latest profile. */
     record Tier() implements GeneratedFeature {}
 

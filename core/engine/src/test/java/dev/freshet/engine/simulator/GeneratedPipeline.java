@@ -135,6 +135,18 @@ record GeneratedPipeline(
                             ? new GeneratedFeature.CardsOfTier()
                             : randomAggregate(world, Events.PAYMENTS, KeyedBy.TIER));
         }
+        if (world.wholeLanguage && kind != Kind.DIRECT) {
+            chosen.add(new GeneratedFeature.Linked(
+                    world.oneOf(2000L, 12_000L),
+                    world.oneOf(2, 100),
+                    new Aggregate(
+                            Events.PAYMENTS,
+                            KeyedBy.CARD,
+                            world.oneOf(Function.COUNT, Function.MAX),
+                            world.oneIn(2),
+                            world.oneOf(
+                                    new GeneratedFeature.Sliding(4000, 0, false), new GeneratedFeature.Lifetime()))));
+        }
         if (kind == Kind.WITH_TIMERS) {
             chosen.add(new Aggregate(
                     Events.PAIRS,
@@ -266,6 +278,18 @@ record GeneratedPipeline(
                         pairs.by(card, Column.of(Pair::payment).then(Payment::card))
                                 .count("pairs" + served.size(), windowOf(of.window()));
                 };
+            } else if (feature instanceof GeneratedFeature.Linked linked) {
+                value = payments.by(merchant, Payment::merchant)
+                        .linkedTo(card, Payment::card, Windows.last(ofMillis(linked.size())))
+                        .atMost(linked.cap())
+                        .sum(
+                                "linked" + served.size(),
+                                aggregate(
+                                        "inner" + served.size(),
+                                        linked.ofCard(),
+                                        payments.by(card, Payment::card),
+                                        payments.field(Payment::amount),
+                                        null));
             } else {
                 value = feature instanceof GeneratedFeature.Tier
                         ? tierOf
@@ -328,9 +352,13 @@ record GeneratedPipeline(
     }
 
     private NumberFeature aggregate(Aggregate of, Keyed<?> all, NumberFeature amount, Feature merchant) {
+        return aggregate("of" + features.indexOf(of), of, all, amount, merchant);
+    }
+
+    private static NumberFeature aggregate(
+            String name, Aggregate of, Keyed<?> all, NumberFeature amount, Feature merchant) {
         Condition large = amount.moreThan(Aggregate.LARGE);
         Keyed<?> events = of.largeOnly() ? all.where(large) : all;
-        String name = "of" + features.indexOf(of);
         Window window = windowOf(of.window());
         Supplier<Feature> last = () -> events.of(amount).last(name + "_last", window);
         return switch (of.function()) {

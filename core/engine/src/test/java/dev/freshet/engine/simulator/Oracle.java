@@ -39,6 +39,19 @@ final class Oracle {
                 .<Number>map(feature -> {
                     if (feature instanceof Aggregate aggregate) {
                         return valueOf(pipeline, aggregate, at, tier);
+                    } else if (feature instanceof GeneratedFeature.Linked linked) {
+                        return at.merchant() == null
+                                ? null
+                                : (Number) cardsOf(linked, at).stream()
+                                        .limit(linked.cap())
+                                        .map(card -> valueOf(
+                                                pipeline,
+                                                linked.ofCard(),
+                                                new SentEvent(at.source(), at.id(), at.time(), card, null, null, false),
+                                                null))
+                                        .filter(Objects::nonNull)
+                                        .mapToLong(Number::longValue)
+                                        .sum();
                     } else if (feature instanceof GeneratedFeature.Tier || tier == null) {
                         return tier;
                     }
@@ -48,6 +61,20 @@ final class Oracle {
                             .filter(card -> tier.equals(tierOf(pipeline, card, at.time())))
                             .count();
                 })
+                .toList();
+    }
+
+    /** The cards that have paid a payment's merchant, the last first. */
+    List<Long> cardsOf(GeneratedFeature.Linked linked, SentEvent at) {
+        return of("payments")
+                .filter(event -> event.merchant() != null && event.merchant().equals(at.merchant()))
+                .filter(event -> event.time() > at.time() - linked.size()
+                        && (event.time() < at.time() || (event.time() == at.time() && event.id() <= at.id())))
+                .sorted(Comparator.comparingLong(SentEvent::time)
+                        .thenComparingLong(SentEvent::id)
+                        .reversed())
+                .map(SentEvent::card)
+                .distinct()
                 .toList();
     }
 

@@ -44,9 +44,12 @@ class SimulatorTest {
         simulator.world.tally.forEach((what, times) -> TALLY.merge(what, times, Integer::sum));
     }
 
-    /** In these, a joined source's horizon once passed a payment that was still being enriched. */
+    /**
+     * In the first two, a joined source's horizon once passed a payment that was still being enriched. In the third, an
+     * aggregate that was added in place had the name of one in a new copy of its timeline.
+     */
     @ParameterizedTest
-    @ValueSource(longs = {84, 881})
+    @ValueSource(longs = {84, 881, 40})
     void seedsThatHaveFoundAFault(long seed) {
         theEngineEqualsTheOracle(seed);
     }
@@ -73,6 +76,8 @@ class SimulatorTest {
                             "Backfilled",
                             "backlog",
                             "clock set",
+                            "links cut",
+                            "links whole",
                             "commit aborted",
                             "commits crossed",
                             "control log unseen",
