@@ -7,6 +7,7 @@ import dev.freshet.definition.Warnings;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.RequestException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,10 @@ final class Checks {
     private final Traffic traffic;
     private final List<RunningVersion> versions;
     private final Set<Long> scored = new HashSet<>();
+
+    /** By id, what payments were to be scored on when their card was erased before their score had been checked. */
+    private final Map<Long, Oracle> overtaken = new HashMap<>();
+
     private int resultsChecked;
 
     Checks(World world, Oracle oracle, Traffic traffic, List<RunningVersion> versions) {
@@ -29,6 +34,17 @@ final class Checks {
         this.oracle = oracle;
         this.traffic = traffic;
         this.versions = versions;
+    }
+
+    /** A lookup that races with an erasure may be answered before it or after. */
+    void beforeErasure(long card) {
+        Oracle earlier = new Oracle();
+        earlier.events.addAll(oracle.events);
+        earlier.erasedAt.putAll(oracle.erasedAt);
+        oracle.of("payments")
+                .filter(payment ->
+                        payment.card() == card && payment.time() <= world.now && !scored.contains(payment.id()))
+                .forEach(payment -> overtaken.put(payment.id(), earlier));
     }
 
     /** Each payment has one score over all versions, with the exact features. Only those in {@code late} may say that they are. */
@@ -188,14 +204,21 @@ final class Checks {
                 world.count(cut ? "links cut" : "links whole");
             }
             Number other = backfilling ? null : expected.get(i);
-            if ((one == null || other == null)
-                    ? !Objects.equals(one, other)
-                    : Math.abs(one.doubleValue() - other.doubleValue()) > 1e-9) {
+            Oracle earlier = overtaken.get(at.id());
+            if (!agree(one, other)
+                    && !(earlier != null
+                            && agree(one, earlier.featuresOf(pipeline, at).get(i)))) {
                 throw new AssertionError("wrong " + path + ": version " + version.name + " gives " + one + ", not "
                         + other + ", for " + pipeline.features().get(i) + " at "
                         + Instant.ofEpochMilli(at.time()) + " of " + at);
             }
         }
+    }
+
+    private static boolean agree(Number one, Number other) {
+        return (one == null || other == null)
+                ? Objects.equals(one, other)
+                : Math.abs(one.doubleValue() - other.doubleValue()) <= 1e-9;
     }
 
     private static void require(boolean holds, String otherwise, Object subject) {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 /**
  * One deterministic run of the real engine. A seed decides all of it: the pipeline, the partitions and instances, the
@@ -152,7 +153,8 @@ final class Simulator {
         }
         if (!version.hasSettled() || world.oneIn(2)) {
             world.note("going back", version.hasSettled() ? "after the backfill" : "before it is done");
-            boolean losesCode = next.uses(GeneratedFeature.Events.LEGS) && !before.uses(GeneratedFeature.Events.LEGS);
+            boolean losesCode = Stream.of(GeneratedFeature.Events.LEGS, GeneratedFeature.Events.MOVES)
+                    .anyMatch(mapped -> next.uses(mapped) && !before.uses(mapped));
             // Without the code, events that a fault holds up for long may have lost their rows, and be reported and not
             // scored.
             boolean calm = losesCode && !expired && world.oneIn(2);
@@ -223,6 +225,8 @@ final class Simulator {
     private void erase() {
         long card = world.random.nextInt(Traffic.CARDS);
         world.controlLog.add(new ControlRecord.Erased("card", Values.encode(new Object[] {card}), world.now));
+        // A revision may have left payments under way.
+        checks.beforeErasure(card);
         oracle.erasedAt.put(card, world.now);
         erasures++;
         world.note("erasure", "of card " + card);
