@@ -166,7 +166,7 @@
  * @property {TimelineEvent[] | null} events newest first; null if no instance has a copy of the key
  */
 
-/** @typedef {{ after: number | null, through: number, session: number | null, features: string[] }} TimelineWindow */
+/** @typedef {{ after: number | null, through: number, session: number | null, most: number | null, features: string[] }} TimelineWindow */
 /** @typedef {[time: number, id: string | null, ...cells: Json[]]} TimelineEvent */
 
 /**

@@ -24,9 +24,13 @@ const heightOf = (cell) => (typeof cell === "number" || typeof cell === "string"
  * @param {TimelineWindow} window
  * @param {TimelineEvent[]} events
  */
-function startOf({ after, through, session }, events) {
-  if (session == null) return after ?? events.at(-1)?.[0] ?? through;
-  return events.reduce((start, [at]) => (start - at < session ? at : start), through);
+function startOf({ after, through, session, most }, events) {
+  const byTime =
+    session == null
+      ? (after ?? events.at(-1)?.[0] ?? through)
+      : events.reduce((start, [at]) => (start - at < session ? at : start), through);
+  const oldest = most == null ? undefined : events.filter(([at]) => at <= through)[most - 1];
+  return Math.max(byTime, oldest?.[0] ?? byTime);
 }
 
 /**

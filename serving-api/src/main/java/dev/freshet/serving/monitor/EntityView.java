@@ -127,6 +127,7 @@ public final class EntityView {
                             long after = windowSpec.after(windowSpec.through(time));
                             window.put("after", after == Long.MIN_VALUE ? null : after);
                             window.put("through", windowSpec.through(time));
+                            window.put("most", windowSpec.most() == 0 ? null : windowSpec.most());
                             window.put(
                                     "session",
                                     windowSpec.shape() == WindowSpec.Shape.SESSION ? windowSpec.size() : null);
