@@ -37,6 +37,7 @@ public final class Definitions {
     private final List<ServiceSpec> services = new ArrayList<>();
     private final List<Scorer> scorers = new ArrayList<>();
     private final List<PublicationSpec> publications = new ArrayList<>();
+    private final List<Index> indexes = new ArrayList<>();
     private final Map<String, Origin> origins = new HashMap<>();
     private final Map<String, Function<?, ?>> feeds = new HashMap<>();
     private final Map<String, Object> functions = new HashMap<>();
@@ -88,7 +89,8 @@ public final class Definitions {
                 Map.copyOf(all.feeds),
                 Map.copyOf(all.protobufs),
                 all.checkedConnections(),
-                Map.copyOf(all.descriptions));
+                Map.copyOf(all.descriptions),
+                all.indexes.stream().map(Index::toSpec).toList());
     }
 
     /**
@@ -140,7 +142,14 @@ public final class Definitions {
      */
     public Scorer ranker(String name, Features... served) {
         service(name, served);
-        return scorer(name, new Service(name));
+        return scorer(name, new Service(name)).asRanker();
+    }
+
+    /** Declares an index of a table's embeddings, in which a call finds the keys that are nearest to a vector. */
+    public Index index(String name, Feature embedding) {
+        Index index = new Index(claim("index", name), embedding);
+        indexes.add(index);
+        return index;
     }
 
     /** Writes every event of a service to a topic, with its features and without a model. */

@@ -40,6 +40,8 @@ public final class Scorer {
     private ScoreSpec.Scale scale = ScoreSpec.Scale.PROBABILITIES;
     private boolean acceptsMissing;
     private boolean requiresCheck;
+    private boolean ranks;
+    private boolean retrieves;
     private @Nullable String fallback;
     private @Nullable Long longestWait;
 
@@ -151,6 +153,26 @@ public final class Scorer {
         Definitions.specsOf(subject(), features).stream()
                 .filter(feature -> !alsoRead.contains(feature))
                 .forEach(alsoRead::add);
+        return this;
+    }
+
+    /**
+     * Gives a ranker its candidates in a call that has none: the {@code count} keys of an index that are nearest to an embedding, such
+     * as a viewer's taste. That is read with the call's context, and where it is missing there are no candidates.
+     */
+    public Scorer candidatesFrom(Index index, Feature near, int count) {
+        if (!ranks) {
+            throw new DefinitionException(subject(), "only a ranker has candidates");
+        } else if (retrieves) {
+            throw new DefinitionException(subject(), "candidatesFrom(...) is given twice");
+        }
+        index.retrieveFor(subject(), name, near, count);
+        retrieves = true;
+        return this;
+    }
+
+    Scorer asRanker() {
+        ranks = true;
         return this;
     }
 

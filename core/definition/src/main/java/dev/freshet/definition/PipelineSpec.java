@@ -26,4 +26,5 @@ public record PipelineSpec(
         Map<String, Function<?, ?>> feeds,
         Map<String, ProtobufSpec> protobufs,
         Set<String> connected,
-        Map<String, String> descriptions) {}
+        Map<String, String> descriptions,
+        List<IndexSpec> indexes) {}

@@ -86,7 +86,8 @@ public record Adoption(FormatOneManifest first, Manifest manifest) {
                 spec.feeds(),
                 spec.protobufs(),
                 spec.connected(),
-                spec.descriptions());
+                spec.descriptions(),
+                List.of());
         try {
             List<SourceSpec> narrower = sources.stream()
                     .map(source -> withEarlierColumns(source, requireNonNull(was.get("source " + source.name()))))

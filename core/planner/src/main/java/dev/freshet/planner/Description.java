@@ -46,6 +46,11 @@ public final class Description {
                                         .collect(Collectors.joining())));
         section(
                 lines,
+                "Indexes",
+                plan.indexes().stream()
+                        .map(index -> index.name() + ": " + index.spec().describe()));
+        section(
+                lines,
                 "Topology",
                 Stream.of(
                                 plan.topicSources().stream()

@@ -152,6 +152,7 @@ public record Fit(Plan plan, @Nullable Manifest added) {
                 own.feeds(),
                 own.protobufs(),
                 own.connected(),
-                own.descriptions());
+                own.descriptions(),
+                read.indexes());
     }
 }

@@ -48,6 +48,9 @@ public record FormatOneManifest(
                         "service " + service.name(),
                         namesOf(service.features()) + (service.source() == null ? "" : " of " + service.source())));
         plan.scorers().forEach(scorer -> all.definitions.put("scorer " + scorer.name(), describe(scorer)));
+        plan.indexes()
+                .forEach(index -> all.definitions.put(
+                        "index " + index.name(), index.spec().describe()));
         plan.publications()
                 .forEach(publication -> all.definitions.put(
                         "publication " + publication.name(),

@@ -23,6 +23,7 @@ import dev.freshet.decoding.Json;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.IndexSpec;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.Operation;
 import dev.freshet.definition.Operations;
@@ -69,7 +70,10 @@ final class PipelineJson {
             List<PublicationSpec> publications,
             Map<String, Origin> origins,
             Map<String, String> protobufs,
-            List<String> connected) {}
+            List<String> connected,
+
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+            List<IndexSpec> indexes) {}
 
     /** What the names in some definitions stand for. */
     private record Bindings(Map<String, SourceSpec> sources, UserCode code) {
@@ -123,7 +127,8 @@ final class PipelineJson {
                 spec.protobufs().entrySet().stream()
                         .collect(Collectors.toMap(
                                 Map.Entry::getKey, source -> source.getValue().message())),
-                spec.connected().stream().sorted().toList());
+                spec.connected().stream().sorted().toList(),
+                spec.indexes());
         // Through text, so that its numbers equal those of one that has been stored.
         return Json.read(Json.write(out -> JSON.writeValue(out, form)), JSON::readTree);
     }
@@ -180,7 +185,8 @@ final class PipelineJson {
                                 Map.Entry::getKey,
                                 source -> new ProtobufSpec(new Resource("", null), source.getValue()))),
                 Set.copyOf(form.connected()),
-                Map.of());
+                Map.of(),
+                form.indexes());
     }
 
     private static Object fieldsOf(Expression expression) {

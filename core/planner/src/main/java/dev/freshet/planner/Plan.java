@@ -44,6 +44,7 @@ public final class Plan {
     private final Map<String, ScorerPlan> scorers;
     private final Map<String, PublicationSpec> publications;
 
+    private Map<String, IndexPlan> indexes = Map.of();
     private final Map<String, Roles> roles = new HashMap<>();
     private final Roles ownRoles;
     private final int revision;
@@ -109,6 +110,8 @@ public final class Plan {
                     : any.name() + " " + StoredIds.inputsOf(any);
         }
         pieces.finish();
+        indexes = byName(
+                spec.indexes().stream().map(index -> IndexPlan.of(this, index)).toList(), IndexPlan::name);
         return this;
     }
 
@@ -282,6 +285,15 @@ public final class Plan {
         return publications.values();
     }
 
+    /** Those of its own pipeline. */
+    public Collection<IndexPlan> indexes() {
+        return indexes.values();
+    }
+
+    public IndexPlan index(String name) {
+        return find(indexes, "index", name);
+    }
+
     /** By source, the users' own topologies. */
     public Map<String, Function<?, ?>> feeds() {
         return spec.feeds();
@@ -379,7 +391,8 @@ public final class Plan {
                 spec.feeds(),
                 spec.protobufs(),
                 spec.connected(),
-                spec.descriptions()));
+                spec.descriptions(),
+                spec.indexes()));
     }
 
     private static <T> T find(Map<String, T> known, String what, String name) {

@@ -6,6 +6,7 @@ import dev.freshet.api.DefinitionException;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.IndexSpec;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.Operations;
 import dev.freshet.definition.Origin;
@@ -59,7 +60,8 @@ final class Planner {
                                                 pipeline.scorers().stream()
                                                         .flatMap(scorer -> withRules(scorer).features().stream()),
                                                 ofKeys.stream().flatMap(keyed -> keyed.features().stream()),
-                                                joins.stream().flatMap(side -> side.lookups().features().stream()))
+                                                joins.stream().flatMap(side -> side.lookups().features().stream()),
+                                                pipeline.indexes().stream().flatMap(IndexSpec::features))
                                         .flatMap(features -> features)
                                         .map(FeatureSpec::expression),
                                 joins.stream().flatMap(JoinSide::perEvent),

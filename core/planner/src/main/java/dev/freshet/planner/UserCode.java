@@ -3,6 +3,7 @@ package dev.freshet.planner;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
+import dev.freshet.definition.IndexSpec;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.Operation;
 import dev.freshet.definition.Origin;
@@ -67,6 +68,7 @@ final class UserCode {
                                                                 .map(PublicationSpec::features))
                                                 .flatMap(List::stream))
                                 .map(FeatureSpec::expression),
+                        own.indexes().stream().flatMap(IndexSpec::features).map(FeatureSpec::expression),
                         own.services().stream().flatMap(service -> service.joins().values().stream()),
                         own.scorers().stream()
                                 .flatMap(scorer -> scorer.rules().stream())

@@ -44,6 +44,7 @@ public final class KeepStage extends Stage {
     private final StageOutput output;
     private final long startedAt;
     private final Plan plan;
+    private final WatchedStore watched;
     private final TimelineStore timelines;
     private final List<TriggerState> triggers;
     private final EnvelopeBuffer<ScoreMessage> envelopes;
@@ -80,7 +81,8 @@ public final class KeepStage extends Stage {
         boolean revised = in != null && in.readCount() != plan.stamp();
         long before = in == null ? NOT_REVISED : in.readUnsigned();
         revisedAt = revised ? startedAt : before;
-        timelines = new TimelineStore(context, control, store, in);
+        watched = new WatchedStore(plan, store);
+        timelines = new TimelineStore(context, control, watched, in);
         triggers = plan.triggers().stream()
                 .map(trigger -> new TriggerState(
                         context,
@@ -129,6 +131,11 @@ public final class KeepStage extends Stage {
     /** How many events have ever come too late for a trigger's results in this partition. */
     public long missed(Trigger trigger) {
         return committed.missed().get(trigger.timersOwner().index());
+    }
+
+    /** What tells the indexes of changes. */
+    public WatchedStore watched() {
+        return watched;
     }
 
     /** The timelines for readers on any thread, given the store's view of what is committed. */
@@ -235,6 +242,8 @@ public final class KeepStage extends Stage {
     @Override
     public void committed() {
         timelines.committed();
+        // Before the snapshot, so that a search which sees a token covered finds its changes.
+        watched.committed();
         committed = snapshot();
     }
 

@@ -29,8 +29,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The partitions of the stages that this instance runs now. Stream threads change it, and any thread reads it. */
 public final class LocalStages {
-    /** A keep partition, with the view of its store that shows only what is committed. */
-    public record Owned(KeepStage stage, RecordReader committed) implements Replica {
+    /**
+     * A keep partition, with the view of its store that shows only what is committed.
+     *
+     * @param uncached the same view, for scans
+     */
+    public record Owned(KeepStage stage, RecordReader committed, OrderedReader uncached) implements Replica {
         @Override
         public Coverage coverage() {
             return stage.coverage();
@@ -76,8 +80,8 @@ public final class LocalStages {
         return add(admitting, partition, new Admitting(stage, committed));
     }
 
-    public Runnable add(int partition, KeepStage stage, RecordReader committed) {
-        Runnable remove = add(keeping, partition, new Owned(stage, stage.over(committed)));
+    public Runnable add(int partition, KeepStage stage, OrderedReader committed) {
+        Runnable remove = add(keeping, partition, new Owned(stage, stage.over(committed), committed));
         return () -> {
             releasedAt.put(partition, context.now());
             remove.run();
