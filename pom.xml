@@ -24,6 +24,7 @@
     <module>core/engine</module>
     <module>scoring</module>
     <module>policy</module>
+    <module>nearest</module>
     <module>kafka/embedded-broker</module>
     <module>kafka/kafka-runtime</module>
     <module>offline</module>
