@@ -5,9 +5,12 @@ import static dev.freshet.api.Windows.last;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.api.Definitions;
+import dev.freshet.api.Dimension;
 import dev.freshet.api.Keyed;
 import dev.freshet.api.Pipeline;
 import dev.freshet.api.Source;
+import dev.freshet.api.Table;
 import dev.freshet.decoding.EventDecoder;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.store.value.Cells;
@@ -284,6 +287,39 @@ class FitTest {
         assertThat(Adoption.of(FormatOneManifest.of(Plan.of(wider)), Plan.of(FIRST)))
                 .as("one that takes away")
                 .isEmpty();
+    }
+
+    @SuppressWarnings("ArrayRecordComponent")
+    record Item(Instant at, long id, @Dimension(2) float[] embedding, String genre) {}
+
+    private static Pipeline items(BiConsumer<Definitions, Table<Item>> more) {
+        return define -> {
+            var items = define.source("items", Item.class)
+                    .at(Item::at)
+                    .by(define.entity("id", Long.class), Item::id)
+                    .latest();
+            define.service("item", items.get(Item::embedding));
+            more.accept(define, items);
+        };
+    }
+
+    @Test
+    void anIndexBuildsNoStateButForANewColumn() {
+        Pipeline plain = items((define, items) -> {});
+        Pipeline indexed = items((define, items) -> define.index("near", items.get(Item::embedding)));
+        Pipeline filtered = items((define, items) ->
+                define.index("near", items.get(Item::embedding)).byDistance().filteredBy(items.get(Item::genre)));
+        Lineage lineage = deployed(plain, indexed, filtered);
+
+        assertThat(lineage.manifests().get(0).pipeline().has("indexes")).isFalse();
+        assertThat(lineage.manifests().get(1).adds()).isEmpty();
+        assertThat(lineage.manifests().get(2).backfilled()).containsExactly("items");
+        assertThat(lineage.manifests()).map(Manifest::fingerprint).doesNotHaveDuplicates();
+        Fit fit = Fit.of(lineage, Plan.of(filtered));
+        assertThat(fit.added()).isNull();
+        assertThat(fit.plan().index("near").spec())
+                .isEqualTo(Plan.of(filtered).index("near").spec());
+        assertThat(Fit.of(lineage, Plan.of(plain)).plan().indexes()).isEmpty();
     }
 
     private static List<String> addedBy(Pipeline next) {

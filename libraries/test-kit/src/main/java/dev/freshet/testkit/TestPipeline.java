@@ -13,9 +13,13 @@ import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.online.ReadPlan;
+import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.KafkaSettings;
+import dev.freshet.nearest.LocalIndexes;
+import dev.freshet.nearest.Search;
+import dev.freshet.nearest.Searcher;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.RecordJson;
 import dev.freshet.planner.ScorerPlan;
@@ -82,6 +86,8 @@ public final class TestPipeline implements AutoCloseable {
     private final Drivers drivers;
     private final OnlineScorer online;
     private final OnlineReader.Fetcher fetcher;
+    private final LocalIndexes indexes;
+    private final Searcher searcher;
     private long now;
 
     private TestPipeline(Builder settings, Instant start) {
@@ -93,6 +99,8 @@ public final class TestPipeline implements AutoCloseable {
         LocalReplicas replicas = new LocalReplicas(drivers.context, drivers.local);
         online = new OnlineScorer(new OnlineReader(drivers.context, replicas), models);
         fetcher = requests -> replicas.read(requests, ReadConsistency.USUAL, Duration.ZERO);
+        indexes = new LocalIndexes(drivers.context, drivers.local);
+        searcher = new Searcher(drivers.context, online.reader());
     }
 
     /** The start of one. */
@@ -184,6 +192,33 @@ public final class TestPipeline implements AutoCloseable {
         List<byte[]> json = candidates.stream().map(TestPipeline::toJson).toList();
         return parse(online.rank(plan.scorer(scorer), toJson(context), json, top, now, fetcher)
                 .toJson(json));
+    }
+
+    /** What a ranking call without candidates answers. The filter is as in {@link #nearest}. */
+    public JsonNode retrieveAndRank(String ranker, Object context, Object filter, int top) {
+        List<byte[]> candidates = searcher.retrieve(ranker, toJson(context), toJson(filter), fetcher, this::search)
+                .asCandidates();
+        return parse(online.rank(plan.scorer(ranker), toJson(context), candidates, top, now, fetcher)
+                .toJson(candidates));
+    }
+
+    /** What a search of an index answers, given a filter such as {@code Map.of("genre", "drama")}, or an empty one. */
+    public JsonNode nearest(String index, float[] vector, Object filter, int top) {
+        return parse(
+                searcher.nearest(new Searcher.Request(index, vector, (long) top, null, toJson(filter)), this::search)
+                        .toJson());
+    }
+
+    private List<Search.Answer> search(Search search) {
+        while (indexes.maintain()) {
+            // A deployment has a thread for this.
+        }
+        Search.Answer answer = indexes.search(search, search.partitionsOf(1), Token.NOTHING, Duration.ZERO, now);
+        if (answer.partitions().isEmpty()) {
+            throw RequestException.tryAgain(
+                    answer.refusal().isEmpty() ? "the table cannot be read yet" : answer.refusal());
+        }
+        return List.of(answer);
     }
 
     /** A scorer's results in the stream so far. */

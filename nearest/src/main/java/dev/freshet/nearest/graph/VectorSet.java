@@ -86,6 +86,7 @@ public final class VectorSet<K, V> {
 
     private final IndexSpec.Metric metric;
     private final ToLongFunction<V> weight;
+    private final long spareBytes;
     private final ReadWriteLock lock = new ReentrantReadWriteLock(true);
     private final Map<K, Item> items = new HashMap<>();
     private final Map<Point, Node> byPoint = new HashMap<>();
@@ -94,8 +95,14 @@ public final class VectorSet<K, V> {
     private int usedNodes;
     private long itemBytes;
 
-    /** @param weight gives the heap that an item's key and value take */
-    public VectorSet(IndexSpec.Metric metric, ToLongFunction<V> weight) {
+    /**
+     * An empty one.
+     *
+     * @param weight gives the heap that an item's key and value take
+     * @param spareBytes the most heap for the vectors that no item has any more
+     */
+    public VectorSet(IndexSpec.Metric metric, ToLongFunction<V> weight, long spareBytes) {
+        this.spareBytes = spareBytes;
         this.metric = metric;
         this.weight = weight;
     }
@@ -117,7 +124,7 @@ public final class VectorSet<K, V> {
             items.put(key, item);
             itemBytes += BYTES_PER_ITEM + weight.applyAsLong(value);
             // Changes have outrun the linking of a new graph. Searches then scan more, but the heap stays bounded.
-            if (unusedNodes() > 2 * usedNodes + 4 * SPARE_NODES) {
+            if (unusedNodes() * (BYTES_PER_NODE + point.bytes()) > spareBytes) {
                 current = withoutUnused();
                 coming = null;
             }
@@ -268,7 +275,7 @@ public final class VectorSet<K, V> {
         return read(() -> current.needsLinks() ? current.graph.unlinked() : 0);
     }
 
-    /** About how much heap it would take without the vectors that no item has. Those may take twice as much again. */
+    /** About how much heap it would take without the vectors that no item has. */
     public long bytes() {
         return read(() -> itemBytes
                 + (usedNodes == 0

@@ -21,7 +21,7 @@ class VectorSetTest {
     private final Random random = new Random(7);
     private final Map<Integer, float[]> table = new HashMap<>();
     private Metric metric = Metric.DISTANCE;
-    private VectorSet<Integer, Integer> set = new VectorSet<>(metric, any -> 0);
+    private VectorSet<Integer, Integer> set = new VectorSet<>(metric, any -> 0, Long.MAX_VALUE);
 
     @ParameterizedTest
     @EnumSource
@@ -99,9 +99,10 @@ class VectorSetTest {
 
     @Test
     void changesThatOutrunTheLinkingTakeBoundedHeap() {
+        set = new VectorSet<>(metric, any -> 0, 600_000);
         IntStream.range(0, 20_000).forEach(step -> put(step % 100, vector(4)));
 
-        assertThat(set.vectors()).isLessThan(1500);
+        assertThat(set.vectors()).isLessThan(1100);
         assertThat(recall(() -> vector(4), any -> true, 5)).isEqualTo(1);
     }
 
@@ -120,7 +121,7 @@ class VectorSetTest {
 
     private void use(Metric chosen) {
         metric = chosen;
-        set = new VectorSet<>(metric, any -> 0);
+        set = new VectorSet<>(metric, any -> 0, Long.MAX_VALUE);
     }
 
     private void put(int key, float[] vector) {
