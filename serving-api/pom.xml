@@ -27,6 +27,11 @@
     </dependency>
     <dependency>
       <groupId>dev.freshet</groupId>
+      <artifactId>nearest</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
       <artifactId>policy</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -73,6 +73,10 @@ class ExamplesTest {
             assertThat(ranked.findValuesAsText("item_id")).containsExactly("4", "2", "3");
             assertThat(ranked.at("/0/score").asDouble())
                     .isCloseTo(1 / (1 + Math.exp(3 - 4 * 2 / Math.sqrt(5))), within(1e-6));
+            assertThat(kit.retrieveAndRank("recommend", Map.of("viewer_id", 7), Map.of(), 3)
+                            .get("ranked")
+                            .findValuesAsText("item_id"))
+                    .containsExactly("4", "2", "3");
             assertThatThrownBy(() -> kit.send("items", Map.of("at", NOON, "item_id", 9, "embedding", new float[3])))
                     .hasMessageContaining("expected an array of 4 numbers");
         }

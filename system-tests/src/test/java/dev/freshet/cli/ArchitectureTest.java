@@ -49,9 +49,10 @@ class ArchitectureTest {
     scoring    | scoring engine planner definition error store
                 policy     | policy engine planner decoding definition error store
             kafka      | kafka engine planner decoding definition error store
+    nearest    | nearest engine planner decoding definition error store
     offline    | offline files kafka policy engine planner decoding definition error store
-    serving    | serving v1 kafka policy scoring engine formats planner decoding api definition error store
-    testkit    | testkit kafka scoring engine formats planner decoding api definition error store
+    serving    | serving v1 kafka nearest policy scoring engine formats planner decoding api definition error store
+    testkit    | testkit kafka nearest scoring engine formats planner decoding api definition error store
     client     | client v1
     embedded   | embedded client serving kafka formats api error
     broker     | broker
@@ -76,8 +77,8 @@ class ArchitectureTest {
     void theCoreNeedsNoKafka() {
         noClasses()
                 .that()
-                .resideInAnyPackage(
-                        packagesOf("store error definition api decoding planner formats files engine scoring policy"))
+                .resideInAnyPackage(packagesOf(
+                        "store error definition api decoding planner formats files engine scoring policy nearest"))
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.kafka..", "org.rocksdb..")
@@ -163,7 +164,7 @@ class ArchitectureTest {
         assertThat(signatures)
                 .noneMatch(
                         line -> line.matches(
-                                ".*\\b(store|error|definition|decoding|planner|formats|files|engine|scoring|policy|kafka(?!\\.(streams|clients|common))|offline|serving)\\..*"));
+                                ".*\\b(store|error|definition|decoding|planner|formats|files|engine|scoring|policy|nearest|kafka(?!\\.(streams|clients|common))|offline|serving)\\..*"));
         assertThat(signatures)
                 .as("target/public-api.txt")
                 .containsExactlyInAnyOrderElementsOf(Files.readAllLines(Path.of("src/test/fixtures/public-api.txt")));

@@ -25,7 +25,7 @@ class DemoTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
     surge     | windows: {"key":{"zone":"stadium"},"window_start": | "surge":
-    recommend | It answers: {"model":"recommend.onnx@              | "candidate":{"item_id":2}
+    recommend | It answers: {"model":"recommend.onnx@              | "candidate":{"item_id":34}
     feed      | "features":{"clicked":0                            | "features":{"posts_seen":8,"seconds":840.0}
     """)
     void theOtherDemosShowTheirResults(String name, String one, String other) throws Exception {

@@ -12,6 +12,7 @@ import dev.freshet.client.FeatureQuery;
 import dev.freshet.client.FeatureValues;
 import dev.freshet.client.FreshetClient;
 import dev.freshet.client.FreshetException;
+import dev.freshet.client.Neighbours;
 import dev.freshet.client.Ranking;
 import dev.freshet.client.Receipt;
 import dev.freshet.serving.RunningInstance.Extended.Visit;
@@ -36,6 +37,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** gRPC, through the Java client. */
 @ExtendWith(RunningInstance.class)
@@ -144,6 +147,55 @@ class GrpcApiTest {
         assertThatThrownBy(() ->
                         client.rank("recommend", Map.of("viewer_id", 1), Collections.nCopies(1001, items.get(0)), 3))
                 .hasMessageContaining("the limit is 1000");
+
+        assertThat(client.retrieveAndRank("recommend", Map.of("viewer_id", 1), Map.of(), 3)
+                        .best())
+                .extracting(ranked -> ranked.candidate().get("item_id"))
+                .containsExactly(997L, 996L, 995L);
+        assertThat(RunningInstance.post("/v1/rank/recommend", "{\"context\":{\"viewer_id\":1},\"top\":2}")
+                        .json()
+                        .findValuesAsText("item_id"))
+                .containsExactly("997", "996");
+        assertThat(client.retrieveAndRank("recommend", Map.of("viewer_id", 404), Map.of(), 3)
+                        .best())
+                .as("for a viewer without a taste")
+                .isEmpty();
+        assertThat(client.index("items")
+                        .withBreadth(20)
+                        .nearest(new float[] {2, 0, 0, 0}, 1)
+                        .nearest())
+                .containsExactly(new Neighbours.Neighbour(Map.of("item_id", 0L), 1));
+        assertThat(RunningInstance.post("/v1/nearest/items", "{\"vector\":[0,3,0,0],\"top\":1}")
+                        .json()
+                        .get("neighbours"))
+                .hasToString("[{\"key\":{\"item_id\":999},\"score\":1.0}]");
+        assertThat(RunningInstance.get("/metrics").body())
+                .contains(
+                        "freshet_nearest_rows{index=\"items\"} 1000.0",
+                        "freshet_nearest_unlinked_rows{",
+                        "freshet_nearest_bytes{");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+    nearest/items  | {"vector": [1, 0]}                               | 400 | has 2 numbers
+    nearest/items  | {"vector": [1, 0, 0, "0"]}                       | 400 | an array of numbers
+    nearest/items  | {"vector": [1e39, 0, 0, 0]}                      | 400 | not a finite float
+    nearest/items  | {"top": 1}                                       | 400 | 'vector' is required
+    nearest/items  | {"vector": [1, 0, 0, 0], "breadth": 10001}       | 400 | from 1 to 10000
+    nearest/items  | {"vector": [1, 0, 0, 0], "filter": {"a": 1}}     | 400 | has no filters
+    nearest/items  | {"vector": [1, 0, 0, 0], "as_of": 1}             | 400 | as_of
+    nearest/item   | {"vector": [1, 0, 0, 0]}                         | 404 | did you mean 'items'?
+    rank/recommend | {"context": {}}                                  | 400 | 'viewer_id' is required
+    rank/recommend | {"context": {"viewer_id": 1}, "as_of": 1700000000} | 400 | only the present
+    rank/recommend | {"candidates": [], "filter": {}}                 | 400 | give either
+    rank/fraud     | {}                                               | 400 | 'candidates' is required
+    """)
+    void aBadSearchIsRefusedWithItsCause(String route, String body, int status, String cause) throws Exception {
+        RunningInstance.Answer answer = RunningInstance.post("/v1/" + route, body);
+
+        assertThat(answer.detail()).contains(cause);
+        assertThat(answer.status()).isEqualTo(status);
     }
 
     @Test

@@ -9,7 +9,7 @@ import dev.freshet.api.Dimension;
 import dev.freshet.api.Pipeline;
 import java.time.Instant;
 
-/** Ranks items for a viewer, whose taste is the mean of the embeddings of what they have watched lately. */
+/** Finds and ranks items for a viewer, whose taste is the mean of the embeddings of what they have watched lately. */
 public final class Recommend implements Pipeline {
     @SuppressWarnings("ArrayRecordComponent") // The record only describes the JSON.
     record Item(Instant at, long itemId, @Dimension(4) float[] embedding) {}
@@ -32,6 +32,7 @@ public final class Recommend implements Pipeline {
         var views = watches.by(item, Watch::itemId).count("views", last(days(1)));
         var watched = perViewer.and(item, Watch::itemId).seenBefore("watched", lifetime());
         define.ranker("recommend", match, views.plus(1).log().named("popularity"), watched)
+                .candidatesFrom(define.index("items", embedding), taste, 100)
                 .onnx("recommend.onnx");
     }
 }

@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Forty items of four genres, and viewers who mostly keep to the genre that their number gives, as an item's does. */
@@ -48,11 +47,6 @@ public final class Viewing implements Scenario {
 
     @Override
     public Call sample() {
-        return new Call(
-                "/v1/rank/recommend",
-                IntStream.range(0, 8)
-                        .mapToObj(item -> "{\"item_id\":" + item + "}")
-                        .collect(Collectors.joining(
-                                ",", "{\"context\":{\"viewer_id\":2},\"top\":2,\"candidates\":[", "]}")));
+        return new Call("/v1/rank/recommend", "{\"context\":{\"viewer_id\":2},\"top\":2}");
     }
 }

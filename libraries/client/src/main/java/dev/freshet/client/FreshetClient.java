@@ -1,6 +1,7 @@
 package dev.freshet.client;
 
 import dev.freshet.v1.AppendEventsRequest;
+import dev.freshet.v1.NearestRequest;
 import dev.freshet.v1.RankRequest;
 import dev.freshet.v1.RankResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
@@ -18,8 +19,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -145,6 +148,13 @@ public final class FreshetClient implements AutoCloseable {
         return query(ReadFeaturesRequest.newBuilder().addAllFeatures(List.of(names)));
     }
 
+    /** An index of a table's embeddings. */
+    public IndexQuery index(String name) {
+        return new IndexQuery(
+                caller,
+                NearestRequest.newBuilder().setIndex(name).setAfter(after).build());
+    }
+
     /**
      * Appends events to a source. If one is refused, none is written. The call is repeated only if the source has ids.
      */
@@ -197,12 +207,37 @@ public final class FreshetClient implements AutoCloseable {
      * The best of up to 1,000 candidates, each a record or a map of keys and fields, given those that they all share.
      */
     public <C> Ranking<C> rank(String scorer, Object context, List<C> candidates, int top) {
-        RankRequest.Builder request = RankRequest.newBuilder()
-                .setScorer(scorer)
-                .setContext(Wire.toFields(context))
-                .addAllCandidates(candidates.stream().map(Wire::toFields).toList())
-                .setTop(top)
-                .setAfter(after);
+        return rank(
+                scorer,
+                context,
+                top,
+                RankRequest.newBuilder()
+                        .addAllCandidates(
+                                candidates.stream().map(Wire::toFields).toList()),
+                (response, index) -> candidates.get(index));
+    }
+
+    /**
+     * The best of the candidates that a ranker takes from its index, each as its key. The filter is as in {@link IndexQuery#where}, and
+     * may be empty.
+     */
+    public Ranking<Map<String, Object>> retrieveAndRank(String ranker, Object context, Map<String, ?> filter, int top) {
+        return rank(
+                ranker,
+                context,
+                top,
+                RankRequest.newBuilder()
+                        .setRetrieve(RankRequest.Retrieve.newBuilder().setFilter(Wire.toFilter(filter))),
+                (response, index) -> Wire.toKey(response.getRetrieved(index)));
+    }
+
+    private <C> Ranking<C> rank(
+            String scorer,
+            Object context,
+            int top,
+            RankRequest.Builder request,
+            BiFunction<RankResponse, Integer, C> candidateAt) {
+        request.setScorer(scorer).setContext(Wire.toFields(context)).setTop(top).setAfter(after);
         if (maxLag != null) {
             request.setMaxLagMs(maxLag.toMillis());
         }
@@ -212,7 +247,7 @@ public final class FreshetClient implements AutoCloseable {
                 response.getModel(),
                 response.getRankedList().stream()
                         .map(ranked -> new Ranking.Ranked<>(
-                                candidates.get(ranked.getIndex()),
+                                candidateAt.apply(response, ranked.getIndex()),
                                 ranked.getScore(),
                                 Wire.toRow(response.getNamesList(), ranked.getFeatures())))
                         .toList(),

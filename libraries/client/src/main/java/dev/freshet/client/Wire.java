@@ -1,5 +1,7 @@
 package dev.freshet.client;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.protobuf.Timestamp;
 import dev.freshet.v1.Fields;
 import dev.freshet.v1.Row;
@@ -10,6 +12,9 @@ import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -34,6 +39,26 @@ final class Wire {
                     "expected a record or a map, but got a " + object.getClass().getName());
         }
         return fields.build();
+    }
+
+    /** Unlike other fields, those of a filter may be collections. */
+    static Fields toFilter(Map<String, ?> filter) {
+        Fields.Builder fields = Fields.newBuilder();
+        filter.forEach((name, given) -> {
+            Value.Builder list = Value.newBuilder();
+            if (given instanceof Collection<?> values) {
+                list.getListBuilder()
+                        .addAllValues(values.stream().map(Wire::toValue).toList());
+            }
+            fields.putFields(name, list.hasList() ? list.build() : toValue(given));
+        });
+        return fields.build();
+    }
+
+    static Map<String, Object> toKey(Fields key) {
+        Map<String, Object> parts = new HashMap<>();
+        key.getFieldsMap().forEach((entity, value) -> parts.put(entity, requireNonNull(fromValue(value))));
+        return Collections.unmodifiableMap(parts);
     }
 
     private static void put(Fields.Builder fields, List<String> path, Value value) {

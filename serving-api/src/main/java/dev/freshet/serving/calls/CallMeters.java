@@ -3,7 +3,9 @@ package dev.freshet.serving.calls;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.error.RequestException;
+import dev.freshet.nearest.LocalIndexes;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.distribution.CountAtBucket;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -27,6 +29,7 @@ public final class CallMeters {
         READ,
         SCORE,
         RANK,
+        NEAREST,
         APPEND;
 
         public String label() {
@@ -90,6 +93,17 @@ public final class CallMeters {
 
     private Counter refusals(Call call, RequestException.Kind kind) {
         return registry.counter("freshet.call.refusals", "call", call.label(), "reason", kind.name());
+    }
+
+    /** Adds the gauges of what an index holds on this instance. */
+    void watch(String index, Supplier<LocalIndexes.Size> size) {
+        Map.<String, Supplier<Number>>of(
+                        "rows", () -> size.get().rows(),
+                        "unlinked.rows", () -> size.get().unlinked(),
+                        "bytes", () -> size.get().bytes())
+                .forEach((name, value) -> Gauge.builder("freshet.nearest." + name, value)
+                        .tag("index", index)
+                        .register(registry));
     }
 
     public PrometheusMeterRegistry registry() {

@@ -12,11 +12,15 @@ import dev.freshet.engine.online.OnlineReader;
 import dev.freshet.engine.online.OnlineScorer;
 import dev.freshet.engine.online.ReadConsistency;
 import dev.freshet.engine.online.ReadPlan;
+import dev.freshet.engine.time.Token;
 import dev.freshet.error.RequestException;
 import dev.freshet.kafka.streams.StreamsRuntime;
 import dev.freshet.kafka.topic.Appender;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicReader;
+import dev.freshet.nearest.Neighbours;
+import dev.freshet.nearest.Search;
+import dev.freshet.nearest.Searcher;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
@@ -64,11 +68,15 @@ public final class Calls {
         }
     }
 
+    /** A ranking of the candidates that an index gave. */
+    public record Retrieved(Neighbours candidates, OnlineScorer.Ranking ranking) {}
+
     private final Plan plan;
     private final Models models;
     private final Appender appender;
     private final OnlineReader reader;
     private final OnlineScorer online;
+    private final Searcher searcher;
     private final Deployment deployment;
     private final Cluster cluster;
     private final Recorder recorder;
@@ -100,6 +108,10 @@ public final class Calls {
         reader = online.reader();
 
         loads = new Loads(runtime, deployment);
+        searcher = new Searcher(runtime.context(), reader);
+        plan.indexes()
+                .forEach(index ->
+                        meters.watch(index.name(), () -> cluster.indexes().sizeOf(index.name())));
     }
 
     public Cluster cluster() {
@@ -234,6 +246,33 @@ public final class Calls {
                         top,
                         asOf == null ? System.currentTimeMillis() : asOf.toEpochMilli(),
                         fetcherFor(options)));
+    }
+
+    /** The same, of the candidates that the ranker's index gives, which it can only for the present. */
+    public Retrieved retrieveAndRank(
+            String name, byte[] shared, byte[] filter, long top, @Nullable Instant asOf, ReadOptions options) {
+        return meters.time(CallMeters.Call.RANK, () -> {
+            searcher.requireRetrieval(name);
+            if (asOf != null) {
+                throw RequestException.badInput("an index knows only the present, so 'as_of' needs 'candidates'");
+            }
+            OnlineReader.Fetcher fetcher = fetcherFor(options);
+            Neighbours found = searcher.retrieve(name, shared, filter, fetcher, scatterFor(options));
+            return new Retrieved(
+                    found,
+                    online.rank(
+                            plan.scorer(name), shared, found.asCandidates(), top, System.currentTimeMillis(), fetcher));
+        });
+    }
+
+    public Neighbours nearest(Searcher.Request request, ReadOptions options) {
+        return meters.time(CallMeters.Call.NEAREST, () -> searcher.nearest(request, scatterFor(options)));
+    }
+
+    private Search.Scatter scatterFor(ReadOptions options) {
+        Token after = options.consistency(reader).after();
+        long deadline = System.nanoTime() + options.timeout(cluster.timing()).toNanos();
+        return search -> cluster.searches().ask(search, after, deadline);
     }
 
     /** A reader of what a publication has written, which the caller closes. */

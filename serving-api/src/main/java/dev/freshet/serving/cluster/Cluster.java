@@ -8,6 +8,7 @@ import dev.freshet.engine.online.LocalReplicas;
 import dev.freshet.engine.time.Progress;
 import dev.freshet.kafka.streams.Membership;
 import dev.freshet.kafka.streams.StreamsRuntime;
+import dev.freshet.nearest.LocalIndexes;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.serving.cluster.proto.PeerProto;
@@ -36,6 +37,9 @@ public final class Cluster implements AutoCloseable {
     private final LocalReplicas replicas;
     private final Peers peers;
     private final Router router;
+    private final LocalIndexes indexes;
+    private final IndexThread indexThread;
+    private final SearchRouter searches;
     private final Barriers barriers;
     private final Relay relay;
     private final ServingTiming timing;
@@ -60,6 +64,9 @@ public final class Cluster implements AutoCloseable {
                 new LocalReplicas(runtime.context(), runtime.local(), Admission::growResponse, pauses::passedOverUntil);
         barriers = new Barriers(runtime.engine(), peers, timing);
         router = new Router(self, runtime.engine(), replicas, peers, timing, protection.mostCalls());
+        indexes = new LocalIndexes(runtime.context(), runtime.local());
+        indexThread = new IndexThread(runtime, indexes, timing);
+        searches = new SearchRouter(runtime.engine(), indexes, router, peers, timing);
         relay = new Relay(runtime, protection, timing);
         keys = RoutingKeys.of(runtime.context().plan());
         readiness = new Readiness(runtime, self, peers, this::status, timing.readinessPoll());
@@ -71,6 +78,14 @@ public final class Cluster implements AutoCloseable {
 
     public Router router() {
         return router;
+    }
+
+    public LocalIndexes indexes() {
+        return indexes;
+    }
+
+    public SearchRouter searches() {
+        return searches;
     }
 
     public Relay relay() {
@@ -229,6 +244,7 @@ public final class Cluster implements AutoCloseable {
     @Override
     public void close() {
         ticks.shutdownNow();
+        indexThread.close();
         relay.close();
         readiness.close();
         peers.close();

@@ -36,19 +36,7 @@ final class FetchMessages {
                 .setPartition(request.partition())
                 .setKey(ByteString.copyFrom(request.key()))
                 .setTime(request.time());
-        for (Lookup.Read read : request.reads()) {
-            var query = message.addReadsBuilder().setTimeline(read.timeline().index());
-            for (Query.Window window : read.query().windows()) {
-                byte[] windowSpec =
-                        window.windowSpec().writeTo(new ByteWriter(32)).toBytes();
-                query.addWindowsBuilder()
-                        .setExtent(ByteString.copyFrom(windowSpec))
-                        .addAllAggregates(window.aggregates());
-            }
-            for (Query.Latest latest : read.query().latest()) {
-                query.addLatestBuilder().setCell(latest.cell()).setTimeToLiveMs(latest.timeToLive());
-            }
-        }
+        request.reads().forEach(read -> message.addReads(toMessage(read)));
         KeyRequest.ScoredEvent event = request.event();
         if (event != null) {
             message.getEventBuilder()
@@ -58,6 +46,19 @@ final class FetchMessages {
                     .setRecorded(event.recorded().encode());
         }
         return message.build();
+    }
+
+    static PeerProto.KeyRequest.Read toMessage(Lookup.Read read) {
+        var query = PeerProto.KeyRequest.Read.newBuilder()
+                .setTimeline(read.timeline().index());
+        for (Query.Window window : read.query().windows()) {
+            byte[] windowSpec = window.windowSpec().writeTo(new ByteWriter(32)).toBytes();
+            query.addWindowsBuilder().setExtent(ByteString.copyFrom(windowSpec)).addAllAggregates(window.aggregates());
+        }
+        for (Query.Latest latest : read.query().latest()) {
+            query.addLatestBuilder().setCell(latest.cell()).setTimeToLiveMs(latest.timeToLive());
+        }
+        return query.build();
     }
 
     static KeyRequest fromMessage(Plan plan, PeerProto.KeyRequest message) {
@@ -78,7 +79,7 @@ final class FetchMessages {
                         : null);
     }
 
-    private static Lookup.Read fromMessage(Plan plan, PeerProto.KeyRequest.Read read) {
+    static Lookup.Read fromMessage(Plan plan, PeerProto.KeyRequest.Read read) {
         TimelinePlan timeline = plan.timelines().get(read.getTimeline());
         List<Query.Window> windows = read.getWindowsList().stream()
                 .map(window -> new Query.Window(

@@ -92,6 +92,11 @@ public final class PeerService implements PeerGrpc.AsyncService, ServerIntercept
     }
 
     @Override
+    public void searchNearest(PeerProto.NearestRequest request, StreamObserver<PeerProto.NearestResponse> caller) {
+        serve(caller, cluster -> cluster.searches().answer(request));
+    }
+
+    @Override
     public void registerCalls(PeerProto.RecordedCalls calls, StreamObserver<PeerProto.Registered> caller) {
         serve(caller, cluster -> {
             PeerProto.Registered.Builder registered = PeerProto.Registered.newBuilder();

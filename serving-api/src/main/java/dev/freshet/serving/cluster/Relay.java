@@ -34,7 +34,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Passes reads, Score and Rank on to the version that publishes, so that the instances of two versions can stand behind one address.
+ * Passes reads, Score, Rank and Nearest on to the version that publishes, so that the instances of two versions can stand behind one address.
  * A call stays here if it names this version, or needs a feature that only this has. One that has been passed on is never passed on
  * again. It is safe for many threads.
  */
@@ -44,15 +44,24 @@ public final class Relay implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
 
-    /** What a call is about: a scorer, a service, or else some features. */
-    public record Asked(@Nullable String scorer, @Nullable String service, List<String> features) {
+    /** What a call is about: a scorer, an index, a service, or else some features. */
+    public record Asked(
+            @Nullable String scorer,
+            @Nullable String index,
+            @Nullable String service,
+            List<String> features) {
         public static Asked ofScorer(String name) {
-            return new Asked(name, null, List.of());
+            return new Asked(name, null, null, List.of());
+        }
+
+        public static Asked ofIndex(String name) {
+            return new Asked(null, name, null, List.of());
         }
 
         /** Feast puts the name of a view before a feature's. */
         public static Asked ofRead(@Nullable String service, List<String> features) {
             return new Asked(
+                    null,
                     null,
                     service == null || service.isEmpty() ? null : service,
                     features.stream()

@@ -143,7 +143,12 @@ public final class Router {
         }
     }
 
-    private boolean mayStall(Token token) {
+    /** Searches that must wait take their turns from it too. */
+    Semaphore stalled() {
+        return stalled;
+    }
+
+    boolean mayStall(Token token) {
         if (token.isEmpty()) {
             return false;
         }

@@ -52,6 +52,8 @@ record ServingVersion(String incarnation, Map<String, String> definitions, List<
                     && plan.scorers().stream()
                             .filter(scorer -> scorer.name().equals(asked.scorer()))
                             .allMatch(scorer -> hasAll(scorer.inputs()));
+        } else if (asked.index() != null) {
+            return definitions.containsKey("index " + asked.index());
         } else if (asked.service() != null) {
             return definitions.containsKey("service " + asked.service())
                     && plan.services().stream()

@@ -35,6 +35,7 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
             Map.entry("freshet.v1.Freshet/ReadFeatures", Right.READ),
             Map.entry("freshet.v1.Freshet/Score", Right.READ),
             Map.entry("freshet.v1.Freshet/Rank", Right.READ),
+            Map.entry("freshet.v1.Freshet/Nearest", Right.READ),
             Map.entry("freshet.v1.Freshet/GetStatus", Right.READ),
             Map.entry("freshet.v1.Freshet/GetRouting", Right.READ),
             Map.entry("freshet.v1.Freshet/AppendEvents", Right.WRITE),

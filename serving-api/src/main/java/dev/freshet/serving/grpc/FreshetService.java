@@ -16,6 +16,8 @@ import dev.freshet.v1.GetRoutingRequest;
 import dev.freshet.v1.GetRoutingResponse;
 import dev.freshet.v1.GetStatusRequest;
 import dev.freshet.v1.GetStatusResponse;
+import dev.freshet.v1.NearestRequest;
+import dev.freshet.v1.NearestResponse;
 import dev.freshet.v1.RankRequest;
 import dev.freshet.v1.RankResponse;
 import dev.freshet.v1.ReadFeaturesRequest;
@@ -27,6 +29,7 @@ import io.grpc.Deadline;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -140,19 +143,35 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
     @Override
     public void rank(RankRequest request, StreamObserver<RankResponse> caller) {
         respond(false, caller, mayWait -> {
-            OnlineScorer.Ranking ranking = calls.get()
-                    .rank(
-                            request.getScorer(),
-                            Translation.toJson(request.getContext()),
-                            Translation.toJson(request.getCandidatesList()),
-                            request.hasTop() ? request.getTop() : Integer.MAX_VALUE,
-                            request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null,
-                            optionsOf(
-                                    request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait));
-            RankResponse.Builder response = RankResponse.newBuilder()
-                    .setModel(ranking.model())
-                    .addAllNames(ranking.names())
-                    .putAllUnscored(ranking.unscored());
+            RankResponse.Builder response = RankResponse.newBuilder();
+            byte[] context = Translation.toJson(request.getContext());
+            long top = request.hasTop() ? request.getTop() : Integer.MAX_VALUE;
+            Instant asOf = request.hasAsOf() ? Translation.toInstant("as_of", request.getAsOf()) : null;
+            ReadOptions options =
+                    optionsOf(request.getAfter(), request.hasMaxLagMs() ? request.getMaxLagMs() : null, mayWait);
+            OnlineScorer.Ranking ranking;
+            if (!request.hasRetrieve()) {
+                ranking = calls.get()
+                        .rank(
+                                request.getScorer(),
+                                context,
+                                Translation.toJson(request.getCandidatesList()),
+                                top,
+                                asOf,
+                                options);
+            } else if (request.getCandidatesCount() > 0) {
+                throw RequestException.badInput("give either 'candidates' or 'retrieve'");
+            } else {
+                byte[] filter = Translation.toFilter(request.getRetrieve().getFilter());
+                Calls.Retrieved retrieved =
+                        calls.get().retrieveAndRank(request.getScorer(), context, filter, top, asOf, options);
+                retrieved
+                        .candidates()
+                        .nearest()
+                        .forEach(found -> response.addRetrieved(Translation.toFields(found.key())));
+                ranking = retrieved.ranking();
+            }
+            response.setModel(ranking.model()).addAllNames(ranking.names()).putAllUnscored(ranking.unscored());
             ranking.best()
                     .forEach(ranked -> response.addRankedBuilder()
                             .setIndex(ranked.index())
@@ -160,6 +179,15 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                             .setFeatures(Translation.toRow(ranking.names(), ranked.features())));
             return response.build();
         });
+    }
+
+    @Override
+    public void nearest(NearestRequest request, StreamObserver<NearestResponse> caller) {
+        respond(
+                false,
+                caller,
+                mayWait -> Translation.toMessage(calls.get()
+                        .nearest(Translation.toSearch(request), optionsOf(request.getAfter(), null, mayWait))));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.freshet.serving.grpc;
 import dev.freshet.serving.cluster.Peers;
 import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.feast.proto.GetOnlineFeaturesRequest;
+import dev.freshet.v1.NearestRequest;
 import dev.freshet.v1.RankRequest;
 import dev.freshet.v1.ReadFeaturesRequest;
 import dev.freshet.v1.ScoreRequest;
@@ -67,6 +68,8 @@ record RelayInterceptor(Supplier<@Nullable Relay> started) implements ServerInte
         } else if (request instanceof GetOnlineFeaturesRequest read) {
             return Relay.Asked.ofRead(
                     read.getFeatureService(), read.getFeatures().getValList());
+        } else if (request instanceof NearestRequest search) {
+            return Relay.Asked.ofIndex(search.getIndex());
         }
         return request instanceof ScoreRequest score
                 ? Relay.Asked.ofScorer(score.getScorer())

@@ -8,6 +8,8 @@ import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
+import dev.freshet.nearest.Neighbours;
+import dev.freshet.nearest.Searcher;
 import dev.freshet.policy.reasons.Contributions;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.cluster.ClusterStatus;
@@ -15,6 +17,8 @@ import dev.freshet.serving.desk.Explanation;
 import dev.freshet.v1.Fields;
 import dev.freshet.v1.GetStatusResponse;
 import dev.freshet.v1.InstanceStatus;
+import dev.freshet.v1.NearestRequest;
+import dev.freshet.v1.NearestResponse;
 import dev.freshet.v1.ReplicaStatus;
 import dev.freshet.v1.Row;
 import dev.freshet.v1.ScoreResponse;
@@ -57,30 +61,77 @@ final class Translation {
         out.writeStartObject();
         for (Map.Entry<String, Value> field : fields.getFieldsMap().entrySet()) {
             out.writeFieldName(field.getKey());
-            Value value = field.getValue();
-            switch (value.getKindCase()) {
-                case BOOLEAN -> out.writeBoolean(value.getBoolean());
-                case INTEGER -> out.writeNumber(value.getInteger());
-                case NUMBER -> out.writeNumber(value.getNumber());
-                case DECIMAL -> out.writeString(value.getDecimal());
-                case TEXT -> out.writeString(value.getText());
-                case TIME ->
-                    out.writeString(toInstant(field.getKey(), value.getTime()).toString());
-                case VECTOR -> {
-                    out.writeStartArray();
-                    for (float element : value.getVector().getElementsList()) {
-                        out.writeNumber(element);
-                    }
-                    out.writeEndArray();
-                }
-                case OBJECT -> write(out, value.getObject());
-                case LIST ->
-                    throw RequestException.badInput("field " + Messages.quote(field.getKey())
-                            + ": a list cannot be sent; an embedding is a vector");
-                case KIND_NOT_SET -> out.writeNull();
-            }
+            write(out, field.getKey(), field.getValue());
         }
         out.writeEndObject();
+    }
+
+    private static void write(JsonGenerator out, String name, Value value) throws IOException {
+        switch (value.getKindCase()) {
+            case BOOLEAN -> out.writeBoolean(value.getBoolean());
+            case INTEGER -> out.writeNumber(value.getInteger());
+            case NUMBER -> out.writeNumber(value.getNumber());
+            case DECIMAL -> out.writeString(value.getDecimal());
+            case TEXT -> out.writeString(value.getText());
+            case TIME -> out.writeString(toInstant(name, value.getTime()).toString());
+            case VECTOR -> {
+                out.writeStartArray();
+                for (float element : value.getVector().getElementsList()) {
+                    out.writeNumber(element);
+                }
+                out.writeEndArray();
+            }
+            case OBJECT -> write(out, value.getObject());
+            case LIST ->
+                throw RequestException.badInput(
+                        "field " + Messages.quote(name) + ": a list cannot be sent; an embedding is a vector");
+            case KIND_NOT_SET -> out.writeNull();
+        }
+    }
+
+    /** Unlike other fields, those of a filter may be lists. */
+    static byte[] toFilter(Fields filter) {
+        return Json.write(out -> {
+            out.writeStartObject();
+            for (Map.Entry<String, Value> field : filter.getFieldsMap().entrySet()) {
+                Value given = field.getValue();
+                out.writeArrayFieldStart(field.getKey());
+                for (Value value : given.hasList() ? given.getList().getValuesList() : List.of(given)) {
+                    write(out, field.getKey(), value);
+                }
+                out.writeEndArray();
+            }
+            out.writeEndObject();
+        });
+    }
+
+    static Searcher.Request toSearch(NearestRequest request) {
+        float[] vector = new float[request.getVectorCount()];
+        for (int i = 0; i < vector.length; i++) {
+            vector[i] = request.getVector(i);
+        }
+        return new Searcher.Request(
+                request.getIndex(),
+                vector,
+                request.hasTop() ? Long.valueOf(request.getTop()) : null,
+                request.hasBreadth() ? Long.valueOf(request.getBreadth()) : null,
+                toFilter(request.getFilter()));
+    }
+
+    static NearestResponse toMessage(Neighbours found) {
+        NearestResponse.Builder response = NearestResponse.newBuilder().setLagMs(found.lagMillis());
+        found.nearest()
+                .forEach(neighbour -> response.addNeighbours(NearestResponse.Neighbour.newBuilder()
+                        .setKey(toFields(neighbour.key()))
+                        .setScore(neighbour.score())
+                        .build()));
+        return response.build();
+    }
+
+    static Fields toFields(Map<String, Object> key) {
+        Fields.Builder fields = Fields.newBuilder();
+        key.forEach((entity, value) -> fields.putFields(entity, toValue(value)));
+        return fields.build();
     }
 
     static Instant toInstant(String field, Timestamp time) {

@@ -146,6 +146,18 @@ final class Body {
                 .toList();
     }
 
+    float[] floats(String name) {
+        List<?> items = asList(name, required(name));
+        float[] numbers = new float[items.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            if (!(items.get(i) instanceof Scalar scalar && scalar.token().isNumeric())) {
+                throw mustBe(name, "an array of numbers");
+            }
+            numbers[i] = Float.parseFloat(scalar.text());
+        }
+        return numbers;
+    }
+
     boolean flag(String name) {
         Object value = fields.get(name);
         if (value != null && !(value instanceof Scalar scalar && scalar.token().isBoolean())) {

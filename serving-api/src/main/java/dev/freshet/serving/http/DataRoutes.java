@@ -4,6 +4,7 @@ import dev.freshet.decoding.Json;
 import dev.freshet.engine.decision.Outcome;
 import dev.freshet.engine.online.FeatureRow;
 import dev.freshet.error.RequestException;
+import dev.freshet.nearest.Searcher;
 import dev.freshet.serving.calls.Calls;
 import dev.freshet.serving.calls.ReadOptions;
 import dev.freshet.serving.calls.ReadRequest;
@@ -20,21 +21,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 
-/** Appending events, reading features, scoring and ranking. */
+/** Appending events, reading features, scoring, ranking and finding neighbours. */
 record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
     private static final String READ = "/v1/features";
     private static final String SCORE = "/v1/score/{scorer}";
     private static final String RANK = "/v1/rank/{scorer}";
+    private static final String NEAREST = "/v1/nearest/{index}";
 
     void addTo(Routes routes) {
         routes.post("/v1/events/{source}", Right.WRITE, this::append);
         routes.post(READ, Right.READ, http -> serve(http, routes, READ, ""));
+        routes.post(NEAREST, Right.READ, http -> serve(http, routes, NEAREST, http.pathParam("index")));
         List.of(SCORE, RANK)
                 .forEach(route ->
                         routes.post(route, Right.READ, http -> serve(http, routes, route, http.pathParam("scorer"))));
     }
 
-    private void serve(Context http, Routes routes, String route, String scorer) {
+    private void serve(Context http, Routes routes, String route, String name) {
         byte[] json = BodyBytes.of(http);
         Body body = bodyOf(route, json);
         if (body.flag("record")) {
@@ -44,13 +47,13 @@ record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
                 http.header(Relay.VERSION),
                 () -> route.equals(READ)
                         ? Relay.Asked.ofRead(body.text("service"), body.texts("features"))
-                        : Relay.Asked.ofScorer(scorer))) {
-            routes.answerLater(http, relay.call(route, scorer, json), answer -> send(http, answer));
+                        : route.equals(NEAREST) ? Relay.Asked.ofIndex(name) : Relay.Asked.ofScorer(name))) {
+            routes.answerLater(http, relay.call(route, name, json), answer -> send(http, answer));
         } else if (body.flag("record")) {
-            Function<Calls.Scored, byte[]> writing = writerFor(scorer, body);
-            routes.answerLater(http, record(scorer, body), scored -> send(http, writing.apply(scored)));
+            Function<Calls.Scored, byte[]> writing = writerFor(name, body);
+            routes.answerLater(http, record(name, body), scored -> send(http, writing.apply(scored)));
         } else {
-            send(http, answer(route, scorer, body));
+            send(http, answer(route, name, body));
         }
     }
 
@@ -71,15 +74,17 @@ record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
         return switch (route) {
             case READ -> new Body(json, "service", "features", "entities", "as_of", "after", "max_lag_ms");
             case SCORE -> new Body(json, "event", "record", "explain", "baseline", "after", "max_lag_ms");
-            default -> new Body(json, "context", "candidates", "top", "as_of", "after", "max_lag_ms");
+            case NEAREST -> new Body(json, "vector", "top", "filter", "breadth", "after");
+            default -> new Body(json, "context", "candidates", "filter", "top", "as_of", "after", "max_lag_ms");
         };
     }
 
-    private byte[] answer(String route, String scorer, Body body) {
+    private byte[] answer(String route, String name, Body body) {
         return switch (route) {
             case READ -> read(body);
-            case SCORE -> writerFor(scorer, body).apply(calls.score(scorer, body.object("event"), optionsOf(body)));
-            default -> rank(scorer, body);
+            case SCORE -> writerFor(name, body).apply(calls.score(name, body.object("event"), optionsOf(body)));
+            case NEAREST -> nearest(name, body);
+            default -> rank(name, body);
         };
     }
 
@@ -140,15 +145,30 @@ record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
     }
 
     private byte[] rank(String scorer, Body body) {
+        byte[] context = body.objectOrEmpty("context");
+        long top = Objects.requireNonNullElse(body.integer("top"), Long.MAX_VALUE);
+        if (!body.has("candidates")) {
+            Calls.Retrieved retrieved = calls.retrieveAndRank(
+                    scorer, context, body.objectOrEmpty("filter"), top, body.time("as_of"), optionsOf(body));
+            return retrieved.ranking().toJson(retrieved.candidates().asCandidates());
+        } else if (body.has("filter")) {
+            throw RequestException.badInput("give either 'candidates' or a 'filter' for the index's");
+        }
         List<byte[]> candidates = body.objects("candidates");
-        return calls.rank(
-                        scorer,
-                        body.objectOrEmpty("context"),
-                        candidates,
-                        Objects.requireNonNullElse(body.integer("top"), Long.MAX_VALUE),
-                        body.time("as_of"),
-                        optionsOf(body))
+        return calls.rank(scorer, context, candidates, top, body.time("as_of"), optionsOf(body))
                 .toJson(candidates);
+    }
+
+    private byte[] nearest(String index, Body body) {
+        return calls.nearest(
+                        new Searcher.Request(
+                                index,
+                                body.floats("vector"),
+                                body.integer("top"),
+                                body.integer("breadth"),
+                                body.objectOrEmpty("filter")),
+                        optionsOf(body))
+                .toJson();
     }
 
     private static ReadOptions optionsOf(Body body) {
