@@ -36,8 +36,6 @@ public final class LocalIndexes {
      */
     public record Size(int rows, int unlinked, long bytes) {}
 
-    private static final int STEPS_AT_ONCE = 32;
-
     private final StageContext context;
     private final LocalStages local;
     private final Map<String, TableIndex> indexes = new LinkedHashMap<>();
@@ -57,17 +55,12 @@ public final class LocalIndexes {
                 indexes.put(index.name(), new TableIndex(index, local, context.clock(), mostBytes / all.size())));
     }
 
-    /** Does some milliseconds of the indexes' work, and tells whether there is more. One thread must call it again and again. */
+    /** Does a little of the indexes' work, and tells whether there is more. One thread must call it again and again. */
     public boolean maintain() {
         boolean more = false;
         for (TableIndex index : indexes.values()) {
             // Loading comes first, since no search is answered until it is done.
-            boolean loading = index.follow();
-            int steps = 0;
-            while (!loading && steps < STEPS_AT_ONCE && index.improve()) {
-                steps++;
-            }
-            more |= loading || steps > 0;
+            more |= index.follow() || index.improve();
         }
         return more;
     }

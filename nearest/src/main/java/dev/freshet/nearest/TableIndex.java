@@ -8,6 +8,7 @@ import dev.freshet.store.value.Values;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +30,8 @@ final class TableIndex {
     private static final long REMOVED_KEPT = Duration.ofHours(12).toMillis();
 
     private static final long RETRY_AFTER = Duration.ofMinutes(5).toMillis();
+
+    private static final int BATCH = 1024;
 
     /** A keep partition, for as long as one stage runs it. */
     private static final class Followed {
@@ -128,14 +131,15 @@ final class TableIndex {
 
     private void follow(Followed partition) {
         try {
-            partition.owned.stage().watched().takeChanges(name).forEach(key -> refresh(partition, key));
-            partition.schedule.dueAt(clock.getAsLong()).forEach(key -> refresh(partition, key));
-            if (!partition.loaded) {
-                List<byte[]> keys = table.keysAfter(partition.owned.uncached(), partition.loadedThrough);
-                keys.forEach(key -> refresh(partition, ByteBuffer.wrap(key)));
-                partition.loaded = keys.isEmpty();
-                partition.loadedThrough = keys.isEmpty() ? null : keys.get(keys.size() - 1);
+            List<ByteBuffer> keys =
+                    new ArrayList<>(partition.owned.stage().watched().takeChanges(name));
+            keys.addAll(partition.schedule.dueAt(clock.getAsLong()));
+            boolean loaded = partition.loaded || addUnloaded(partition, keys);
+            // An index that has outgrown its heap follows nothing any more.
+            for (int from = 0; from < keys.size() && followed.containsKey(partition.number); from += BATCH) {
+                refresh(partition, keys.subList(from, Math.min(keys.size(), from + BATCH)));
             }
+            partition.loaded = loaded;
         } catch (StoreClosedException moved) {
             drop(partition);
         } catch (RuntimeException failure) {
@@ -145,21 +149,36 @@ final class TableIndex {
         }
     }
 
-    private void refresh(Followed partition, ByteBuffer key) {
-        if (followed.get(partition.number) != partition) {
-            return;
+    /** Adds a batch of the keys that it has not come to yet, and tells whether those were the last. */
+    private boolean addUnloaded(Followed partition, List<ByteBuffer> keys) {
+        for (int end = keys.size() + BATCH; keys.size() < end; ) {
+            List<byte[]> page = table.keysAfter(partition.owned.uncached(), partition.loadedThrough);
+            if (page.isEmpty()) {
+                return true;
+            }
+            page.forEach(key -> keys.add(ByteBuffer.wrap(key)));
+            partition.loadedThrough = page.get(page.size() - 1);
         }
+        return false;
+    }
+
+    private void refresh(Followed partition, List<ByteBuffer> keys) {
         long now = clock.getAsLong();
-        byte[] bytes = arrayOf(key);
-        @Nullable Object[] row = table.rowOf(partition.owned.committed(), bytes, now);
-        partition.schedule.set(key, table.nextChange(partition.owned.committed(), bytes, now));
-        if (row == null) {
-            vectors.remove(key);
-            return;
+        List<ByteBuffer> removed = new ArrayList<>();
+        List<VectorSet.Put<ByteBuffer, Item>> added = new ArrayList<>();
+        for (ByteBuffer key : new LinkedHashSet<>(keys)) {
+            byte[] bytes = arrayOf(key);
+            @Nullable Object[] row = table.rowOf(partition.owned.committed(), bytes, now);
+            partition.schedule.set(key, table.nextChange(partition.owned.committed(), bytes, now));
+            if (row == null) {
+                removed.add(key);
+            } else {
+                added.add(new VectorSet.Put<>(key, new Item(partition, bytes, row), IndexedTable.embeddingOf(row)));
+                // The set has the embedding, in a form of its own.
+                row[0] = null;
+            }
         }
-        float[] embedding = IndexedTable.embeddingOf(row);
-        row[0] = null;
-        vectors.put(key, new Item(partition, bytes, row), embedding);
+        vectors.update(removed, added);
         if (bytes() > mostBytes) {
             fullUntil = now + RETRY_AFTER;
             followed.clear();
@@ -192,9 +211,8 @@ final class TableIndex {
 
     /** A little of the work that makes searches fast, for one thread. It tells whether there was any. */
     boolean improve() {
-        if (clock.getAsLong() - forgotAt > REMOVED_KEPT) {
+        if (clock.getAsLong() - forgotAt > REMOVED_KEPT && vectors.forgetRemoved()) {
             forgotAt = clock.getAsLong();
-            vectors.forgetRemoved();
         }
         return vectors.improve();
     }

@@ -2,6 +2,7 @@ package dev.freshet.nearest.graph;
 
 import dev.freshet.definition.IndexSpec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Items with a vector each, which come, change and go. It is safe for many threads, of which one at most may {@link #improve} it.
+ * Items with a vector each, which come, change and go. It is safe for many threads, of which one at most may call {@link #improve} and {@link #forgetRemoved}.
  *
  * <p>Items with equal vectors share a node, since many equal points would link only to each other, and trap a walk. A node that has lost
  * its items stays in the graph, for walks to pass through. When there are many such, a new graph is linked beside the one in use.
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class VectorSet<K, V> {
     /** Up to this many vectors are scanned, which is exact. */
-    public static final int MOST_SCANNED = 2000;
+    private static final int MOST_SCANNED = 2000;
 
     private static final int SPARE_NODES = 256;
     private static final int SAMPLES = 128;
@@ -32,6 +33,10 @@ public final class VectorSet<K, V> {
     private static final int BYTES_PER_NODE = 600;
 
     private static final int BYTES_PER_ITEM = 80;
+
+    /** An item, whose vector must {@linkplain Vectors#hasScore have a score}, and never change. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    public record Put<K, V>(K key, V value, float[] vector) {}
 
     private final class Node {
         final Point point;
@@ -107,28 +112,39 @@ public final class VectorSet<K, V> {
         this.weight = weight;
     }
 
-    /** Adds or replaces an item. Its vector must {@linkplain Vectors#hasScore have a score}, and never change. */
-    public void put(K key, V value, float[] vector) {
-        Point point = new Point(metric, vector);
+    /**
+     * Removes some items, and adds or replaces others. It must wait for the searches under way, so a call for each item would fall
+     * behind while those are slow.
+     */
+    public void update(Collection<K> removed, List<Put<K, V>> added) {
+        List<Point> points =
+                added.stream().map(put -> new Point(metric, put.vector())).toList();
         write(() -> {
-            detach(items.remove(key));
-            Node node = byPoint.computeIfAbsent(point, this::addNode);
-            Item item = new Item(value, node);
-            item.next = node.first;
-            if (node.first == null) {
-                usedNodes++;
-            } else {
-                node.first.previous = item;
-            }
-            node.first = item;
-            items.put(key, item);
-            itemBytes += BYTES_PER_ITEM + weight.applyAsLong(value);
-            // Changes have outrun the linking of a new graph. Searches then scan more, but the heap stays bounded.
-            if (unusedNodes() * (BYTES_PER_NODE + point.bytes()) > spareBytes) {
-                current = withoutUnused();
-                coming = null;
+            removed.forEach(key -> detach(items.remove(key)));
+            for (int i = 0; i < points.size(); i++) {
+                put(added.get(i).key(), added.get(i).value(), points.get(i));
             }
         });
+    }
+
+    private void put(K key, V value, Point point) {
+        detach(items.remove(key));
+        Node node = byPoint.computeIfAbsent(point, this::addNode);
+        Item item = new Item(value, node);
+        item.next = node.first;
+        if (node.first == null) {
+            usedNodes++;
+        } else {
+            node.first.previous = item;
+        }
+        node.first = item;
+        items.put(key, item);
+        itemBytes += BYTES_PER_ITEM + weight.applyAsLong(value);
+        // Changes have outrun the linking of a new graph. Searches then scan more, but the heap stays bounded.
+        if (unusedNodes() * (BYTES_PER_NODE + point.bytes()) > spareBytes) {
+            current = withoutUnused();
+            coming = null;
+        }
     }
 
     private Node addNode(Point point) {
@@ -138,10 +154,6 @@ public final class VectorSet<K, V> {
             coming.add(node);
         }
         return node;
-    }
-
-    public void remove(K key) {
-        write(() -> detach(items.remove(key)));
     }
 
     public void removeIf(Predicate<V> unwanted) {
@@ -250,9 +262,13 @@ public final class VectorSet<K, V> {
         return coming != null;
     }
 
-    /** Starts a new graph without the vectors that no item has any more, unless there are none or one is under way. */
-    public void forgetRemoved() {
-        write(() -> coming = coming == null && unusedNodes() > 0 ? withoutUnused() : coming);
+    /** Starts a new graph without the vectors that no item has any more. It gives false, and does not, if one is under way. */
+    public boolean forgetRemoved() {
+        if (read(() -> coming != null)) {
+            return false;
+        }
+        write(() -> coming = unusedNodes() > 0 ? withoutUnused() : null);
+        return true;
     }
 
     private Generation withoutUnused() {

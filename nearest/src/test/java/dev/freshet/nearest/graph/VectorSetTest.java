@@ -126,12 +126,12 @@ class VectorSetTest {
 
     private void put(int key, float[] vector) {
         table.put(key, vector);
-        set.put(key, key, vector);
+        set.update(List.of(), List.of(new VectorSet.Put<>(key, key, vector)));
     }
 
     private void remove(int key) {
         table.remove(key);
-        set.remove(key);
+        set.update(List.of(key), List.of());
     }
 
     private void settle() {
