@@ -5,12 +5,17 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.KnnCollector;
 import org.apache.lucene.search.ScoreDoc;
+import org.apache.lucene.search.TopKnnCollector;
 import org.apache.lucene.util.Bits;
+import org.apache.lucene.util.hnsw.HnswGraph;
 import org.apache.lucene.util.hnsw.HnswGraphBuilder;
 import org.apache.lucene.util.hnsw.HnswGraphSearcher;
+import org.apache.lucene.util.hnsw.NeighborArray;
 import org.apache.lucene.util.hnsw.NeighborQueue;
+import org.apache.lucene.util.hnsw.OnHeapHnswGraph;
 import org.apache.lucene.util.hnsw.RandomVectorScorer;
 import org.apache.lucene.util.hnsw.RandomVectorScorerSupplier;
 import org.jspecify.annotations.Nullable;
@@ -73,12 +78,12 @@ final class Graph {
     /** The same, roughly, from a walk that keeps {@code breadth} points in hand. It is null if that would visit too many. */
     int @Nullable [] walk(Point query, int breadth, IntPredicate accepted, int mostVisits) {
         NeighborQueue best = new NeighborQueue(breadth, false);
+        Scorer scorer = new Scorer(query);
         // Lucene cannot search an empty graph.
         if (linked > 0) {
-            KnnCollector walked;
+            KnnCollector walked = new TopKnnCollector(breadth, mostVisits);
             try {
-                walked = HnswGraphSearcher.search(
-                        new Scorer(query), breadth, builder.getGraph(), new Accepted(accepted), mostVisits);
+                HnswGraphSearcher.search(scorer, walked, new Prefetching(), new Accepted(accepted));
             } catch (IOException impossible) {
                 throw new UncheckedIOException(impossible);
             }
@@ -91,7 +96,7 @@ final class Graph {
         }
         for (int number = linked; number < points.size(); number++) {
             if (accepted.test(number)) {
-                best.insertWithOverflow(number, query.roughNearness(points.get(number)));
+                best.insertWithOverflow(number, scorer.score(number));
             }
         }
         return inOrder(best);
@@ -105,11 +110,62 @@ final class Graph {
         return numbers;
     }
 
+    /**
+     * The graph for one walk. Most of a walk is waiting for memory, so on coming to a point it touches all its neighbours, and the
+     * processor then fetches those together.
+     */
+    private final class Prefetching extends HnswGraph {
+        private final OnHeapHnswGraph graph = builder.getGraph();
+        private int[] neighbours = {};
+        private int count;
+        private int next;
+
+        /** Without it, the compiler would leave the reads out. */
+        @SuppressWarnings("UnusedVariable")
+        private int touched;
+
+        @Override
+        public void seek(int level, int number) {
+            NeighborArray links = graph.getNeighbors(level, number);
+            neighbours = links.nodes();
+            count = links.size();
+            next = 0;
+            for (int i = 0; i < count; i++) {
+                touched += points.get(neighbours[i]).touch();
+            }
+        }
+
+        @Override
+        public int nextNeighbor() {
+            return next < count ? neighbours[next++] : DocIdSetIterator.NO_MORE_DOCS;
+        }
+
+        @Override
+        public int size() {
+            return graph.size();
+        }
+
+        @Override
+        public int numLevels() {
+            return graph.numLevels();
+        }
+
+        @Override
+        public int entryNode() {
+            return graph.entryNode();
+        }
+
+        @Override
+        public NodesIterator getNodesOnLevel(int level) {
+            return graph.getNodesOnLevel(level);
+        }
+    }
+
     private final class Scorer implements RandomVectorScorer {
-        private final Point query;
+        private final Point.Probe query;
 
         Scorer(Point query) {
-            this.query = query;
+            this.query = query.new Probe();
         }
 
         @Override

@@ -85,35 +85,60 @@ final class Point {
         return finite(exact);
     }
 
-    /** The same, to within a sixteenth at worst, and mostly far better. */
-    float roughNearness(Point other) {
-        if (codes.length == 0) {
-            return nearness(other);
+    /** This point, ready to be compared with many others. */
+    final class Probe {
+        private final int[] first = new int[codes.length];
+        private final int[] second = new int[codes.length];
+        private final int[] third = new int[codes.length];
+        private final int[] fourth = new int[codes.length];
+
+        Probe() {
+            for (int i = 0; i < codes.length; i++) {
+                first[i] = codes[i] & 255;
+                second[i] = (codes[i] >>> 8) & 255;
+                third[i] = (codes[i] >>> 16) & 255;
+                fourth[i] = codes[i] >>> 24;
+            }
         }
-        double product = vector.length * least * other.least
-                + least * other.step * other.sumOfCodes
-                + other.least * step * sumOfCodes
-                + step * other.step * productOf(codes, other.codes);
-        double distance = Math.sqrt(squaredLength + other.squaredLength - 2 * product);
-        return distance > TRUSTED * (error + other.error) ? finite(-distance) : nearness(other);
+
+        /** The {@link #nearness}, to within a sixteenth at worst, and mostly far better. */
+        float roughNearness(Point other) {
+            if (codes.length == 0) {
+                return nearness(other);
+            }
+            double product = vector.length * least * other.least
+                    + least * other.step * other.sumOfCodes
+                    + other.least * step * sumOfCodes
+                    + step * other.step * productOf(other.codes, first, second, third, fourth);
+            double distance = Math.sqrt(squaredLength + other.squaredLength - 2 * product);
+            return distance > TRUSTED * (error + other.error) ? finite(-distance) : nearness(other);
+        }
     }
 
-    /** The compiler turns a loop of just this form into SIMD. */
-    private static int productOf(int[] left, int[] right) {
+    /** The compiler turns this into SIMD. With both sides packed, it does so only in some callers. */
+    private static int productOf(int[] packed, int[] first, int[] second, int[] third, int[] fourth) {
         int sum = 0;
-        for (int i = 0; i < left.length; i++) {
-            int a = left[i];
-            int b = right[i];
-            sum += (a >>> 24) * (b >>> 24)
-                    + ((a >>> 16) & 255) * ((b >>> 16) & 255)
-                    + ((a >>> 8) & 255) * ((b >>> 8) & 255)
-                    + (a & 255) * (b & 255);
+        for (int i = 0; i < packed.length; i++) {
+            int four = packed[i];
+            sum += (four >>> 24) * fourth[i]
+                    + ((four >>> 16) & 255) * third[i]
+                    + ((four >>> 8) & 255) * second[i]
+                    + (four & 255) * first[i];
         }
         return sum;
     }
 
     private static float finite(double number) {
         return Math.abs(number) < Float.MAX_VALUE ? (float) number : number < 0 ? -Float.MAX_VALUE : Float.MAX_VALUE;
+    }
+
+    /** Reads a little of each cache line that an estimate will need. */
+    int touch() {
+        int any = 0;
+        for (int i = 0; i < codes.length; i += 16) {
+            any += codes[i];
+        }
+        return any;
     }
 
     long bytes() {
