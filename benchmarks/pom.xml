@@ -27,6 +27,11 @@
     </dependency>
     <dependency>
       <groupId>dev.freshet</groupId>
+      <artifactId>embedded</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
       <artifactId>offline</artifactId>
       <version>${project.version}</version>
     </dependency>

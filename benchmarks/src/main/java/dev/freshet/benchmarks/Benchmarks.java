@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.benchmarks.freshness.FreshnessBenchmark;
 import dev.freshet.benchmarks.freshness.PartitionsBenchmark;
 import dev.freshet.benchmarks.ingest.IngestBenchmark;
+import dev.freshet.benchmarks.nearest.NearestBenchmark;
 import dev.freshet.benchmarks.serving.BackfillBenchmark;
 import dev.freshet.benchmarks.serving.DecideBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
@@ -44,6 +45,7 @@ public final class Benchmarks {
         groups.put("wide", WideBenchmark::run);
         groups.put("backfill", BackfillBenchmark::run);
         groups.put("search", SearchBenchmark::run);
+        groups.put("nearest", NearestBenchmark::run);
         groups.put("scale", IngestBenchmark::atTenTimes);
         groups.put("keys", ManyKeysBenchmark::run);
         groups.put("storage", StorageBenchmark::run);
