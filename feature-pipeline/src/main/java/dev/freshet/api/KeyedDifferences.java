@@ -43,6 +43,7 @@ public final class KeyedDifferences {
     }
 
     private NumberFeature read(String name, Aggregate.Kind kind, Window window) {
+        window.requireRoom(name, kind == Aggregate.Kind.DIFFERENCE_VARIANCE ? 3 : 2);
         return events.read(name, kind, 0, input, window).asNumber();
     }
 }

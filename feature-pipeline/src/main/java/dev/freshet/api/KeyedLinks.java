@@ -62,8 +62,7 @@ public final class KeyedLinks {
         KeyedValues.require(
                 feature.expression instanceof Expression.Stored,
                 name,
-                "links take an aggregate or a table's column, but " + feature.subject()
-                        + " is derived or has a default");
+                "links take an aggregate or a table's column as it is: no field, link or default, and nothing derived");
         Expression.Stored value = (Expression.Stored) feature.expression;
         KeyedValues.require(
                 value.entities().contains(other.entity()) && !value.keys().containsKey(other.entity()),

@@ -26,6 +26,7 @@ public final class KeyedSequences {
     }
 
     private NumberFeature read(String name, Window window) {
+        window.requireRoom(name, steps.operands().size());
         return events.read(name, Aggregate.Kind.SEQUENCES, (double) within, steps, window)
                 .asNumber();
     }

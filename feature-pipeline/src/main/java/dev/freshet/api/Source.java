@@ -358,7 +358,9 @@ public final class Source<E> implements Events<E> {
                 throw new DefinitionException(
                         subject(),
                         "its events lack the field '" + field.name() + "' of '" + field.source()
-                                + "'; take that from a table");
+                                + (definitions.originOf(name) instanceof Origin.Union
+                                        ? "'; use the union's own field"
+                                        : "'; take that from a table"));
             }
         });
         return feature.expression;

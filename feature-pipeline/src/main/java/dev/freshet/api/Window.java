@@ -77,7 +77,7 @@ public final class Window {
      * #withoutScoredEvent} then leaves it out. The number is in the name only if the window has no size.
      */
     public Window atMost(int events) {
-        return with(copy -> copy.most = events);
+        return with(copy -> copy.most = most == null ? events : Math.min(most, events));
     }
 
     /**
@@ -85,7 +85,13 @@ public final class Window {
      * none. That event need not pass the aggregate's filter.
      */
     public Window since(Condition start) {
-        return with(copy -> copy.since = start);
+        return with(copy -> copy.since = since == null ? start : since.or(start));
+    }
+
+    /** Refuses a feature that needs more events than this can hold. */
+    void requireRoom(String name, int events) {
+        KeyedValues.require(
+                most == null || most >= events, name, "it needs " + events + " events, but its window holds " + most);
     }
 
     @Nullable

@@ -12,6 +12,7 @@ import dev.freshet.engine.time.Token;
 import dev.freshet.planner.ScorerPlan;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -160,6 +161,50 @@ class BurstTest {
                             .values())
                     .containsExactly(id);
         }
+    }
+
+    @Test
+    void aLaterEventTakesOnlyTheRoomThatAWindowByCountHasLeft() {
+        Simulation counted = new Simulation(
+                define -> {
+                    var payments = define.source("payments", Shop.Payment.class)
+                            .at(Shop.Payment::at)
+                            .id(Shop.Payment::id);
+                    var ids = payments.by(define.entity("card", Long.class), Shop.Payment::card)
+                            .of(Shop.Payment::id);
+                    define.scorer(
+                            "s",
+                            define.service(
+                                    "s",
+                                    payments,
+                                    ids.lag("before", 1),
+                                    ids.last("newest", 9, Windows.lastEvents(9)),
+                                    ids.last(
+                                            "two",
+                                            9,
+                                            Windows.last(Windows.days(1)).atMost(2)),
+                                    ids.last(
+                                            "four",
+                                            9,
+                                            Windows.last(Windows.days(1))
+                                                    .atMost(4)
+                                                    .withoutScoredEvent())));
+                },
+                2);
+        counted.settle();
+        ScorerPlan scorer = counted.plan.scorer("s");
+        Object[] values = {};
+        for (long id : List.of(1L, 2L, 4L, 5L, 6L, 3L)) {
+            // The event 4 ties with 3.
+            String json =
+                    new ShopHistory.Fact("payments", id, counted.now - 10 + (id == 4 ? 3 : id), 1, "m", 10L).json();
+            counted.send("payments", 0, json);
+            values = counted.reader
+                    .read(scorer, scorer.source().decoder().decode(json.getBytes(UTF_8), counted.now), counted.token())
+                    .values();
+        }
+
+        assertThat(values).containsExactly(2L, List.of(3L, 2L, 1L), List.of(3L, 2L), List.of(4L, 2L, 1L));
     }
 
     private FeatureRow read(long id, long time, boolean record) {

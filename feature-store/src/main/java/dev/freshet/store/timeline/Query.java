@@ -17,6 +17,15 @@ public record Query(Layout layout, List<Window> windows, List<Latest> latest) {
      */
     public record Latest(int cell, long timeToLive) {}
 
+    public boolean hasWindowByCount() {
+        for (Window window : windows) {
+            if (window.windowSpec().most() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** The number of values in the answer. */
     public int width() {
         int width = latest.size();

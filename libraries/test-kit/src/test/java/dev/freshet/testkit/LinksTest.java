@@ -99,7 +99,7 @@ class LinksTest {
     void mistakesAreNamed() {
         Map.<String, Runnable>of(
                         "capped at 1 to 500 keys, not 501", () -> cards.atMost(501),
-                        "is derived or has a default", () -> cards.sum("n", cards.sum("inner", disputed)),
+                        "no field, link or default", () -> cards.sum("n", cards.sum("inner", disputed)),
                         "is not kept by 'card'", () -> cards.sum("n", perDevice.count("uses", last(days(1)))),
                         "cannot be a key, a filter or",
                                 () -> perDevice.where(cards.sum("n", disputed).atLeast(1)))

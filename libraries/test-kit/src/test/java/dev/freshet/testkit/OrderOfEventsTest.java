@@ -160,25 +160,27 @@ class OrderOfEventsTest {
     @Test
     void mistakesAreNamed() {
         Map.<String, Pipeline>of(
-                        "from 1 to 1000000 events, not 0", define -> perCard.count("n", lastEvents(0)),
+                        "from 1 to 1000000 events, not 0",
+                        define -> perCard.count("n", lastEvents(0)),
                         "keeps no single events",
-                                define -> perCard.count(
-                                        "n",
-                                        last(days(1)).withResolution(minutes(1)).atMost(5)),
+                        define -> perCard.count(
+                                "n", last(days(1)).withResolution(minutes(1)).atMost(5)),
+                        "needs 2 events, but its window holds 1",
+                        define -> perCard.gaps().mean("n", lastEvents(1).atMost(9)),
                         "a lag is from 1 to 1000",
-                                define -> perCard.of(Payment::amount).lag("n", 0),
+                        define -> perCard.of(Payment::amount).lag("n", 0),
                         "from 2 to 16 steps, not 1",
-                                define -> perCard.sequence(
-                                        days(1), payments.field(Payment::amount).atLeast(1)),
+                        define -> perCard.sequence(
+                                days(1), payments.field(Payment::amount).atLeast(1)),
                         "cannot have since",
-                                define -> perCard.count(
-                                        "n",
-                                        Windows.session(days(1))
-                                                .since(payments.field(Payment::amount)
-                                                        .atLeast(1))),
-                        "from 2 to 16 members, not 1", define -> define.union("all", payments),
+                        define -> perCard.count(
+                                "n",
+                                Windows.session(days(1))
+                                        .since(payments.field(Payment::amount).atLeast(1))),
+                        "from 2 to 16 members, not 1",
+                        define -> define.union("all", payments),
                         "have the events of 'payments'",
-                                define -> define.union("all", payments, payments.filter("some", 1, any -> true)))
+                        define -> define.union("all", payments, payments.filter("some", 1, any -> true)))
                 .forEach((words, pipeline) -> assertThatThrownBy(() -> start(pipeline))
                         .isInstanceOf(DefinitionException.class)
                         .hasMessageContaining(words));

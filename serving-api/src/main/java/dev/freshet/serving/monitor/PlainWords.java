@@ -150,6 +150,16 @@ final class PlainWords {
         String since = "";
         if (function.inner() != null) {
             List<Expression> items = requireNonNull(input).operands();
+            Scope scope = stored.scope();
+            // Its timeline also takes the events that restart it.
+            events = eventsOf(
+                    new Scope(
+                            scope.source(),
+                            scope.key(),
+                            scope.filter() == null
+                                    ? null
+                                    : scope.filter().operands().get(0)),
+                    stored.keys());
             since = ", after the last where " + named(items.get(0));
             input = items.size() > 1 ? items.get(1) : null;
             function = function.inner();
@@ -276,9 +286,14 @@ final class PlainWords {
 
     private String keyOf(KeySpec.Part part, @Nullable Expression given) {
         String column = part(part.value());
-        if (given != null) {
-            return " whose " + column + (given.type() == ValueType.LIST ? " is each of " : " is ")
-                    + (given instanceof Expression.Field ? of(given) : part(given));
+        if (given instanceof Expression.Stored linked
+                && linked.measure() instanceof Measure.Windowed list
+                && given.type() == ValueType.LIST
+                && list.function().inner() == null) {
+            return " whose " + column + " is each " + part(requireNonNull(list.input())) + " of (the "
+                    + eventsOf(linked.scope(), linked.keys()) + ", " + of(list.windowSpec()) + ")";
+        } else if (given != null) {
+            return " whose " + column + " is " + (given instanceof Expression.Field ? of(given) : part(given));
         }
         return column.equals(part.entity()) ? " with this " + column : " whose " + column + " is this " + part.entity();
     }

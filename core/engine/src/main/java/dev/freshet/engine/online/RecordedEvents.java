@@ -1,5 +1,7 @@
 package dev.freshet.engine.online;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.engine.control.InForce;
 import dev.freshet.engine.keep.Replica;
 import dev.freshet.engine.online.RecentRows.Recorded;
@@ -11,13 +13,16 @@ import dev.freshet.planner.Lookup;
 import dev.freshet.planner.MappedEvents;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
+import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Query;
 import dev.freshet.store.timeline.ReadBudget;
 import dev.freshet.store.timeline.Row;
 import dev.freshet.store.timeline.Ties;
 import dev.freshet.store.timeline.TimelineReader;
+import dev.freshet.store.timeline.WindowSpec;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import java.nio.ByteBuffer;
@@ -33,6 +38,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -130,9 +136,9 @@ final class RecordedEvents {
             if (event.recorded().isEmpty()) {
                 rows.addAll(rowsOf(timeline, request, event));
             }
-            return later.isEmpty()
+            return later.isEmpty() && !read.query().hasWindowByCount()
                     ? TimelineReader.read(records, read.query(), request.key(), rows, at, budget)
-                    : readBurst(records, read.query(), request.key(), rows, later, at, budget);
+                    : readBurst(records, read.query(), request.key(), rows, later, own, at, budget);
         });
     }
 
@@ -152,21 +158,29 @@ final class RecordedEvents {
         return rows;
     }
 
-    /** A recorded event dated after the scored one counts in each window that would hold both, as a tie. */
+    /**
+     * A recorded event dated after the scored one counts in each window that would hold both, as a tie. It
+     * never takes another's place in a window by count, where the scored event would be among the first to go.
+     */
     private static @Nullable Object[] readBurst(
             RecordReader records,
             Query query,
             byte[] key,
             List<Row> extraRows,
             Set<Row> later,
+            Position own,
             Position at,
             ReadBudget budget) {
         return query.windows().stream()
                 .flatMap(window -> {
+                    ToLongFunction<Position> roomAt =
+                            place -> roomIn(records, query.layout(), window.windowSpec(), key, extraRows, place);
+                    boolean full = roomAt.applyAsLong(own) == 0;
                     List<Row> rows = new ArrayList<>(extraRows);
                     // No real tie starts with this byte.
                     later.stream()
                             .takeWhile(row -> window.windowSpec().holds(at.time(), row.time()))
+                            .limit(full ? 0 : roomAt.applyAsLong(at))
                             .forEach(row -> rows.add(new Row(
                                     at.time(),
                                     new ByteWriter(32)
@@ -176,9 +190,32 @@ final class RecordedEvents {
                                             .toBytes(),
                                     row.cells())));
                     return Arrays.stream(TimelineReader.read(
-                            records, new Query(query.layout(), List.of(window), List.of()), key, rows, at, budget));
+                            records,
+                            new Query(query.layout(), List.of(window), List.of()),
+                            key,
+                            rows,
+                            full ? own : at,
+                            budget));
                 })
                 .toArray();
+    }
+
+    /** How many more events a window could take. One that goes by count alone says nothing of which are near. */
+    private static long roomIn(
+            RecordReader records, Layout layout, WindowSpec window, byte[] key, List<Row> inHand, Position at) {
+        if (window.most() == 0) {
+            return Long.MAX_VALUE;
+        }
+        int count = layout.aggregates().indexOf(Aggregate.COUNT);
+        if (window.shape() == WindowSpec.Shape.LIFETIME || count < 0) {
+            return 0;
+        }
+        Query query = new Query(layout, List.of(new Query.Window(window, List.of(count))), List.of());
+        // As a read by key, it leaves no event out.
+        Position withAll = new Position(at.time(), at.tie(), Ties.afterParts(Ties.last()));
+        return window.most()
+                - (Long) requireNonNull(
+                        TimelineReader.read(records, query, key, inHand, withAll, ReadBudget.unlimited())[0]);
     }
 
     private void add(KeyRequest request, KeyRequest.ScoredEvent event) {
