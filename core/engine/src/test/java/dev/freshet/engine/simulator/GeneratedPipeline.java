@@ -197,6 +197,12 @@ record GeneratedPipeline(
             function = world.anyOf(List.copyOf(EnumSet.range(Function.SKEWNESS, Function.SUM_SINCE)));
             if (function == Function.LAG) {
                 window = new GeneratedFeature.Newest(3, new GeneratedFeature.Lifetime(), false);
+            } else if (window instanceof GeneratedFeature.Newest newest
+                    && Set.of(Function.MEAN_GAP, Function.LARGEST_JUMP, Function.SEQUENCES)
+                            .contains(function)) {
+                // A smaller window could never hold these, and is refused.
+                window = new GeneratedFeature.Newest(
+                        Math.max(3, newest.events()), newest.of(), newest.withoutScoredEvent());
             } else if (function == Function.SUM_SINCE) {
                 window = world.oneOf(new GeneratedFeature.Lifetime(), new GeneratedFeature.Sliding(size, 0, false));
             }
