@@ -200,10 +200,7 @@ public final class TimelinePlan {
         String name = aggregate == null
                 ? null
                 : ownPiece
-                        ? (pieces.revision() == revision
-                                ? label + " in " + piece
-                                // The same revision may make a copy of this timeline, whose name ends as this does.
-                                : pieces.nameFor(label + " added in " + piece))
+                        ? (pieces.revision() == revision ? label + " in " + piece : nameOfAdded(label, pieces))
                         : pieceOf(aggregate.column());
         if (ownPiece) {
             pieces.note(
@@ -222,6 +219,14 @@ public final class TimelinePlan {
                         : aggregate,
                 pieces.revision(),
                 name));
+    }
+
+    /** The revision may also have made a copy of this timeline, whose aggregate then has the usual name. */
+    private String nameOfAdded(String label, Pieces pieces) {
+        String usual = pieces.nameFor(label + " in " + piece);
+        return pieces.all.stream().anyMatch(other -> other.name().equals(usual))
+                ? pieces.nameFor(label + " added in " + piece)
+                : usual;
     }
 
     private Layout newLayout() {
