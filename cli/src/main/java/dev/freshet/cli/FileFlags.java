@@ -7,6 +7,7 @@ import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -70,7 +71,11 @@ final class FileFlags {
 
     /** Once all files are read, refuses a rename that none of them matched, and prints the warnings about them. */
     void report() {
+        report(warning -> System.err.println("Warning: " + warning));
+    }
+
+    void report(Consumer<String> warnings) {
         report.requireMatched(toOptions().renames());
-        report.warnings().forEach(warning -> System.err.println("Warning: " + Messages.printable(warning)));
+        report.warnings().forEach(warning -> warnings.accept(Messages.printable(warning)));
     }
 }

@@ -6,10 +6,10 @@ import dev.freshet.definition.ServiceSpec;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.control.Inspection;
-import dev.freshet.offline.audit.LoggedScores;
 import dev.freshet.offline.replay.FileEvents;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.offline.replay.TopicEvents;
+import dev.freshet.offline.training.KeyedRowFile;
 import dev.freshet.offline.training.KeyedRows;
 import dev.freshet.offline.training.KnownLabels;
 import dev.freshet.offline.training.LabelFile;
@@ -149,11 +149,11 @@ final class TrainingSetCommand implements Callable<Integer> {
                 require(
                         existing != null,
                         "--labels-as-of needs the deployment that has the labels: give --data-dir, or --bootstrap-servers and --name");
-                known.read(requireNonNull(existing).deployment(), scorerOf(plan, service, "--labels-as-of"));
-                if (known.refused() > 0) {
-                    System.err.println(
-                            "Warning: " + known.refused() + " records of the topic of labels are no labels.");
-                }
+                known.read(
+                        requireNonNull(existing).deployment(),
+                        TrainingSet.scorerOf(plan, service, "--labels-as-of"),
+                        ProgressBar::new,
+                        TrainingSetCommand::warn);
             }
             if (fromScores) {
                 format.report();
@@ -196,10 +196,10 @@ final class TrainingSetCommand implements Callable<Integer> {
             TableFile table,
             @Nullable Labels labelled) {
         if (rows != null) {
-            KeyedRows keyed = new KeyedRows(plan, service, rows, timeColumn);
+            KeyedRows keyed = new KeyedRows(plan, service, timeColumn, "--time-column");
             readTopics(plan, replay, keyed.selection().sourcesRead(), existing);
             rejects.countSources(plan, replay);
-            keyed.write(replay, format.toOptions(), rejects, ProgressBar::new, table);
+            new KeyedRowFile(keyed, rows, table).write(replay, format.toOptions(), rejects, ProgressBar::new);
             format.report();
             return;
         }
@@ -208,7 +208,7 @@ final class TrainingSetCommand implements Callable<Integer> {
         readTopics(plan, replay, trigger.awaitedSources().stream(), existing);
         rejects.countSources(plan, replay);
         TrainingSet set = new TrainingSet(service, trigger.source().declared(), table, labelled);
-        set.write(replay, trigger);
+        set.write(replay, trigger, any -> true);
         reportErased(set);
     }
 
@@ -228,49 +228,21 @@ final class TrainingSetCommand implements Callable<Integer> {
                     existing != null ? existing.deployment() : where.find(Assignment.namesByValue(topics)),
                     existing);
             needed.forEach(events::read);
-            events.emptyColumns()
-                    .forEach((source, columns) ->
-                            columns.forEach(column -> System.err.println("Warning: no event in the topics of '"
-                                    + source.name() + "' gives '" + column.label() + "'.")));
-            events.lostBefore()
-                    .forEach((source, time) -> System.err.println("Warning: the topics of '" + source.name()
-                            + "' no longer have every event before " + Instant.ofEpochMilli(time) + "."));
+            events.warn(TrainingSetCommand::warn);
         }
-        needed.stream()
-                .filter(source -> replay.sizeOf(source) == 0)
-                .forEach(source -> System.err.println(
-                        "Warning: the service uses '" + source.name() + "', which was given no events."));
-    }
-
-    private static ScorerPlan scorerOf(Plan plan, ServiceSpec service, String option) {
-        List<ScorerPlan> scorers = plan.scorers().stream()
-                .filter(scorer -> scorer.spec().service().equals(service.name()))
-                .toList();
-        return scorers.stream()
-                .filter(one -> scorers.size() == 1 || one.name().equals(service.name()))
-                .findAny()
-                .orElseThrow(() -> new CommandException(option + " needs the service '" + service.name()
-                        + "' to have one scorer, or one of its own name, but it has "
-                        + scorers.stream().map(ScorerPlan::name).toList()));
+        replay.warnOfEmpty(needed, TrainingSetCommand::warn);
     }
 
     private void takeLogged(
             Plan plan, ServiceSpec service, Inspection existing, TableFile table, @Nullable Labels labelled) {
-        ScorerPlan scorer = scorerOf(plan, service, "--from-scores");
-        try (LoggedScores scores = new LoggedScores()) {
-            scores.read(existing.deployment(), existing.deployment().scores(scorer), false, ProgressBar::new);
-            scores.read(existing.deployment(), existing.deployment().decisions(scorer), true, ProgressBar::new);
-            TrainingSet set = new TrainingSet(service, scorer.source().declared(), table, labelled);
-            set.write(scores, plan.entities(), scorer.keys(), existing.state().erasures());
-            reportErased(set);
-            set.unlogged()
-                    .forEach((feature, count) -> System.err.println("Warning: " + count + " scores were made without '"
-                            + feature + "', so it is empty in their rows."));
-            if (existing.state().erasures().count() > 0 && set.keyless() > 0) {
-                System.err.println("Warning: " + set.keyless()
-                        + " older scores do not name their keys, so those of erased keys may be among the rows.");
-            }
-        }
+        ScorerPlan scorer = TrainingSet.scorerOf(plan, service, "--from-scores");
+        TrainingSet set = new TrainingSet(service, scorer.source().declared(), table, labelled);
+        set.writeLogged(plan, scorer, existing, any -> true, ProgressBar::new, TrainingSetCommand::warn);
+        reportErased(set);
+    }
+
+    private static void warn(String warning) {
+        System.err.println("Warning: " + warning);
     }
 
     private void report(TableFile table, @Nullable Labels labelled) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventSorter implements Iterable<EventSorter.Item>, AutoCloseable {
     private static final int BYTES_PER_EVENT = 96;
-    private static final long USUAL_MEMORY = 24 << 20;
+    public static final long USUAL_MEMORY = 24 << 20;
     private static final byte[] NO_ID = {};
 
     /** An event, with the number that the caller gave its source. */
@@ -40,7 +40,7 @@ public final class EventSorter implements Iterable<EventSorter.Item>, AutoClosea
     }
 
     /** A sorter that writes to a temporary file once it holds about this many bytes. */
-    EventSorter(long memory) {
+    public EventSorter(long memory) {
         this.memory = memory;
     }
 

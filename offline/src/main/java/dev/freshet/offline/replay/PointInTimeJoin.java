@@ -56,7 +56,7 @@ final class PointInTimeJoin implements AutoCloseable {
     private final Cells cells = new Cells();
 
     /** Small enough that the buffered steps are collected in the young generation. */
-    private final long room = Runtime.getRuntime().maxMemory() / 48;
+    private final long room;
 
     private long bytes;
     private ForkJoinTask<?> delivery = ForkJoinTask.adapt(() -> {}).fork();
@@ -71,7 +71,9 @@ final class PointInTimeJoin implements AutoCloseable {
             Function<SourcePlan, SortedEvents> sources,
             Erasures erasures,
             boolean followsArrivals,
+            long heap,
             Consumer<List<PointInTimeQuery>> receiver) {
+        room = heap / 48;
         this.receiver = receiver;
         lookups = selection.lookups().stream()
                 .sorted(Comparator.comparingInt(Lookup::round))
@@ -98,7 +100,7 @@ final class PointInTimeJoin implements AutoCloseable {
         List<Lookup.Read> swept = inOrder
                 ? lookups.stream().flatMap(lookup -> lookup.reads().stream()).toList()
                 : List.of();
-        shards = Stream.generate(() -> new Shard(count, swept, erasures, followsArrivals))
+        shards = Stream.generate(() -> new Shard(heap / count, swept, erasures, followsArrivals))
                 .limit(count)
                 .toList();
     }

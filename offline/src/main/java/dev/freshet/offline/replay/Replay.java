@@ -13,6 +13,7 @@ import dev.freshet.engine.message.TableChanges;
 import dev.freshet.engine.online.ReadPlan;
 import dev.freshet.engine.score.JoinPairs;
 import dev.freshet.error.RequestException;
+import dev.freshet.files.EventSorter;
 import dev.freshet.files.ProgressListener;
 import dev.freshet.planner.Action;
 import dev.freshet.planner.KnownTime;
@@ -61,16 +62,29 @@ public final class Replay implements AutoCloseable {
     private final Erasures erasures;
     private final Rejects rejects;
     private final ProgressListener progress;
+    private final long heap;
     private final Map<SourcePlan, SortedEvents> given = new HashMap<>();
     private final Map<SourcePlan, SortedEvents> settled = new HashMap<>();
     private final List<SortedEvents> opened = new ArrayList<>();
 
+    /** One that has the process to itself. */
     public Replay(Plan plan, Erasures erasures, Rejects rejects, ProgressListener progress) {
+        this(plan, erasures, rejects, progress, Runtime.getRuntime().maxMemory());
+    }
+
+    /** One that makes do with about so many bytes of heap. */
+    public Replay(Plan plan, Erasures erasures, Rejects rejects, ProgressListener progress, long heap) {
+        this.heap = heap;
         this.plan = plan;
         this.erasures = erasures;
         this.rejects = rejects;
         this.progress = progress;
         plan.topicSources().forEach(source -> given.put(source, newSorter(source)));
+    }
+
+    /** A sorter that keeps to this one's heap. The caller closes it. */
+    public EventSorter sorter() {
+        return new EventSorter(Math.min(EventSorter.USUAL_MEMORY, heap / 16));
     }
 
     Rejects rejects() {
@@ -107,6 +121,14 @@ public final class Replay implements AutoCloseable {
                                 arrivedAt,
                                 event.cells()),
                         sequence);
+    }
+
+    /** Names those of some sources that have been given no events. */
+    public void warnOfEmpty(List<SourcePlan> inputs, Consumer<String> warnings) {
+        inputs.stream()
+                .filter(source -> sizeOf(source) == 0)
+                .forEach(source ->
+                        warnings.accept("the service uses '" + source.name() + "', which was given no events."));
     }
 
     /** How many events a source has been given. */
@@ -184,6 +206,7 @@ public final class Replay implements AutoCloseable {
                         this::eventsOf,
                         erasures,
                         followsArrivals,
+                        heap,
                         pending -> receiver.accept(pending.parallelStream()
                                 .map(query -> evaluate(source, selection, query))
                                 .toList()));
@@ -320,7 +343,7 @@ public final class Replay implements AutoCloseable {
                 .findAny()
                 .orElseThrow();
         SortedEvents rows = eventsOf(watcher.source());
-        try (Shard shard = new Shard(1, List.of(), erasures, false)) {
+        try (Shard shard = new Shard(heap, List.of(), erasures, false)) {
             for (ReplayEvent event : rows) {
                 byte[] key = table.keyOf(cellsOf(event));
                 if (key != null && !erasures.covers(table, key, event.time())) {
@@ -363,11 +386,13 @@ public final class Replay implements AutoCloseable {
     }
 
     private SortedEvents newSorter(@Nullable SourcePlan source) {
-        SortedEvents events = new SortedEvents(event -> reject(
-                source,
-                event,
-                DeadLetter.Reason.CONFLICT,
-                "an earlier event has the same id and time but other content, and stands"));
+        SortedEvents events = new SortedEvents(
+                sorter(),
+                event -> reject(
+                        source,
+                        event,
+                        DeadLetter.Reason.CONFLICT,
+                        "an earlier event has the same id and time but other content, and stands"));
         opened.add(events);
         return events;
     }

@@ -33,16 +33,16 @@ final class Shard implements AutoCloseable {
     private final Cells cells = new Cells();
 
     /**
-     * One of {@code count} shards, which divide the memory between them.
+     * A shard with its share of the heap.
      *
      * @param inOrder all its reads, if they and its rows come in the order of time; else none
      */
-    Shard(int count, List<Lookup.Read> inOrder, Erasures erasures, boolean followsArrivals) {
+    Shard(long heap, List<Lookup.Read> inOrder, Erasures erasures, boolean followsArrivals) {
         this.erasures = erasures;
         this.followsArrivals = followsArrivals;
-        store = new SpillStore(Runtime.getRuntime().maxMemory() / 5 / count);
-        reader = new Memo(Runtime.getRuntime().maxMemory() / 16 / count).over(store);
-        sweeps = new Sweeps(inOrder, Runtime.getRuntime().maxMemory() / 4 / count);
+        store = new SpillStore(heap / 5);
+        reader = new Memo(heap / 16).over(store);
+        sweeps = new Sweeps(inOrder, heap / 4);
         writer = new TimelineWriter(store, new AtomicLong()::getAndIncrement);
     }
 

@@ -10,13 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One source's events in the order in which they became known, deduplicated. */
 final class SortedEvents implements Iterable<ReplayEvent>, AutoCloseable {
-    private final EventSorter sorter = new EventSorter();
+    private final EventSorter sorter;
     private final Consumer<ReplayEvent> conflicts;
 
     /** How far any reader has come, so that each conflict is reported once. */
     private long checked;
 
-    SortedEvents(Consumer<ReplayEvent> conflicts) {
+    SortedEvents(EventSorter sorter, Consumer<ReplayEvent> conflicts) {
+        this.sorter = sorter;
         this.conflicts = conflicts;
     }
 

@@ -19,6 +19,7 @@ import dev.freshet.kafka.topic.KafkaTypes;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.value.Cells;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -68,14 +69,17 @@ public final class TopicEvents {
         }
     }
 
+    /** Says what the topics that have been read lack. */
+    public void warn(Consumer<String> warnings) {
+        empty.forEach((source, columns) -> columns.forEach(column ->
+                warnings.accept("no event in the topics of '" + source.name() + "' gives '" + column.label() + "'.")));
+        lostBefore.forEach((source, time) -> warnings.accept("the topics of '" + source.name()
+                + "' no longer have every event before " + Instant.ofEpochMilli(time) + "."));
+    }
+
     /** By source, the time before which its topics no longer have every event, where that is so. */
     public Map<SourcePlan, Long> lostBefore() {
         return lostBefore;
-    }
-
-    /** By source that has events, the columns that none of them gives. */
-    public Map<SourcePlan, List<ColumnSpec>> emptyColumns() {
-        return empty;
     }
 
     private void noteColumns(SourcePlan source, Event event) {

@@ -1,11 +1,9 @@
 package dev.freshet.offline.training;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.decoding.ObjectDecoder;
 import dev.freshet.definition.ColumnSpec;
-import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.Names;
 import dev.freshet.definition.ServiceSpec;
@@ -13,14 +11,8 @@ import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.online.ReadPlan;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
-import dev.freshet.files.EventFiles;
 import dev.freshet.files.EventSorter;
-import dev.freshet.files.FileException;
-import dev.freshet.files.FileOptions;
-import dev.freshet.files.ProgressListener;
-import dev.freshet.files.RowSink;
 import dev.freshet.files.TargetSchema;
-import dev.freshet.offline.replay.Rejects;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.Selection;
@@ -28,45 +20,40 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.ValueType;
 import dev.freshet.store.value.Values;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The point-in-time join of a file. Writes one row for each row of a file of keys and times, in its order: its own columns as they are, then the features
- * as of its time.
+ * The point-in-time join of rows of keys and times: each gets the features as of its time.
  */
 public final class KeyedRows {
     private static final List<String> TIME_NAMES =
             List.of("as_of", "event_time", "event_timestamp", "timestamp", "time", "at");
-    private static final int ROWS_AT_ONCE = 4096;
 
-    private final Path file;
     private final List<FeatureSpec> features;
     private final ReadPlan read;
     private final List<ColumnSpec> times;
-    private final ZoneId zone;
-    private final LooseFields seen = new LooseFields();
-    private final Set<String> folded = new HashSet<>();
+    private final ObjectDecoder decoder;
+    private final String timeOption;
 
     /**
-     * For a file whose time is in the named column, or else in that of the service's source, or in one of a usual name.
+     * For rows whose time is in the named column, or else in that of the service's source, or in one of a usual name.
+     *
+     * @param timeOption how the user names that column
      */
-    public KeyedRows(Plan plan, ServiceSpec service, Path file, @Nullable String timeColumn) {
-        this.file = file;
+    public KeyedRows(Plan plan, ServiceSpec service, @Nullable String timeColumn, String timeOption) {
+        this.timeOption = timeOption;
         features = service.features();
         // A row without a key is kept, with the features that need none.
         read = new ReadPlan(
@@ -78,7 +65,7 @@ public final class KeyedRows {
                         .collect(Collectors.toSet()));
         Optional<SourceSpec> source = Optional.ofNullable(service.source())
                 .map(name -> plan.source(name).spec());
-        zone = ZoneId.of(source.map(SourceSpec::zone).orElse("Z"));
+        ZoneId zone = ZoneId.of(source.map(SourceSpec::zone).orElse("Z"));
         times = (timeColumn != null
                         ? Stream.of(timeColumn)
                         : Stream.concat(
@@ -91,6 +78,7 @@ public final class KeyedRows {
                 .distinct()
                 .map(name -> timeColumn(name, source))
                 .toList();
+        decoder = new ObjectDecoder(times, zone, any -> true);
     }
 
     /** A column that is the source's own counts time in the unit that the source declares. */
@@ -114,11 +102,74 @@ public final class KeyedRows {
         return read.selection();
     }
 
-    public void write(Replay replay, FileOptions options, Rejects rejects, ProgressListener progress, TableFile out) {
-        try (EventSorter inOrder = new EventSorter()) {
+    public List<FeatureSpec> features() {
+        return features;
+    }
+
+    /** The columns that a row may give. */
+    public TargetSchema schema() {
+        return new TargetSchema(
+                        "a file of keys and times",
+                        Stream.of(read.columns(), times).flatMap(List::stream).toList())
+                .expecting(read.expected());
+    }
+
+    /** Checks a row, and gives its time. */
+    public long timeOf(byte[] json) {
+        List<Object> given = Arrays.stream(decoder.decode(json))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        if (given.size() != 1) {
+            throw RequestException.badInput(
+                    given.isEmpty() ? "it has no time" : "it has several times; name the one with " + timeOption);
+        }
+        ReadPlan chosen = read.forObject(json);
+        var unusedKeys = chosen.keysFrom(json);
+        var unusedFields = chosen.inputsFrom(json);
+        return ((Instant) given.get(0)).toEpochMilli();
+    }
+
+    /** Refuses a table that has these columns, if none is for the time. */
+    public void requireTime(List<String> names) {
+        if (times.stream().noneMatch(among(names))) {
+            throw RequestException.badInput("it has none of the columns "
+                    + times.stream().map(ColumnSpec::name).toList() + " for the time; name one with " + timeOption);
+        }
+    }
+
+    /** The same, if a key has none. */
+    public void requireKeys(List<String> names) {
+        Predicate<ColumnSpec> given = among(names);
+        List<String> absent = read.keys().stream()
+                .filter(key -> !given.test(key)
+                        && (read.fieldsFor(key).isEmpty()
+                                || !read.fieldsFor(key).stream().allMatch(given)))
+                .map(ColumnSpec::name)
+                .toList();
+        if (!absent.isEmpty()) {
+            throw RequestException.badInput("the features need the keys " + absent + ", but it has "
+                    + Messages.quote(String.join(", ", names)));
+        }
+    }
+
+    /** Which columns some names give. */
+    public static Predicate<ColumnSpec> among(List<String> names) {
+        Set<String> folded = names.stream().map(Names::fold).collect(Collectors.toSet());
+        return column -> TargetSchema.isAmong(column, folded);
+    }
+
+    /**
+     * Gives out each row with its features, in the order in which they were given.
+     *
+     * @param rows gives each one's {@linkplain #timeOf time} and its JSON
+     */
+    public void lookUp(
+            Replay replay, Consumer<BiConsumer<Long, byte[]>> rows, BiConsumer<byte[], @Nullable Object[]> receiver) {
+        try (EventSorter inOrder = replay.sorter()) {
             replay.lookUp(
                     read,
-                    rows -> readRows(rows, options, rejects, progress),
+                    rows,
                     some -> some.forEach(result -> {
                         @Nullable
                         Object[] values = Objects.requireNonNullElse(result.values(), new Object[features.size()]);
@@ -130,126 +181,13 @@ public final class KeyedRows {
                                         .writeRaw(Values.encode(values))
                                         .toBytes());
                     }));
-            List<OutputColumn> headings =
-                    features.stream().map(OutputColumn::of).toList();
-            List<String> own = seen.names().stream()
-                    .filter(name -> features.stream()
-                            .noneMatch(feature -> feature.name().equals(name)
-                                    && feature.expression() instanceof Expression.Field field
-                                    && field.name().equals(name)))
-                    .toList();
-            out.begin(Stream.concat(
-                            own.stream().map(name -> OutputColumn.ofText(name).apartFrom(headings, "row")),
-                            headings.stream())
-                    .toList());
-            List<@Nullable Object[]> rows = new ArrayList<>();
             for (EventSorter.Item item : inOrder) {
                 ByteReader in = new ByteReader(item.content());
-                Map<String, String> fields = LooseFields.of(in.readSized());
-                @Nullable Object[] row = new Object[own.size() + features.size()];
-                Arrays.setAll(row, i -> i < own.size() ? fields.get(own.get(i)) : Values.read(in));
-                rows.add(row);
-                if (rows.size() == ROWS_AT_ONCE) {
-                    out.write(rows);
-                    rows.clear();
-                }
+                byte[] json = in.readSized();
+                @Nullable Object[] values = new Object[features.size()];
+                Arrays.setAll(values, any -> Values.read(in));
+                receiver.accept(json, values);
             }
-            out.write(rows);
-        }
-    }
-
-    private void readRows(
-            BiConsumer<Long, byte[]> receiver, FileOptions options, Rejects rejects, ProgressListener progress) {
-        ObjectDecoder decoder = new ObjectDecoder(times, zone, any -> true);
-        try (ProgressListener.Meter meter = progress.begin("Rows", EventFiles.sizeOf(file), "bytes")) {
-            EventFiles.read(
-                    file,
-                    options,
-                    new TargetSchema(
-                                    "a file of keys and times",
-                                    Stream.of(read.columns(), times)
-                                            .flatMap(List::stream)
-                                            .toList())
-                            .expecting(read.expected()),
-                    meter::advance,
-                    new RowSink() {
-                        private Path part = file;
-
-                        @Override
-                        public void begin(Path next) {
-                            part = next;
-                        }
-
-                        @Override
-                        public void fields(List<String> names) {
-                            see(names);
-                            requireTime();
-                        }
-
-                        @Override
-                        public void accept(long line, byte[] json) {
-                            try {
-                                see(LooseFields.of(json).keySet());
-                                List<Object> given = Arrays.stream(decoder.decode(json))
-                                        .filter(Objects::nonNull)
-                                        .distinct()
-                                        .toList();
-                                if (given.size() != 1) {
-                                    throw RequestException.badInput(
-                                            given.isEmpty()
-                                                    ? "it has no time"
-                                                    : "it has several times; name the one with --time-column");
-                                }
-                                ReadPlan chosen = read.forObject(json);
-                                var unusedKeys = chosen.keysFrom(json);
-                                var unusedFields = chosen.inputsFrom(json);
-                                receiver.accept(((Instant) given.get(0)).toEpochMilli(), json);
-                            } catch (RequestException refused) {
-                                refuse(line, new String(json, UTF_8), refused.getMessage());
-                            }
-                        }
-
-                        @Override
-                        public void refuse(long line, String text, String reason) {
-                            rejects.addRow("", part, line, text.getBytes(UTF_8), reason);
-                        }
-                    });
-        }
-        requireTime();
-        List<String> absent = read.keys().stream()
-                .filter(key -> !has(key) && !hasFieldsFor(key))
-                .map(ColumnSpec::name)
-                .toList();
-        if (!absent.isEmpty()) {
-            throw new FileException(
-                    file,
-                    "the features need the keys " + absent + ", but it has "
-                            + Messages.quote(String.join(", ", seen.names())));
-        }
-    }
-
-    private boolean has(ColumnSpec column) {
-        return TargetSchema.isAmong(column, folded);
-    }
-
-    private boolean hasFieldsFor(ColumnSpec key) {
-        return !read.fieldsFor(key).isEmpty() && read.fieldsFor(key).stream().allMatch(this::has);
-    }
-
-    private void see(Collection<String> names) {
-        if (!seen.names().containsAll(names)) {
-            seen.see(names);
-            names.forEach(name -> folded.add(Names.fold(name)));
-        }
-    }
-
-    private void requireTime() {
-        if (times.stream().noneMatch(this::has)) {
-            throw new FileException(
-                    file,
-                    "it has none of the columns "
-                            + times.stream().map(ColumnSpec::name).toList()
-                            + " for the time; name one with --time-column");
         }
     }
 }

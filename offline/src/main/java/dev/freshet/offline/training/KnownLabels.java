@@ -3,6 +3,7 @@ package dev.freshet.offline.training;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.error.RequestException;
+import dev.freshet.files.ProgressListener;
 import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.planner.ScorerPlan;
@@ -12,16 +13,24 @@ import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.ValueType;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A scorer's labels as they were known at some time, with their corrections up to then. */
 public final class KnownLabels extends Labels {
     private final long asOf;
-    private long refused;
 
     public KnownLabels(long asOf) {
+        this(asOf, Runtime.getRuntime().maxMemory());
+    }
+
+    public KnownLabels(long asOf, long heap) {
+        super(heap);
         this.asOf = asOf;
     }
 
@@ -38,22 +47,56 @@ public final class KnownLabels extends Labels {
     }
 
     /** Takes those of a deployment. */
-    public void read(Deployment deployment, ScorerPlan scorer) {
-        LabelReader reader = new LabelReader(scorer);
-        try (TopicReader topic = new TopicReader(deployment, deployment.labels(scorer.name()))) {
-            topic.forEach(record -> {
-                try {
-                    add(reader.read(Objects.requireNonNullElse(record.value(), new byte[0]), record.timestamp()));
-                } catch (RequestException foreign) {
-                    refused++;
-                }
-            });
+    public void read(Deployment deployment, ScorerPlan scorer, ProgressListener progress, Consumer<String> warnings) {
+        long refused = forEach(deployment, scorer, progress, this::add);
+        if (refused > 0) {
+            warnings.accept(refused + " records of the topic of labels are no labels.");
         }
     }
 
-    /** How many records of the topic are no labels. */
-    public long refused() {
-        return refused;
+    /** Writes those that have been {@linkplain #read read} and stand, in the order in which they were given, and forgets them. */
+    public void list(Deployment deployment, ScorerPlan scorer, ProgressListener progress, TableOutput out) {
+        ValueType type = scorer.idColumn().type();
+        out.begin(Stream.concat(Stream.of(new OutputColumn("id", type, 1)), columns())
+                .toList());
+        List<@Nullable Object[]> rows = new ArrayList<>();
+        var unusedButReported = forEach(deployment, scorer, progress, label -> {
+            if (label.truth() != Label.Truth.UNKNOWN && label.equals(find(label.id()))) {
+                byId.delete(label.id().getBytes(UTF_8));
+                rows.add(new Object[] {
+                    type == ValueType.INT64 ? (Object) Long.valueOf(label.id()) : label.id(),
+                    label.truth().number(),
+                    Instant.ofEpochMilli(label.knownAt())
+                });
+            }
+            if (rows.size() == TableOutput.ROWS_AT_ONCE) {
+                out.write(rows);
+                rows.clear();
+            }
+        });
+        out.write(rows);
+    }
+
+    /** Returns how many records of the topic are no labels. */
+    private static long forEach(
+            Deployment deployment, ScorerPlan scorer, ProgressListener progress, Consumer<Label> receiver) {
+        LabelReader reader = new LabelReader(scorer);
+        LongAdder refused = new LongAdder();
+        try (TopicReader topic = new TopicReader(deployment, deployment.labels(scorer.name()));
+                ProgressListener.Meter meter = progress.begin("Reading", 0, "labels")) {
+            topic.forEach(record -> {
+                meter.advance(1);
+                Label label;
+                try {
+                    label = reader.read(Objects.requireNonNullElse(record.value(), new byte[0]), record.timestamp());
+                } catch (RequestException foreign) {
+                    refused.increment();
+                    return;
+                }
+                receiver.accept(label);
+            });
+        }
+        return refused.sum();
     }
 
     public Label.Truth truthOf(@Nullable Object id) {

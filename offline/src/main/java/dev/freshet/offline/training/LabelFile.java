@@ -28,6 +28,7 @@ public final class LabelFile extends Labels {
 
     /** Reads it whole. A row that cannot be read, or that contradicts another, stops that. */
     public LabelFile(Path file, FileOptions options, SourcePlan source, ProgressListener progress) {
+        super(Runtime.getRuntime().maxMemory());
         Integer idColumn = source.declared().spec().idColumn();
         if (idColumn == null) {
             throw new FileException(

@@ -6,10 +6,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns that a training set adds to each event, by its id. */
 public abstract class Labels implements AutoCloseable {
-    final SpillStore byId = new SpillStore(Runtime.getRuntime().maxMemory() / 8);
+    final SpillStore byId;
     long unlabelled;
 
-    Labels() {}
+    Labels(long heap) {
+        byId = new SpillStore(heap / 8);
+    }
 
     abstract Stream<OutputColumn> columns();
 

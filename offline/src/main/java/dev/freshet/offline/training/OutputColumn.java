@@ -1,5 +1,6 @@
 package dev.freshet.offline.training;
 
+import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.store.value.ValueType;
 import java.util.List;
@@ -11,14 +12,22 @@ import org.jspecify.annotations.Nullable;
  * A column of a training set.
  *
  * @param type null for text from a user's file, whose type shows in its values
- * @param width the elements of an embedding, each of which gets a column
+ * @param width the elements of an embedding, each of which gets a column in a file
+ * @param echo whether it is a feature that is the event's field of the same name
  */
-record OutputColumn(String name, @Nullable ValueType type, int width) {
-    static OutputColumn of(FeatureSpec feature) {
+public record OutputColumn(String name, @Nullable ValueType type, int width, boolean echo) {
+
+    public OutputColumn(String name, @Nullable ValueType type, int width) {
+        this(name, type, width, false);
+    }
+
+    public static OutputColumn of(FeatureSpec feature) {
         return new OutputColumn(
                 feature.name(),
                 feature.expression().type(),
-                feature.expression().width());
+                feature.expression().width(),
+                feature.expression() instanceof Expression.Field field
+                        && field.name().equals(feature.name()));
     }
 
     static OutputColumn ofText(String name) {

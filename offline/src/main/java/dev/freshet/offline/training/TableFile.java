@@ -35,7 +35,7 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a training set as CSV or Parquet. The file appears only once it is whole. */
-public final class TableFile implements AutoCloseable {
+public final class TableFile implements TableOutput, AutoCloseable {
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d+[.,]?\\d*|[.,]\\d+)([eE][+-]?\\d+)?");
     private static final int LONGEST_ROW = 32 << 20;
 
@@ -88,7 +88,8 @@ public final class TableFile implements AutoCloseable {
         return guardedTexts.sum();
     }
 
-    void begin(List<OutputColumn> given) {
+    @Override
+    public void begin(List<OutputColumn> given) {
         headings = given;
         columns = given.stream().flatMap(OutputColumn::expanded).toList();
         Set<String> names = new HashSet<>();
@@ -102,8 +103,8 @@ public final class TableFile implements AutoCloseable {
         write(lineOf(columns.stream().map(OutputColumn::name).toArray()));
     }
 
-    /** Writes rows, each with a value for each heading. */
-    void write(List<@Nullable Object[]> some) {
+    @Override
+    public void write(List<@Nullable Object[]> some) {
         List<@Nullable Object[]> expanded = headings.stream().anyMatch(heading -> heading.type() == ValueType.VECTOR)
                 ? some.stream().map(this::expanded).toList()
                 : some;

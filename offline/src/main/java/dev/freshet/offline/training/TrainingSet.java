@@ -8,9 +8,14 @@ import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.engine.decision.LoggedValues;
+import dev.freshet.error.RequestException;
+import dev.freshet.files.ProgressListener;
+import dev.freshet.kafka.control.Inspection;
+import dev.freshet.kafka.topic.Deployment;
 import dev.freshet.offline.audit.LoggedScores;
 import dev.freshet.offline.replay.Replay;
-import dev.freshet.planner.EventKeys;
+import dev.freshet.planner.Plan;
+import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.Trigger;
 import dev.freshet.store.value.ValueType;
@@ -21,27 +26,41 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one row for each event of a service: its own columns, the features, and any labels. */
 public final class TrainingSet {
-    private static final int ROWS_AT_ONCE = 4096;
 
     private final ServiceSpec service;
     private final SourcePlan source;
-    private final TableFile out;
+    private final TableOutput out;
     private final @Nullable Labels labels;
     private final Map<String, Long> unlogged = new TreeMap<>();
     private long erased;
     private long keyless;
 
-    public TrainingSet(ServiceSpec service, SourcePlan source, TableFile out, @Nullable Labels labels) {
+    public TrainingSet(ServiceSpec service, SourcePlan source, TableOutput out, @Nullable Labels labels) {
         this.service = service;
         this.source = source;
         this.out = out;
         this.labels = labels;
+    }
+
+    /** The scorer whose scores or labels belong to a service. {@code need} names what asks for them. */
+    public static ScorerPlan scorerOf(Plan plan, ServiceSpec service, String need) {
+        List<ScorerPlan> scorers = plan.scorers().stream()
+                .filter(scorer -> scorer.spec().service().equals(service.name()))
+                .toList();
+        return scorers.stream()
+                .filter(one -> scorers.size() == 1 || one.name().equals(service.name()))
+                .findAny()
+                .orElseThrow(() -> RequestException.badInput(need + " needs the service '" + service.name()
+                        + "' to have one scorer, or one of its own name, but it has "
+                        + scorers.stream().map(ScorerPlan::name).toList()));
     }
 
     /** How many rows were left out because one of their keys has been erased. */
@@ -49,13 +68,8 @@ public final class TrainingSet {
         return erased;
     }
 
-    /** By feature, how many scores were made before it was defined, and so have no value for it. */
-    public Map<String, Long> unlogged() {
-        return unlogged;
-    }
-
-    /** Computes the features. */
-    public void write(Replay replay, Trigger trigger) {
+    /** Computes the features, for the events of some times. */
+    public void write(Replay replay, Trigger trigger, LongPredicate times) {
         SourceSpec spec = source.spec();
         // A column that is a feature under its own name stands once, among the features.
         int[] own = IntStream.range(0, spec.columns().size())
@@ -70,7 +84,7 @@ public final class TrainingSet {
                                 spec.field(index).width())),
                 Stream.empty(),
                 Stream.empty());
-        replay.describe(trigger, false, some -> {
+        replay.describe(trigger, false, times, some -> {
             List<Replay.Result> kept =
                     some.stream().filter(result -> !result.query().isErased()).toList();
             erased += some.size() - kept.size();
@@ -101,19 +115,36 @@ public final class TrainingSet {
         });
     }
 
-    /** How many logged scores are from before scores named their keys. */
-    public long keyless() {
-        return keyless;
-    }
-
     /**
      * Takes the features that a scorer has logged in the stream, in the order of time. After them come its score, decision and model, any
      * labels, and then the rest of each decision.
      */
-    public void write(LoggedScores scores, List<ColumnSpec> entities, EventKeys keys, Erasures erasures) {
+    public void writeLogged(
+            Plan plan,
+            ScorerPlan scorer,
+            Inspection existing,
+            LongPredicate times,
+            ProgressListener progress,
+            Consumer<String> warnings) {
+        Deployment deployment = existing.deployment();
+        Erasures erasures = existing.state().erasures();
+        try (LoggedScores scores = new LoggedScores()) {
+            scores.read(deployment, deployment.scores(scorer), false, progress);
+            scores.read(deployment, deployment.decisions(scorer), true, progress);
+            write(scores, new LoggedColumns(plan.entities(), scorer.keys()), erasures, times);
+        }
+        unlogged.forEach((feature, count) ->
+                warnings.accept(count + " scores were made without '" + feature + "', so it is empty in their rows."));
+        if (erasures.count() > 0 && keyless > 0) {
+            warnings.accept(
+                    keyless + " older scores do not name their keys, so those of erased keys may be among the rows.");
+        }
+    }
+
+    private void write(LoggedScores scores, LoggedColumns columns, Erasures erasures, LongPredicate times) {
         SourceSpec spec = source.spec();
         ColumnSpec id = spec.idColumn() == null ? null : spec.columns().get(spec.idColumn());
-        LoggedColumns columns = new LoggedColumns(entities, keys);
+
         begin(
                 Stream.of(
                         id == null ? OutputColumn.ofText("id") : new OutputColumn(id.name(), id.type(), 1),
@@ -127,8 +158,9 @@ public final class TrainingSet {
                     .map(LoggedScores.Logged::score)
                     .findFirst()
                     .orElse(MissingNode.getInstance());
-            for (LoggedScores.Logged logged :
-                    ofEvent.stream().filter(any -> !any.call()).toList()) {
+            for (LoggedScores.Logged logged : ofEvent.stream()
+                    .filter(any -> !any.call() && times.test(any.time()))
+                    .toList()) {
                 if (erasures.covers(LoggedColumns.keysIn(logged.score()), logged.time())) {
                     erased++;
                 } else {
@@ -137,7 +169,7 @@ public final class TrainingSet {
                             .toArray());
                 }
             }
-            if (rows.size() >= ROWS_AT_ONCE) {
+            if (rows.size() >= TableOutput.ROWS_AT_ONCE) {
                 out.write(rows);
                 rows.clear();
             }
