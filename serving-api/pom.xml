@@ -37,6 +37,18 @@
     </dependency>
     <dependency>
       <groupId>dev.freshet</groupId>
+      <artifactId>offline</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <!-- An instance reads and writes no Parquet, so an embedded one can do without these 85 MB. -->
+        <exclusion>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
       <artifactId>proto</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -37,6 +37,7 @@ import picocli.CommandLine.ScopeType;
             DecisionsCommand.class,
             PublishedCommand.class,
             TrainingSetCommand.class,
+            TrainingPipeCommand.class,
             AuditCommand.class,
             ModelCommand.class,
             PolicyCommand.class,

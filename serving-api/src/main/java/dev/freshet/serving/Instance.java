@@ -33,6 +33,7 @@ import dev.freshet.serving.index.Indexes;
 import dev.freshet.serving.monitor.Monitor;
 import dev.freshet.serving.settings.InstanceSettings;
 import dev.freshet.serving.settings.Ports;
+import dev.freshet.serving.training.TrainingCalls;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -140,7 +141,7 @@ public final class Instance implements AutoCloseable {
                     admission,
                     settings);
             closers.push(http::close);
-            grpc.serve(calls, desk, monitor);
+            grpc.serve(new GrpcApi.Served(calls, changes, desk, monitor, new TrainingCalls(settings, deployment)));
             // Calls under way are finished while the runtime still runs.
             closers.push(grpc::close);
             closers.push(cluster::drain);

@@ -51,7 +51,7 @@ class ArchitectureTest {
             kafka      | kafka engine planner decoding definition error store
     nearest    | nearest engine planner decoding definition error store
     offline    | offline files kafka policy engine planner decoding definition error store
-    serving    | serving v1 kafka nearest policy scoring engine formats planner decoding api definition error store
+    serving    | serving v1 offline files kafka nearest policy scoring engine formats planner decoding api definition error store
     testkit    | testkit kafka nearest scoring engine formats planner decoding api definition error store
     client     | client v1
     embedded   | embedded client serving kafka formats api error

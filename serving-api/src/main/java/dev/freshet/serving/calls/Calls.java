@@ -2,6 +2,7 @@ package dev.freshet.serving.calls;
 
 import dev.freshet.decoding.Json;
 import dev.freshet.definition.ColumnSpec;
+import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.admit.Horizon;
 import dev.freshet.engine.decision.Models;
@@ -45,7 +46,7 @@ public final class Calls {
     public record Appended(int accepted, String token) {}
 
     /** One row for each entity asked for. */
-    public record FeatureTable(List<String> names, List<FeatureRow> rows) {}
+    public record FeatureTable(List<FeatureSpec> features, List<String> names, List<FeatureRow> rows) {}
 
     /** A score, with the row of features that it read, and a token if its event was recorded. */
     public record Scored(
@@ -190,6 +191,7 @@ public final class Calls {
         try (Admission.Share unused =
                 admission.forResponse((long) request.entities().size() * names.size())) {
             return new FeatureTable(
+                    readPlan.selection().features(),
                     names,
                     reader.read(
                             RequestException.each(

@@ -39,6 +39,8 @@ import org.slf4j.LoggerFactory;
 public final class Rollout implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Rollout.class);
 
+    private static final int LONGEST_NAME = 100;
+
     private final Models models;
     private final ServingTiming timing;
     private final ScheduledExecutorService follower = Executors.newSingleThreadScheduledExecutor();
@@ -213,6 +215,16 @@ public final class Rollout implements AutoCloseable {
                 scorer,
                 asShadow ? Action.SHADOW : Action.DEPLOY,
                 modelTopic.put(scorer.name(), file.name(), file.content()).version());
+    }
+
+    /** The name that a user gives a model's file, if it can be one. */
+    public static String requireName(String name) {
+        if (name.isBlank()
+                || name.length() > LONGEST_NAME
+                || !Messages.printable(name).equals(name)) {
+            throw RequestException.badInput("a model's name has from 1 to " + LONGEST_NAME + " printable characters");
+        }
+        return name;
     }
 
     /** The model that a user means by its whole name, its file's, or its number as in {@code v2}. The newest goes first. */

@@ -42,6 +42,9 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
             Map.entry("freshet.v1.Policies/GetPolicy", Right.READ),
             Map.entry("freshet.v1.Policies/GetQuality", Right.READ),
             Map.entry("freshet.v1.Policies/Backtest", Right.READ),
+            Map.entry("freshet.v1.Policies/SearchScores", Right.READ),
+            Map.entry("freshet.v1.Training", Right.READ),
+            Map.entry("freshet.v1.Models/GetModels", Right.READ),
             Map.entry("freshet.v1.Policies/SetPolicy", Right.POLICY),
             Map.entry("freshet.v1.Policies/ChangeList", Right.POLICY),
             Map.entry("freshet.v1.Policies/AppendLabels", Right.LABEL));
@@ -103,6 +106,11 @@ final class CallGuard extends ServerStreamTracer.Factory implements ServerInterc
     /** Tells whether the current call goes on, with so many more bytes. */
     static boolean makeRoomFor(long bytes) {
         return requireNonNull(ARRIVAL.get()).makeRoomFor(bytes);
+    }
+
+    /** What gives back the room that the current call's messages have taken so far, for one that keeps none of them. */
+    static Runnable freeingRoom() {
+        return requireNonNull(ARRIVAL.get()).share::close;
     }
 
     /** That of the current call. */

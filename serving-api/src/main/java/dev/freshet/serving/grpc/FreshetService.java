@@ -76,6 +76,11 @@ final class FreshetService extends FreshetGrpc.FreshetImplBase {
                                     request.getAfter(),
                                     request.hasMaxLagMs() ? request.getMaxLagMs() : null,
                                     mayWait)));
+            if (request.getAsTable()) {
+                return ReadFeaturesResponse.newBuilder()
+                        .setTable(Tables.of(table))
+                        .build();
+            }
             ReadFeaturesResponse.Builder response =
                     ReadFeaturesResponse.newBuilder().addAllNames(table.names());
             for (FeatureRow row : table.rows()) {

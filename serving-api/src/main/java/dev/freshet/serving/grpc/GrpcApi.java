@@ -1,9 +1,8 @@
 package dev.freshet.serving.grpc;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.error.RequestException;
 import dev.freshet.serving.calls.Calls;
+import dev.freshet.serving.calls.Changes;
 import dev.freshet.serving.cluster.PeerService;
 import dev.freshet.serving.cluster.Relay;
 import dev.freshet.serving.desk.Desk;
@@ -14,6 +13,7 @@ import dev.freshet.serving.guard.Tls;
 import dev.freshet.serving.monitor.Monitor;
 import dev.freshet.serving.settings.Ports;
 import dev.freshet.serving.settings.ServingTiming;
+import dev.freshet.serving.training.TrainingCalls;
 import dev.freshet.v1.FreshetGrpc;
 import io.grpc.BindableService;
 import io.grpc.DecompressorRegistry;
@@ -38,6 +38,9 @@ public final class GrpcApi implements AutoCloseable {
 
     private static final int MOST_CALLS_ON_A_CONNECTION = 1024;
 
+    /** What the services call. */
+    public record Served(Calls calls, Changes changes, Desk desk, Monitor monitor, TrainingCalls training) {}
+
     private final Workers workers;
     /** Apart, so that calls which wait for another instance cannot starve that one's. */
     private final Workers peerWorkers;
@@ -46,9 +49,7 @@ public final class GrpcApi implements AutoCloseable {
     private final HealthStatusManager health = new HealthStatusManager();
     private final Server server;
     private final ServingTiming timing;
-    private volatile @Nullable Calls calls;
-    private volatile @Nullable Desk desk;
-    private volatile @Nullable Monitor monitor;
+    private volatile @Nullable Served served;
 
     /** Starts listening. Calls are told to try again until {@link #serve}. */
     @SuppressWarnings("deprecation") // Older tools know only the alpha reflection service.
@@ -74,12 +75,14 @@ public final class GrpcApi implements AutoCloseable {
                     .addService(ServerInterceptors.intercept(service(), relaying))
                     .addService(new PeerService(
                                     () -> calls().cluster(),
-                                    () -> requireNonNull(monitor),
+                                    () -> served().monitor(),
                                     question -> desk().indexed().answerFor(question),
                                     peerWorkers::start)
                             .definition())
                     .addService(ServerInterceptors.intercept(new FeastService(this::calls, workers), relaying))
                     .addService(new PoliciesService(this::desk, workers))
+                    .addService(new ModelsService(this::served, workers))
+                    .addService(new TrainingService(this::served, workers))
                     .addService(health.getHealthService())
                     .addService(ProtoReflectionServiceV1.newInstance())
                     .addService(ProtoReflectionService.newInstance())
@@ -91,30 +94,34 @@ public final class GrpcApi implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until the server closes.
-    public void serve(Calls started, Desk desk, Monitor monitor) {
-        this.desk = desk;
-        this.monitor = monitor;
-        calls = started;
+    public void serve(Served started) {
+        served = started;
         healthPoll.scheduleWithFixedDelay(
-                () -> report(started.cluster().isReady()), 0, timing.poll().toMillis(), TimeUnit.MILLISECONDS);
+                () -> report(started.calls().cluster().isReady()),
+                0,
+                timing.poll().toMillis(),
+                TimeUnit.MILLISECONDS);
     }
 
-    private Calls calls() {
-        Calls started = calls;
+    private Served served() {
+        Served started = served;
         if (started == null) {
             throw RequestException.tryAgain("this instance is starting; try again");
         }
         return started;
     }
 
+    private Calls calls() {
+        return served().calls();
+    }
+
     private Desk desk() {
-        var unusedButStarted = calls();
-        return requireNonNull(desk);
+        return served().desk();
     }
 
     private @Nullable Relay relay() {
-        Calls started = calls;
-        return started == null ? null : started.cluster().relay();
+        Served started = served;
+        return started == null ? null : started.calls().cluster().relay();
     }
 
     private void report(boolean ready) {

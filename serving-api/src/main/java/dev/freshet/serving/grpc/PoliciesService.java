@@ -2,7 +2,7 @@ package dev.freshet.serving.grpc;
 
 import static dev.freshet.serving.grpc.FreshetService.orNull;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import dev.freshet.error.RequestException;
 import dev.freshet.policy.lists.ListEntry;
 import dev.freshet.serving.desk.Backtests;
@@ -15,9 +15,10 @@ import dev.freshet.v1.Document;
 import dev.freshet.v1.GetPolicyRequest;
 import dev.freshet.v1.GetQualityRequest;
 import dev.freshet.v1.PoliciesGrpc;
+import dev.freshet.v1.SearchScoresRequest;
 import dev.freshet.v1.SetPolicyRequest;
-import io.grpc.Context;
 import io.grpc.stub.StreamObserver;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -116,12 +117,16 @@ final class PoliciesService extends PoliciesGrpc.PoliciesImplBase {
                                         request.hasGenuineAfterDays() ? request.getGenuineAfterDays() : null)));
     }
 
-    private void respond(StreamObserver<Document> caller, Function<Desk, ObjectNode> call) {
-        workers.start(caller, Context.current().wrap((Runnable) () -> FreshetService.responded(
+    @Override
+    public void searchScores(SearchScoresRequest request, StreamObserver<Document> caller) {
+        respond(
                 caller,
-                mayWait -> Document.newBuilder()
-                        .setJson(call.apply(desk.get()).toString())
-                        .build(),
-                true)));
+                started -> started.indexed()
+                        .indexes()
+                        .search(request.getScorer(), Maps.transformValues(request.getParametersMap(), List::of)));
+    }
+
+    private void respond(StreamObserver<Document> caller, Function<Desk, ?> call) {
+        Documents.respond(workers, caller, () -> call.apply(desk.get()));
     }
 }

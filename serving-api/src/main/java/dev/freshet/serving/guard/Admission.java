@@ -51,6 +51,7 @@ public final class Admission {
 
         @Override
         public synchronized void close() {
+            wanted = 0;
             if (held > 0) {
                 taken.addAndGet(-held);
                 held = 0;

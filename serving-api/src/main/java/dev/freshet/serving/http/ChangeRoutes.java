@@ -1,7 +1,5 @@
 package dev.freshet.serving.http;
 
-import dev.freshet.error.Messages;
-import dev.freshet.error.RequestException;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.scoring.ModelFiles;
 import dev.freshet.serving.calls.Changes;
@@ -17,7 +15,6 @@ import java.util.function.BiConsumer;
 
 /** Deploying models, cutting over to a version, and erasing keys. */
 record ChangeRoutes(Changes changes, PolicyCalls policies) {
-    private static final int LONGEST_NAME = 100;
 
     void addTo(Routes routes) {
         routes.get(
@@ -39,12 +36,7 @@ record ChangeRoutes(Changes changes, PolicyCalls policies) {
     }
 
     private void deploy(Context http, boolean asShadow) throws IOException {
-        String name = Objects.requireNonNullElse(http.queryParam("name"), "model.onnx");
-        if (name.isBlank()
-                || name.length() > LONGEST_NAME
-                || !Messages.printable(name).equals(name)) {
-            throw RequestException.badInput("a model's name has from 1 to " + LONGEST_NAME + " printable characters");
-        }
+        String name = Rollout.requireName(Objects.requireNonNullElse(http.queryParam("name"), "model.onnx"));
         ModelFiles.Onnx file = new ModelFiles.Onnx(name, BodyBytes.of(http, Admission.LARGEST_MODEL));
         change(http, (rollout, scorer) -> rollout.deploy(scorer, file, asShadow, http.queryParam("checked")));
     }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a pipeline defines, for the console. */
+/** What a pipeline defines, for the console and for notebooks. */
 public record Catalog(
         List<String> sources,
         List<Column> entities,
@@ -54,12 +54,14 @@ public record Catalog(
     /**
      * A scorer.
      *
+     * @param positiveClass the class whose probability is its score, if it names one
      * @param entities those that its decisions name
      * @param event the fields of a Score call; none for one that only ranks
      */
     public record OfScorer(
             String name,
             String service,
+            @Nullable String positiveClass,
             List<Threshold> thresholds,
             List<Rule> rules,
             @Nullable String source,
@@ -151,6 +153,7 @@ public record Catalog(
         return new OfScorer(
                 scorer.name(),
                 spec.service(),
+                spec.score().positiveClass(),
                 spec.thresholds().stream()
                         .map(step -> new Threshold(Double.isFinite(step.from()) ? step.from() : null, step.decision()))
                         .toList(),

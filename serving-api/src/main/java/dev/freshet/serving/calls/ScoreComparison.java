@@ -1,18 +1,19 @@
-package dev.freshet.cli;
+package dev.freshet.serving.calls;
 
 import dev.freshet.decoding.ObjectDecoder;
 import dev.freshet.definition.ColumnSpec;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.Names;
 import dev.freshet.engine.decision.ModelException;
+import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
-import dev.freshet.files.RowSink;
+import dev.freshet.error.StartupException;
 import dev.freshet.files.TargetSchema;
 import dev.freshet.planner.ScorerPlan;
+import dev.freshet.scoring.ModelFiles;
 import dev.freshet.scoring.OnnxModel;
 import dev.freshet.store.value.ValueType;
 import java.math.BigDecimal;
-import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,13 +24,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Scores each row of a file, and compares that with the score that the row has. */
-final class ScoreComparison implements RowSink {
+/** Scores rows of features, and compares that with the score that each row has. */
+public final class ScoreComparison {
     private static final int MOST_LISTED = 5;
 
     private final ScorerPlan scorer;
     private final OnnxModel model;
-    private final Path file;
+
     private final double tolerance;
 
     /** The service's features and then the expected score. Those that the model does not take are not required. */
@@ -42,14 +43,35 @@ final class ScoreComparison implements RowSink {
     private long differing;
     private long agreeing;
 
-    ScoreComparison(ScorerPlan scorer, OnnxModel model, Path file, String expected, double tolerance) {
+    /** The comparison of a model on some rows, if they all agree. Else it throws, with those that do not. */
+    public static ScoreComparison passed(
+            ScorerPlan scorer, ModelFiles.Onnx file, List<byte[]> rows, String expected, double tolerance) {
+        try (OnnxModel model = ModelFiles.loadForCheck(scorer, file)) {
+            ScoreComparison comparison = new ScoreComparison(scorer, model, expected, tolerance);
+            for (int i = 0; i < rows.size(); i++) {
+                comparison.compare("row " + (i + 1), rows.get(i));
+            }
+            if (comparison.agreeing == 0 || !comparison.agrees()) {
+                throw RequestException.badInput("the check failed, so nothing has changed: "
+                        + (comparison.isEmpty()
+                                ? "no row has a score to compare"
+                                : String.join("\n", comparison.report())));
+            }
+            return comparison;
+        } catch (StartupException misfit) {
+            throw RequestException.badInput("scorer '" + scorer.name() + "' cannot use the model "
+                    + Messages.quote(file.name()) + ", so nothing has changed: " + misfit.getMessage());
+        }
+    }
+
+    public ScoreComparison(ScorerPlan scorer, OnnxModel model, String expected, double tolerance) {
         this.scorer = scorer;
         this.model = model;
-        this.file = file;
+
         this.tolerance = tolerance;
         List<FeatureSpec> taken = model.features();
         if (taken.stream().anyMatch(feature -> Names.fold(feature.name()).equals(Names.fold(expected)))) {
-            throw new CommandException(
+            throw RequestException.badInput(
                     "'" + expected + "' is a feature; name the column of the scores with --expected");
         }
         columns = Stream.concat(
@@ -69,26 +91,21 @@ final class ScoreComparison implements RowSink {
         return new ColumnSpec(name, List.of(name), type, required, ColumnSpec.Carrier.VALUE, limits);
     }
 
-    TargetSchema wanted() {
+    public TargetSchema wanted() {
         return new TargetSchema(
                 "the check", columns.stream().filter(ColumnSpec::required).toList());
     }
 
-    @Override
-    public void accept(long line, byte[] json) {
+    /** Takes a row, which the report names by its place. It throws if the row cannot be read. */
+    public void compare(String place, byte[] json) {
         try {
-            compare(line, decoder.decode(json));
+            compare(place, decoder.decode(json));
         } catch (RequestException refused) {
-            refuse(line, "", String.valueOf(refused.getMessage()));
+            throw refused.at(place);
         }
     }
 
-    @Override
-    public void refuse(long line, String text, String reason) {
-        throw new CommandException(file + " line " + line + ": " + reason);
-    }
-
-    private void compare(long line, @Nullable Object[] row) {
+    private void compare(String place, @Nullable Object[] row) {
         rows++;
         IntStream.range(0, row.length - 1)
                 .filter(index -> row[index] == null && columns.get(index).required())
@@ -104,19 +121,25 @@ final class ScoreComparison implements RowSink {
         if (expected != null && Math.abs(score - expected) <= tolerance) {
             agreeing++;
         } else if ((expected != null || Double.isFinite(score)) && differing++ < MOST_LISTED) {
-            listed.add("  line " + line + ": expected " + (expected == null ? "no score" : expected) + ", but "
+            listed.add("  " + place + ": expected " + (expected == null ? "no score" : expected) + ", but "
                     + (objection != null ? objection : "the model gives " + score));
         }
     }
 
-    boolean agrees() {
+    public long agreeing() {
+        return agreeing;
+    }
+
+    /** Whether no row had a score to compare. */
+    public boolean isEmpty() {
+        return agreeing + differing == 0;
+    }
+
+    public boolean agrees() {
         return differing == 0;
     }
 
-    List<String> report() {
-        if (agreeing + differing == 0) {
-            throw new CommandException(file + " has no row with a score to compare");
-        }
+    public List<String> report() {
         List<String> lines = new ArrayList<>();
         lines.add(differing + " of " + rows + " scores differ by more than "
                 + BigDecimal.valueOf(tolerance).stripTrailingZeros().toPlainString() + ".");
@@ -125,10 +148,15 @@ final class ScoreComparison implements RowSink {
             lines.add("Was it trained on these columns, in this order, and is the right class scored? "
                     + model.features().stream().map(FeatureSpec::name).toList());
         }
-        if (!lacking.isEmpty() && !scorer.spec().acceptsMissing()) {
-            lines.add("Some rows lack " + lacking
-                    + ". The scorer gives its model no such row; for numbers, acceptsMissing() changes that.");
-        }
+        lines.addAll(remarks());
         return lines;
+    }
+
+    /** What is worth saying even if all agree. */
+    public List<String> remarks() {
+        return lacking.isEmpty() || scorer.spec().acceptsMissing()
+                ? List.of()
+                : List.of("Some rows lack " + lacking
+                        + ". The scorer gives its model no such row; for numbers, acceptsMissing() changes that.");
     }
 }
