@@ -18,7 +18,10 @@
         <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
         <include>examples/tutorial/*</include>
-        <include>examples/python/*</include>
+        <include>python/pyproject.toml</include>
+        <include>python/src/**/*.py</include>
+        <include>python/src/**/*.pyi</include>
+        <include>python/src/**/py.typed</include>
         <include>examples/fraud-model/*</include>
         <include>examples/src/main/java/**</include>
         <include>serving-api/src/main/resources/**/openapi.json</include>
