@@ -23,6 +23,7 @@ public final class Shop implements Pipeline {
                 .acceptsMissing()
                 .rule("too many in an hour", perCard.count("count", last(hours(1))).moreThan(20), "DECLINE")
                 .otherwise("APPROVE")
+                .from(0.2, "REVIEW")
                 .from(0.5, "DECLINE");
     }
 }

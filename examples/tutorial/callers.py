@@ -1,71 +1,50 @@
-"""Stands for your applications: it pays and reads at the address in the file 'address', until the file 'stop' appears.
+"""Stands for your applications: it pays and reads at the given addresses, until the file 'stop' appears.
 
-Any failed call ends it. At last it checks the new feature, the decisions and their scores against its own sums.
+Any failed call ends it. At last it checks the new feature, the scores and the decisions against its own sums.
 """
 
-import csv
-import json
 import random
+import sys
 import time
-from collections import Counter
 from pathlib import Path
-from urllib.request import urlopen
 
 import numpy
+import pandas
 from xgboost import Booster
+
+import freshet
 
 FORTNIGHT = 14 * 86_400_000
 
-
-def call(path, body=None):
-    with urlopen(Path("address").read_text().strip() + path, body and json.dumps(body).encode(), timeout=60) as answer:
-        return [json.loads(line) for line in answer]
-
-
-with open("payments.csv", newline="") as file:
-    payments = [{name: json.loads(value) for name, value in row.items()} for row in csv.DictReader(file)]
+client = freshet.connect(*sys.argv[1:], timeout=60)
+payments = pandas.read_csv("payments.csv").to_dict("records")
 history = len(payments)
 random.seed(2)
 reads = 0
 while not Path("stop").exists():
-    payments.append(
-        {
-            "id": len(payments),
-            "at": int(time.time() * 1000),
-            "card": random.randrange(300),
-            "amount": random.randrange(500, 9000) / 100,
-        }
-    )
-    token = call("/v1/events/payments", payments[-1])[0]["token"]
+    now = int(time.time() * 1000)
+    payments.append({"id": len(payments), "at": now, "card": random.randrange(300), "amount": random.randrange(5, 90)})
+    receipt = client.append("payments", payments[-1])
     for _ in range(20):
-        row = call("/v1/features", {"service": "card", "entities": [{"card": random.randrange(300)}]})[0]["rows"][0]
-        assert row["values"]["count_1d"] is not None and not {"LAGGING", "UNAVAILABLE"} & set(
-            row["statuses"].values()
-        ), row
+        row = client.features("card", {"card": random.randrange(300)})
+        assert row["count_1d"] is not None and "LAGGING" not in row.statuses.values(), row
         reads += 1
         time.sleep(0.005)
 
-now = payments[-1]["at"]
-rows = call(
-    "/v1/features",
-    {"service": "card", "entities": [{"card": card} for card in range(300)], "as_of": now, "after": token},
-)[0]["rows"]
-expected = Counter(payment["card"] for payment in payments if now - FORTNIGHT < payment["at"] <= now)
-assert [row["values"]["count_14d"] for row in rows] == [expected[card] for card in range(300)]
-assert not any("count_14d" in row["statuses"] for row in rows)
+times = pandas.DataFrame(payments).query("@now - @FORTNIGHT < at <= @now")
+cards = pandas.DataFrame({"card": range(300)})
+read = client.features("card", cards, as_of=pandas.Timestamp(now, unit="ms"), after=receipt)
+assert read["count_14d"].tolist() == times.groupby("card").size().tolist()
+assert not any("count_14d" in statuses for statuses in read["statuses"])
 
-deadline = time.time() + 60
-while len(scores := call("/v1/scores/shop")) < len(payments) - history and time.time() < deadline:
-    time.sleep(0.5)
-assert sorted(score["id"] for score in scores) == list(range(history, len(payments)))
+start, deadline = pandas.Timestamp(payments[history]["at"], unit="ms"), time.time() + 60
+while len(scores := client.training_set("shop", from_scores=True, start=start)) < len(payments) - history:
+    assert time.time() < deadline, "some payments have no score"
+assert scores["id"].tolist() == list(range(history, len(payments)))
 
-results = [(result, score["features"]) for score in scores for result in (score, score.get("shadow")) if result]
-for name in ("first.onnx", "better.onnx"):
-    model = Booster(model_file=name + ".json")
-    given, features = zip(
-        *((result["score"], list(values.values())) for result, values in results if result["model"].startswith(name))
-    )
-    assert numpy.allclose(given, model.inplace_predict(numpy.array(features, "float32")), atol=1e-6)
-print(
-    f"{reads} reads, none failed. {len(scores)} payments, each decided once and as in Python. count_14d is right for every card."
-)
+model = Booster(model_file="model.json")
+assert numpy.allclose(scores["score"], model.inplace_predict(scores[model.feature_names]), atol=1e-6)
+declined = (scores["score"] >= 0.5) | (scores["count_1h"].astype(int) > 20)
+reviewed = (scores["score"] >= 0.2) | (scores["amount"] > 3 * scores["usual_7d"])
+assert scores["decision"].tolist() == numpy.select([declined, reviewed], ["DECLINE", "REVIEW"], "APPROVE").tolist()
+print(f"{reads} reads, none failed. {len(scores)} payments, each decided once and as in Python. count_14d is right.")

@@ -16,7 +16,7 @@ for card in range(300):
 
 with open("payments.csv", "w", newline="") as events, open("labels.csv", "w", newline="") as labels:
     csv.writer(events).writerow(["id", "at", "card", "amount"])
-    csv.writer(labels).writerow(["id", "fraud"])
+    csv.writer(labels).writerow(["id", "label"])
     for number, (at, card, amount, fraud) in enumerate(sorted(payments)):
         csv.writer(events).writerow([number, at, card, round(amount, 2)])
         csv.writer(labels).writerow([number, fraud])

@@ -69,23 +69,6 @@ class FeastClientsTest {
                                     server.grpcAddress().replaceAll(".*:", ""))
                             .lines())
                     .containsExactly("1 PRESENT 4.0 Zürich", "2 OUTSIDE_MAX_AGE null null", "3 NOT_FOUND null null");
-
-            Stack.run(
-                    folder,
-                    Stack.PYTHON,
-                    "-m",
-                    "grpc_tools.protoc",
-                    "-I",
-                    Stack.ROOT.resolve("proto/src/main/proto"),
-                    "--python_out=.",
-                    "--grpc_python_out=.",
-                    "freshet/v1/freshet.proto");
-            assertThat(Stack.run(
-                            folder,
-                            Stack.PYTHON,
-                            Stack.ROOT.resolve("examples/python/read_and_score.py"),
-                            server.grpcAddress()))
-                    .contains("card_mean_30d 20.0 WARMING", "by fraud.onnx@v1:");
         }
     }
 }

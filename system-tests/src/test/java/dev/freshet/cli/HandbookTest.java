@@ -61,6 +61,7 @@ class HandbookTest {
     }
 
     @Test
+    @Tag("stack")
     void aprilLoadedAtFullSpeed() throws Exception {
         loadTrainAndAudit(List.of("04"), 288_062);
     }
@@ -81,6 +82,7 @@ class HandbookTest {
 
             Path scores = check(folder, server, months, checks);
             trainingSetsEqual(scores, months, rows);
+            aNotebookGetsTheSame(server, months);
             auditFindsOnlyWhatIsPlanted(server, rows);
         }
     }
@@ -217,6 +219,20 @@ class HandbookTest {
                         .isEqualTo(rows);
             }
         }
+    }
+
+    private void aNotebookGetsTheSame(Freshet server, List<String> months) throws Exception {
+        assertThat(Stack.run(
+                        folder,
+                        Stack.PYTHON,
+                        Stack.ROOT.resolve("system-tests/src/test/stack/training_set.py"),
+                        server.grpcAddress(),
+                        "frame.csv"))
+                .contains(
+                        "'transaction_id': 'Int64'",
+                        "'tx_datetime': 'datetime64[ms, UTC]'",
+                        "'customer_mean_7d': 'float64'");
+        check(folder.resolve("frame.csv"), months);
     }
 
     private void auditFindsOnlyWhatIsPlanted(Freshet server, long rows) throws Exception {

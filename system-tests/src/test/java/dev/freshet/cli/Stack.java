@@ -3,6 +3,7 @@ package dev.freshet.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -13,7 +14,7 @@ final class Stack {
     static final Path ROOT = Path.of(System.getProperty("freshet.root"));
     static final Path INSTALLED = ROOT.resolve("target/stack");
     static final Path FEAST = INSTALLED.resolve("feast/bin/python");
-    static final Path PYTHON = INSTALLED.resolve("grpc/bin/python");
+    static final Path PYTHON = INSTALLED.resolve("python/bin/python");
     static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
 
     private Stack() {}
@@ -25,7 +26,9 @@ final class Stack {
                         Stream.of(command).map(String::valueOf).toList())
                 .directory(folder.toFile())
                 .redirectError(errors.toFile());
-        builder.environment().putAll(Map.of("PYTHONPATH", folder.toString(), "PYTHONUTF8", "1"));
+        builder.environment()
+                .putAll(Map.of(
+                        "PYTHONPATH", folder + File.pathSeparator + ROOT.resolve("python/src"), "PYTHONUTF8", "1"));
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor())
