@@ -38,6 +38,7 @@ public final class TopicEvents {
     private final @Nullable Inspection existing;
     private final Map<SourcePlan, Long> lostBefore = new HashMap<>();
     private final Map<SourcePlan, List<ColumnSpec>> empty = new LinkedHashMap<>();
+    private final Set<String> emptied = new TreeSet<>();
     private long sequence;
 
     /** For the users' topics of a deployment, and with {@code existing}, for those that it has and knows of too. */
@@ -75,6 +76,7 @@ public final class TopicEvents {
                 warnings.accept("no event in the topics of '" + source.name() + "' gives '" + column.label() + "'.")));
         lostBefore.forEach((source, time) -> warnings.accept("the topics of '" + source.name()
                 + "' no longer have every event before " + Instant.ofEpochMilli(time) + "."));
+        emptied.forEach(topic -> warnings.accept("a partition of the topic '" + topic + "' has lost all its records."));
     }
 
     /** By source, the time before which its topics no longer have every event, where that is so. */
@@ -107,7 +109,9 @@ public final class TopicEvents {
             meter.advance(1);
         };
         long now = System.currentTimeMillis();
+        Set<Integer> trimmed;
         try (TopicReader reader = new TopicReader(deployment, topic)) {
+            trimmed = reader.trimmedPartitions();
             reader.forEach(record -> {
                 firstOffsets.putIfAbsent(record.partition(), record.offset());
                 take.accept(new SourceRecord(
@@ -134,9 +138,13 @@ public final class TopicEvents {
             }
         }
         firstOffsets.putAll(firstArchived);
+        if (!firstOffsets.keySet().containsAll(trimmed)) {
+            emptied.add(topic);
+        }
         firstOffsets.forEach((partition, offset) -> {
             long first = requireNonNull(firstTimes.get(partition));
-            if (!inbox && offset > 0 && first != Long.MAX_VALUE) {
+            // An inbox may begin with a load that was aborted, which is no loss.
+            if ((!inbox || trimmed.contains(partition)) && offset > 0 && first != Long.MAX_VALUE) {
                 lostBefore.merge(source, first, Math::max);
             }
         });

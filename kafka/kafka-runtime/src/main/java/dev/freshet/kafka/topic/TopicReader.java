@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -76,6 +77,14 @@ public final class TopicReader implements AutoCloseable {
         while (!atEnd()) {
             records().forEach(receiver);
         }
+    }
+
+    /** Those whose first records have been deleted. */
+    public Set<Integer> trimmedPartitions() {
+        return consumer.beginningOffsets(ends.keySet()).entrySet().stream()
+                .filter(start -> start.getValue() > 0)
+                .map(start -> start.getKey().partition())
+                .collect(Collectors.toSet());
     }
 
     /** Goes on from about so many records before the end, shared among the partitions. */
