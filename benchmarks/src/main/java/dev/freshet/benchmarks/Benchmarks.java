@@ -11,6 +11,7 @@ import dev.freshet.benchmarks.serving.BackfillBenchmark;
 import dev.freshet.benchmarks.serving.DecideBenchmark;
 import dev.freshet.benchmarks.serving.ManyKeysBenchmark;
 import dev.freshet.benchmarks.serving.PolicyBenchmark;
+import dev.freshet.benchmarks.serving.PythonBenchmark;
 import dev.freshet.benchmarks.serving.ReadBenchmark;
 import dev.freshet.benchmarks.serving.ScoreBenchmark;
 import dev.freshet.benchmarks.serving.SearchBenchmark;
@@ -37,6 +38,7 @@ public final class Benchmarks {
         groups.put("store", HotKeyBenchmark::run);
         groups.put("ingest", IngestBenchmark::againstRivals);
         groups.put("read", ReadBenchmark::run);
+        groups.put("python", PythonBenchmark::run);
         groups.put("score", ScoreBenchmark::run);
         groups.put("policy", PolicyBenchmark::run);
         groups.put("freshness", FreshnessBenchmark::run);

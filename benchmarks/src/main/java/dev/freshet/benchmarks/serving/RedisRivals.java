@@ -22,29 +22,10 @@ record RedisRivals(double grpc, double feastOneRow, double feastHundredRows) {
     static RedisRivals measure(CardHistory history) throws Exception {
         int redisPort = Child.freePort();
         try (Scratch scratch = new Scratch();
-                Child redis = Child.installed(
-                        "rivals",
-                        "redis-server",
-                        "--bind",
-                        "127.0.0.1",
-                        "--port",
-                        redisPort,
-                        "--save",
-                        "",
-                        "--appendonly",
-                        "no")) {
+                Child redis = redisAt(redisPort)) {
             redis.await("(Ready to accept)");
             double grpc = grpcRate(history, redisPort);
-            Path values = Files.write(
-                    scratch.resolve("values.csv"),
-                    Stream.concat(
-                                    Stream.of("card," + String.join(",", Cards.FEATURES)),
-                                    IntStream.range(0, history.cards())
-                                            .mapToObj(card -> card + ","
-                                                    + history.featuresOf(card).stream()
-                                                            .map(String::valueOf)
-                                                            .collect(Collectors.joining(","))))
-                            .toList());
+            Path values = valuesOf(history, scratch);
             int port = Child.freePort();
             try (Child feast =
                     Child.installed("rivals", "python", "benchmarks/serve_feast.py", values, redisPort, port)) {
@@ -52,6 +33,25 @@ record RedisRivals(double grpc, double feastOneRow, double feastHundredRows) {
                 return new RedisRivals(grpc, feastRate(history, port, 1), feastRate(history, port, 100));
             }
         }
+    }
+
+    static Child redisAt(int port) throws IOException {
+        return Child.installed(
+                "rivals", "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--appendonly", "no");
+    }
+
+    /** Writes every card's features as CSV. */
+    static Path valuesOf(CardHistory history, Scratch scratch) throws IOException {
+        return Files.write(
+                scratch.resolve("values.csv"),
+                Stream.concat(
+                                Stream.of("card," + String.join(",", Cards.FEATURES)),
+                                IntStream.range(0, history.cards())
+                                        .mapToObj(card -> card + ","
+                                                + history.featuresOf(card).stream()
+                                                        .map(String::valueOf)
+                                                        .collect(Collectors.joining(","))))
+                        .toList());
     }
 
     private static double grpcRate(CardHistory history, int redisPort) throws IOException {
