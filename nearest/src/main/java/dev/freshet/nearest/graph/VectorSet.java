@@ -184,7 +184,7 @@ public final class VectorSet<K, V> {
      * @param spare how many more to give, if they are in hand
      */
     public List<V> nearest(float[] vector, int count, int spare, int breadth, Predicate<V> wanted) {
-        Point query = new Point(metric, vector);
+        Point query = new Point(metric, metric == IndexSpec.Metric.DOT_PRODUCT ? Vectors.nearOne(vector) : vector);
         return read(() -> {
             List<Node> nodes = current.nodes;
             IntPredicate accepted = number -> nodes.get(number).has(wanted);

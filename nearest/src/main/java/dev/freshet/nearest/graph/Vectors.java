@@ -28,6 +28,19 @@ public final class Vectors {
         return false;
     }
 
+    /** The vector times the power of two that brings its largest number near 1. Its products keep their order, and fit a float. */
+    static float[] nearOne(float[] vector) {
+        double largest = 0;
+        for (float number : vector) {
+            largest = Math.max(largest, Math.abs(number));
+        }
+        float[] scaled = new float[vector.length];
+        for (int i = 0; i < vector.length; i++) {
+            scaled[i] = Math.scalb(vector[i], -Math.getExponent(largest));
+        }
+        return scaled;
+    }
+
     static double product(float[] left, float[] right) {
         double first = 0;
         double second = 0;

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Searches against brute force. */
 class VectorSetTest {
@@ -117,6 +118,16 @@ class VectorSetTest {
         assertThat(set.nearest(new float[] {Float.MAX_VALUE, Float.MAX_VALUE}, 3, 0, 1, any -> true))
                 .hasSize(3)
                 .startsWith(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(floats = {3e38f, Float.MIN_VALUE})
+    void productsBeyondTheRangeOfAFloatKeepTheirOrder(float size) {
+        use(Metric.DOT_PRODUCT);
+        IntStream.range(0, 300).forEach(key -> put(key, vector(4)));
+
+        assertThat(recall(() -> new float[] {size, size, size, size}, any -> true, 1))
+                .isEqualTo(1);
     }
 
     private void use(Metric chosen) {
