@@ -184,7 +184,7 @@ class GrpcApiTest {
     nearest/items  | {"top": 1}                                       | 400 | 'vector' is required
     nearest/items  | {"vector": [1, 0, 0, 0], "breadth": 10001}       | 400 | from 1 to 10000
     nearest/items  | {"vector": [1, 0, 0, 0], "filter": {"a": 1}}     | 400 | has no filters
-    nearest/items  | {"vector": [1, 0, 0, 0], "as_of": 1}             | 400 | as_of
+    nearest/items  | {"vector": [1, 0, 0, 0], "as_of": 1}             | 400 | only the present
     nearest/item   | {"vector": [1, 0, 0, 0]}                         | 404 | did you mean 'items'?
     rank/recommend | {"context": {}}                                  | 400 | 'viewer_id' is required
     rank/recommend | {"context": {"viewer_id": 1}, "as_of": 1700000000} | 400 | only the present

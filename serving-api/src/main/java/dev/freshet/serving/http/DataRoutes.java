@@ -74,7 +74,7 @@ record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
         return switch (route) {
             case READ -> new Body(json, "service", "features", "entities", "as_of", "after", "max_lag_ms");
             case SCORE -> new Body(json, "event", "record", "explain", "baseline", "after", "max_lag_ms");
-            case NEAREST -> new Body(json, "vector", "top", "filter", "breadth", "after");
+            case NEAREST -> new Body(json, "vector", "top", "filter", "breadth", "after", "as_of");
             default -> new Body(json, "context", "candidates", "filter", "top", "as_of", "after", "max_lag_ms");
         };
     }
@@ -160,6 +160,9 @@ record DataRoutes(Calls calls, Explanations explanations, Relay relay) {
     }
 
     private byte[] nearest(String index, Body body) {
+        if (body.has("as_of")) {
+            throw RequestException.badInput("an index knows only the present, so a search takes no 'as_of'");
+        }
         return calls.nearest(
                         new Searcher.Request(
                                 index,
