@@ -1,10 +1,14 @@
 package dev.freshet.api;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.FeatureSpec;
 import dev.freshet.definition.Links;
+import dev.freshet.definition.Measure;
 import dev.freshet.definition.Operations;
 import dev.freshet.definition.Signature;
+import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.value.ValueType;
 import java.time.ZoneId;
 import java.time.temporal.ChronoField;
@@ -91,8 +95,45 @@ public sealed class Feature implements Features permits NumberFeature, Condition
 
     /** One category's number, given sums or means by category. It is a double, and missing if the category has none. */
     public NumberFeature numberOf(Object category) {
-        return derived(Operations.numberOf(expecting(ValueType.NUMBERS).expression, operand(category)))
-                .asNumber();
+        Expression wanted = expecting(ValueType.NUMBERS).operand(category);
+        Expression categories = categoriesOf(expression);
+        if (categories != null) {
+            if (!areComparable(categories.type(), wanted.type())) {
+                throw new DefinitionException(
+                        subject(),
+                        "its categories are of type " + categories.type().label()
+                                + ", so numberOf cannot take one of type "
+                                + wanted.type().label());
+            }
+            if (wanted instanceof Expression.Constant constant) {
+                definitions.requirePossible(subject(), categories, constant.value());
+            }
+        }
+        return derived(Operations.numberOf(expression, wanted)).asNumber();
+    }
+
+    /** What gives each event its category, or null if that cannot be told. */
+    private static @Nullable Expression categoriesOf(Expression numbers) {
+        if (numbers instanceof Expression.OrElse either) {
+            return categoriesOf(either.value());
+        }
+        if (!(numbers instanceof Expression.Stored stored && stored.measure() instanceof Measure.Windowed windowed)) {
+            return null;
+        }
+        Aggregate function = windowed.function();
+        Expression input = requireNonNull(windowed.input());
+        if (function.inner() != null) {
+            // A window that restarts has the input last in a list.
+            input = input.operands().get(1);
+            function = function.inner();
+        }
+        return function.kind() == Aggregate.Kind.SUM_BY || function.kind() == Aggregate.Kind.MEAN_BY
+                ? input.operands().get(0)
+                : null;
+    }
+
+    private static boolean areComparable(ValueType one, ValueType other) {
+        return one == other || (one.isNumber() && other.isNumber());
     }
 
     /** A part of this time as it reads in a zone, such as {@code ChronoField.MONTH_OF_YEAR}. */
@@ -163,8 +204,7 @@ public sealed class Feature implements Features permits NumberFeature, Condition
     Condition compare(String sign, Object other) {
         Expression right = operand(other);
         ValueType type = expression.type();
-        if (!type.isScalar()
-                || (type != right.type() && !(type.isNumber() && right.type().isNumber()))) {
+        if (!type.isScalar() || !areComparable(type, right.type())) {
             throw new DefinitionException(
                     subject(),
                     "its type is " + type.label() + ", so it cannot be compared with a "

@@ -167,6 +167,19 @@ class OrderOfEventsTest {
                                 "n", last(days(1)).withResolution(minutes(1)).atMost(5)),
                         "needs 2 events, but its window holds 1",
                         define -> perCard.gaps().mean("n", lastEvents(1).atMost(9)),
+                        "categories are of type string, so numberOf cannot take one of type int64",
+                        define -> perCard.of(Payment::amount)
+                                .sumBy("n", payments.field(Payment::merchant), lifetime())
+                                .numberOf(5),
+                        "categories are of type int64, so numberOf cannot take one of type string",
+                        define -> perCard.of(Payment::amount)
+                                .meanBy(
+                                        "n",
+                                        payments.field(Payment::card),
+                                        lifetime()
+                                                .since(payments.field(Payment::amount)
+                                                        .atLeast(1)))
+                                .numberOf(payments.field(Payment::merchant)),
                         "a lag is from 1 to 1000",
                         define -> perCard.of(Payment::amount).lag("n", 0),
                         "from 2 to 16 steps, not 1",
