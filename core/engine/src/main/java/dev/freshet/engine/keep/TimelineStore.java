@@ -23,8 +23,11 @@ import dev.freshet.store.timeline.TimelineWriter;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Format;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -44,6 +47,8 @@ final class TimelineStore {
     private static final int PAGE_BYTES = 128 * 1024;
     private static final int MOST_PAGES = 64;
 
+    private record Head(TimelinePlan timeline, ByteBuffer key) {}
+
     private final Plan plan;
     private final OrderedStore store;
     private final WriteBackCache cache;
@@ -59,6 +64,12 @@ final class TimelineStore {
     private final Eraser eraser;
     private final List<Sweeper> sweepers = new ArrayList<>();
     private final List<ByteWriter> newPages = new ArrayList<>();
+
+    /** For each timeline, its cutoff at the last {@link #store}. */
+    private final long[] cutoffs;
+
+    /** Capped timelines that have got a row behind their cutoff. No sweep may come for it, since such rows move no horizon. */
+    private final Set<Head> overdue = new LinkedHashSet<>();
 
     private long nextChunk;
     private int storedPages;
@@ -82,6 +93,8 @@ final class TimelineStore {
             sweepers.add(
                     new Sweeper(store, writer, timeline.layout(), Math.max(kept / 4, SourcePlan.LEAST_QUIET_PERIOD)));
         }
+        cutoffs = new long[plan.timelines().size()];
+        Arrays.fill(cutoffs, Long.MIN_VALUE);
         nextChunk = saved == null ? 0 : saved.readUnsigned();
         storedPages = saved == null ? 0 : saved.readCount();
         this.control = control;
@@ -145,6 +158,7 @@ final class TimelineStore {
      * Prunes some timelines, given each source's horizon, and stores all that have changed. {@code groups} hears of the
      * rows that an erasure takes from tables.
      */
+    @SuppressWarnings("ByteBufferBackingArray") // Each wraps a whole key.
     void store(List<Long> horizons, Consumer<TableChanges> groups) {
         if (eraser.hasWork()) {
             // It looks for timelines in the store.
@@ -155,8 +169,9 @@ final class TimelineStore {
         for (TimelinePlan timeline : plan.timelines()) {
             Sweeper sweeper = sweepers.get(timeline.index());
             if (!inForce.isGone(timeline, clock)) {
+                cutoffs[timeline.index()] = cutoffOf(timeline, horizons);
                 sweeper.sweep(
-                        cutoffOf(timeline, horizons),
+                        cutoffs[timeline.index()],
                         LEAST_SWEPT_AT_ONCE + rowsSinceSweep / plan.timelines().size());
             } else if (!cleared.contains(timeline)) {
                 cache.flush();
@@ -165,6 +180,13 @@ final class TimelineStore {
                 }
             }
         }
+        for (Head head : overdue) {
+            writer.prune(
+                    head.timeline().layout(),
+                    head.key().array(),
+                    cutoffs[head.timeline().index()]);
+        }
+        overdue.clear();
         rowsSinceSweep = 0;
         cache.flush();
         while (storedPages > 0) {
@@ -206,7 +228,13 @@ final class TimelineStore {
         Layout layout = add.timeline().layout();
         if (!inForce.isGone(add.timeline(), clock)
                 && !erasures.covers(add.timeline(), add.key(), add.row().time())) {
-            writer.add(layout, layout.headKey(add.key()), add.row());
+            byte[] headKey = layout.headKey(add.key());
+            writer.add(layout, headKey, add.row());
+            if (layout.cap().rows() > 0
+                    && add.row().time()
+                            <= cutoffs[add.timeline().index()] + layout.cap().lead()) {
+                overdue.add(new Head(add.timeline(), ByteBuffer.wrap(headKey)));
+            }
         }
         rowsSinceSweep++;
     }
