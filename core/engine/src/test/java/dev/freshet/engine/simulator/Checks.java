@@ -111,7 +111,7 @@ final class Checks {
                     false);
             try {
                 Instance called = world.anyOf(version.instances);
-                FeatureRow row = version.read(called, asked.json(), time);
+                FeatureRow row = version.read(called, asked.json(false), time);
                 require(
                         !version.hasSettled() || !row.warnings().kinds().contains(Warnings.Kind.BACKFILLING),
                         "backfilling for ever",

@@ -5,6 +5,7 @@ import static java.time.Duration.ofMillis;
 import dev.freshet.api.Column;
 import dev.freshet.api.Condition;
 import dev.freshet.api.Definitions;
+import dev.freshet.api.Dimension;
 import dev.freshet.api.Entity;
 import dev.freshet.api.Feature;
 import dev.freshet.api.Features;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * Durations are in milliseconds.
  *
  * @param timeToLive of a profile, or 0
+ * @param indexed whether the profiles have an index for each metric
  * @param also the events whose source it has even if no feature uses them
  */
 record GeneratedPipeline(
@@ -43,6 +45,7 @@ record GeneratedPipeline(
         long history,
         long timeToLive,
         boolean replicated,
+        boolean indexed,
         List<GeneratedFeature> features,
         Set<Events> also)
         implements Pipeline {
@@ -63,7 +66,13 @@ record GeneratedPipeline(
 
     record Refund(Instant at, long card, @Nullable Long merchant, Long amount) {}
 
-    record Profile(long id, Instant at, long card, Long tier) {}
+    @SuppressWarnings("ArrayRecordComponent")
+    record Profile(
+            long id,
+            Instant at,
+            long card,
+            Long tier,
+            @Dimension(3) float @Nullable [] taste) {}
 
     /** A payment makes two: one with its amount, and one with half of that. */
     record Leg(long card, @Nullable Long merchant, Long amount) {}
@@ -77,6 +86,7 @@ record GeneratedPipeline(
                         world.oneOf(2000L, 10_000L),
                         0,
                         false,
+                        world.indexed,
                         List.of(),
                         world.oneIn(3) ? Set.of() : Set.of(Events.REFUNDS))
                 .withOtherFeatures(world);
@@ -96,6 +106,7 @@ record GeneratedPipeline(
                                 history,
                                 timeToLive,
                                 replicated,
+                                indexed,
                                 more.stream().distinct().toList(),
                                 also))
                 .withSourcesOf(this);
@@ -108,6 +119,7 @@ record GeneratedPipeline(
                 history,
                 timeToLive,
                 replicated,
+                indexed,
                 features,
                 Stream.of(Events.REFUNDS, Events.LEGS, Events.MOVES)
                         .filter(events -> uses(events) || other.uses(events))
@@ -155,7 +167,8 @@ record GeneratedPipeline(
                     false,
                     new GeneratedFeature.Sliding(world.oneOf(4000L, 12_000L), 0, false)));
         }
-        return new GeneratedPipeline(kind, grace, history, world.oneOf(0L, 15_000L), world.oneIn(3), chosen, also);
+        return new GeneratedPipeline(
+                kind, grace, history, world.oneOf(0L, 15_000L), world.oneIn(3), indexed, chosen, also);
     }
 
     private static Aggregate randomAggregate(World world, Events events, KeyedBy key) {
@@ -225,7 +238,14 @@ record GeneratedPipeline(
                 .deletable();
         var latest = profiles.by(card, Profile::card).latest();
         var table = timeToLive == 0 ? latest : latest.expiringAfter(ofMillis(timeToLive));
-        var tierOf = (replicated ? table.replicated() : table).get(Profile::tier);
+        var rows = replicated ? table.replicated() : table;
+        var tierOf = rows.get(Profile::tier);
+        if (indexed) {
+            var taste = rows.get(Profile::taste);
+            define.index("cosine", taste).filteredBy(tierOf);
+            define.index("product", taste).byDotProduct().filteredBy(tierOf);
+            define.index("distance", taste).byDistance().filteredBy(tierOf);
+        }
         Source<Leg> legs = uses(Events.LEGS)
                 ? payments.flatMap("legs", 1, Leg.class, GeneratedPipeline::legsOf)
                         .history(ofMillis(history))

@@ -143,9 +143,9 @@ final class Instance implements SourceTopics, ControlView {
         catchUp();
     }
 
-    /** A peer's read, whose timelines it knows by their numbers. */
-    KeyResponse answer(KeyRequest request) {
-        List<Lookup.Read> reads = request.reads().stream()
+    /** A peer's reads, whose timelines it knows by their numbers. */
+    List<Lookup.Read> asOwn(List<Lookup.Read> reads) {
+        return reads.stream()
                 .map(read -> {
                     TimelinePlan own = engine.context()
                             .plan()
@@ -159,6 +159,10 @@ final class Instance implements SourceTopics, ControlView {
                                     read.query().latest()));
                 })
                 .toList();
+    }
+
+    KeyResponse answer(KeyRequest request) {
+        List<Lookup.Read> reads = asOwn(request.reads());
         return replicas.read(
                         List.of(new KeyRequest(request.partition(), request.key(), request.time(), reads, null)),
                         ReadConsistency.USUAL,

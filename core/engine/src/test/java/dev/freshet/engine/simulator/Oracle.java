@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -92,13 +93,16 @@ final class Oracle {
     }
 
     private Long tierOf(GeneratedPipeline pipeline, long card, long time) {
+        return profileOf(pipeline, card, time).map(SentEvent::amount).orElse(null);
+    }
+
+    /** A card's row in the table, unless it is deleted, expired or erased. */
+    Optional<SentEvent> profileOf(GeneratedPipeline pipeline, long card, long time) {
         return of("profiles")
                 .filter(row -> row.card() == card && row.time() <= time && row.time() > erasedAt.getOrDefault(card, 0L))
                 .max(Comparator.comparingLong(SentEvent::time).thenComparingLong(SentEvent::id))
                 .filter(row ->
-                        !row.deleted() && (pipeline.timeToLive() == 0 || time < row.time() + pipeline.timeToLive()))
-                .map(SentEvent::amount)
-                .orElse(null);
+                        !row.deleted() && (pipeline.timeToLive() == 0 || time < row.time() + pipeline.timeToLive()));
     }
 
     private Number valueOf(GeneratedPipeline pipeline, Aggregate feature, SentEvent at, Long tier) {

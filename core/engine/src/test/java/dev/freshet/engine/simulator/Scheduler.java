@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 
 /** Decides what runs next, moves the clock, and brings about the faults. */
@@ -18,6 +19,7 @@ final class Scheduler {
     private final World world;
     private final List<RunningVersion> versions;
     private final Runnable producers;
+    private final BiConsumer<RunningVersion, Instance> background;
 
     /** One step in so many has a fault. */
     private final int faultOdds;
@@ -48,8 +50,13 @@ final class Scheduler {
 
     private record Backfill(Instance instance) {}
 
-    /** {@code producers} append what is due whenever the clock has moved. */
-    Scheduler(World world, List<RunningVersion> versions, Runnable producers) {
+    /** {@code producers} append what is due whenever the clock has moved, and {@code background} is an instance's work beside its tasks. */
+    Scheduler(
+            World world,
+            List<RunningVersion> versions,
+            Runnable producers,
+            BiConsumer<RunningVersion, Instance> background) {
+        this.background = background;
         this.world = world;
         this.versions = versions;
         this.producers = producers;
@@ -113,6 +120,7 @@ final class Scheduler {
             turn.version().replace(instance);
             return;
         }
+        background.accept(turn.version(), instance);
         // One without tasks goes on watching too.
         Instance any = world.anyOf(turn.version().instances);
         if (world.oneIn(8) && !isStalled(any)) {

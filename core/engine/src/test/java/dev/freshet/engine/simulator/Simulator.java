@@ -26,6 +26,7 @@ final class Simulator {
     private final List<RunningVersion> versions = new ArrayList<>();
     private final GeneratedPipeline pipeline;
     private final Integer width;
+    private final Indexes indexes;
     private final Traffic traffic;
     private final Scheduler scheduler;
     private final Checks checks;
@@ -39,12 +40,22 @@ final class Simulator {
 
     /** With a width, every topic and stage has that many partitions. */
     Simulator(long seed, Integer width) {
+        this(seed, width, null);
+    }
+
+    /** With indexes, the pipeline defines some. */
+    Simulator(long seed, Integer width, Indexes indexes) {
         this.width = width;
-        world = new World(seed, width);
+        this.indexes = indexes;
+        world = new World(seed, width, indexes != null);
         pipeline = GeneratedPipeline.random(world);
 
         traffic = new Traffic(world, oracle, pipeline.grace());
-        scheduler = new Scheduler(world, versions, traffic::produce);
+        scheduler = new Scheduler(world, versions, traffic::produce, (version, instance) -> {
+            if (indexes != null) {
+                indexes.step(version, instance, oracle);
+            }
+        });
         checks = new Checks(world, oracle, traffic, versions);
     }
 
@@ -76,6 +87,9 @@ final class Simulator {
                 world.now += world.oneOf(0, 0, 10_000, 3_600_000);
                 live(card -> true);
             }
+        }
+        if (direct && world.indexed) {
+            erase();
         }
         // Nothing more may come, however long it runs.
         scheduler.runCalmly(3000);
@@ -249,6 +263,9 @@ final class Simulator {
             scheduler.runUntil("version " + version.name + " is ready", version::isReady);
             checks.deadLetters(version);
             checks.reads(version);
+            if (indexes != null) {
+                indexes.check(version, oracle);
+            }
         }
     }
 }

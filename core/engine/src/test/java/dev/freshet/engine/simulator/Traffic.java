@@ -21,6 +21,9 @@ import java.util.function.LongPredicate;
 final class Traffic {
     static final int CARDS = 4;
 
+    /** Enough that a search must choose among them. */
+    private static final int INDEXED_CARDS = 12;
+
     /** What must become of a record. */
     enum Role {
         ORIGINAL,
@@ -64,7 +67,11 @@ final class Traffic {
                 .toList();
         for (long left = (to - from) * world.oneOf(1, 3, 8) / 1000; left > 0; left--) {
             long time = (world.random.nextLong(from, to) / 500 + 2) * 500 + world.oneOf(0, 0, 0, -1, 1, 137);
-            SentEvent event = randomEvent(world.oneOf("payments", "payments", "payments", "refunds", "profiles"), time);
+            SentEvent event = randomEvent(
+                    world.indexed && !world.oneIn(4)
+                            ? "profiles"
+                            : world.oneOf("payments", "payments", "payments", "refunds", "profiles"),
+                    time);
             if (!cards.test(event.card())) {
                 continue;
             }
@@ -113,7 +120,7 @@ final class Traffic {
             log.add(
                     next.role() == Role.ABORTED
                             ? null
-                            : (next.role() == Role.INVALID ? "{" : next.event().json()).getBytes(UTF_8));
+                            : (next.role() == Role.INVALID ? "{" : next.event().json(world.indexed)).getBytes(UTF_8));
             if (next.role() != Role.ABORTED) {
                 nextOffsets.put(next.partition(), (long) log.size());
             }
@@ -153,7 +160,9 @@ final class Traffic {
                 source,
                 id,
                 time,
-                hasHotKey && !world.oneIn(5) ? 0 : world.random.nextInt(CARDS),
+                profile && world.indexed
+                        ? world.random.nextInt(INDEXED_CARDS)
+                        : hasHotKey && !world.oneIn(5) ? 0 : world.random.nextInt(CARDS),
                 world.oneIn(5) ? null : (long) world.random.nextInt(3),
                 world.oneIn(6) ? null : (long) world.random.nextInt(profile ? 2 : 100),
                 profile && world.oneIn(6));

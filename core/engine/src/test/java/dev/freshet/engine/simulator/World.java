@@ -41,8 +41,12 @@ final class World {
     /** Whether features may have windows by count and what follows them. Seeds that have found a fault stay as they were. */
     final boolean wholeLanguage;
 
+    /** Whether profiles are of more cards, and have an embedding that is indexed. */
+    final boolean indexed;
+
     /** The seed chooses the number of partitions, unless it is given. */
-    World(long seed, Integer width) {
+    World(long seed, Integer width, boolean indexed) {
+        this.indexed = indexed;
         // Neighbouring seeds would give Random's first numbers alike.
         random = new Random(new SplittableRandom(seed).nextLong());
         wholeLanguage = seed % 3 == 1;
