@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.api.Pipeline;
 import dev.freshet.broker.TestBroker;
+import dev.freshet.client.FreshetClient;
 import dev.freshet.formats.RegistrySettings;
 import dev.freshet.kafka.streams.RuntimeSettings;
 import dev.freshet.kafka.streams.Tuning;
@@ -16,6 +17,8 @@ import dev.freshet.kafka.topic.TopicReader;
 import dev.freshet.serving.guard.Protection;
 import dev.freshet.serving.settings.InstanceSettings;
 import dev.freshet.serving.settings.ServingTiming;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -146,6 +149,13 @@ final class Deployed implements AutoCloseable {
             records.add(RunningInstance.JSON.readTree(value));
         }
         return records;
+    }
+
+    /** A client that keeps to one instance. */
+    static FreshetClient clientOf(Instance instance) {
+        return FreshetClient.over(
+                Grpc.newChannelBuilder("127.0.0.1:" + instance.grpcPort(), InsecureChannelCredentials.create())
+                        .build());
     }
 
     static RunningInstance.Answer post(Instance instance, String path, String body) throws Exception {

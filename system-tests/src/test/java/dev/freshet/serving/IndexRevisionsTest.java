@@ -1,5 +1,6 @@
 package dev.freshet.serving;
 
+import static dev.freshet.serving.Deployed.clientOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,8 +14,6 @@ import dev.freshet.client.FreshetException;
 import dev.freshet.client.Neighbours;
 import dev.freshet.client.Receipt;
 import dev.freshet.kafka.topic.TopicPolicy;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -124,12 +123,5 @@ class IndexRevisionsTest {
                     .map(neighbour -> neighbour.key().get("item_id"))
                     .toList();
         }
-    }
-
-    /** One that keeps to that instance. */
-    private static FreshetClient clientOf(Instance instance) {
-        return FreshetClient.over(
-                Grpc.newChannelBuilder("127.0.0.1:" + instance.grpcPort(), InsecureChannelCredentials.create())
-                        .build());
     }
 }
