@@ -152,37 +152,45 @@ public final class Lookup {
         return linked;
     }
 
-    /** The keys to read, given what {@code keyOf} has returned for a linked one. */
-    public List<byte[]> linkedKeys(byte[] given) {
+    /** Adds the keys to read to a list, given what {@code keyOf} has returned, and tells how many. A plain one allocates nothing. */
+    public int addKeys(byte[] given, List<byte[]> keys) {
+        if (!linked) {
+            keys.add(given);
+            return 1;
+        }
         @Nullable Object[] parts = Values.decode(given, key.entities().size());
         int place = 0;
         while (!(parts[place] instanceof List)) {
             place++;
         }
-        List<byte[]> keys = new ArrayList<>();
-        for (Object item : (List<?>) requireNonNull(parts[place])) {
+        List<?> items = (List<?>) requireNonNull(parts[place]);
+        for (Object item : items) {
             parts[place] = item;
             keys.add(Values.encode(parts));
         }
-        return keys;
+        return items.size();
     }
 
-    /** Gives a linked one's inputs room for the values of some keys, unless they have it. */
+    /** Gives its inputs room for the values of some keys, unless they have it, as a plain one's always do. */
     public void makeRoom(@Nullable Object[] all, int keys) {
-        for (int place = firstInput; place < firstInput + inputs.size(); place++) {
+        for (int place = firstInput; linked && place < firstInput + inputs.size(); place++) {
             all[place] = all[place] != null ? all[place] : Arrays.asList(new Object[keys]);
         }
     }
 
-    /** Puts a key's values among a selection's inputs. Threads may do so together for different linked keys. */
+    /**
+     * Puts the first {@link #width} of some values among a selection's inputs. Threads may do so together for different linked keys.
+     *
+     * @param link the key's place among those of {@link #addKeys}
+     */
     @SuppressWarnings("unchecked") // They are the lists of makeRoom.
     public void put(@Nullable Object[] all, int link, @Nullable Object[] values) {
-        for (int i = 0; i < values.length; i++) {
-            if (linked) {
-                ((List<@Nullable Object>) requireNonNull(all[firstInput + i])).set(link, values[i]);
-            } else {
-                all[firstInput + i] = values[i];
-            }
+        if (!linked) {
+            System.arraycopy(values, 0, all, firstInput, width());
+            return;
+        }
+        for (int i = 0; i < width(); i++) {
+            ((List<@Nullable Object>) requireNonNull(all[firstInput + i])).set(link, values[i]);
         }
     }
 

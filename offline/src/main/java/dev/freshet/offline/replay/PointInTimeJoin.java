@@ -11,9 +11,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.ForkJoinTask;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -54,6 +52,7 @@ final class PointInTimeJoin implements AutoCloseable {
     private final Consumer<List<PointInTimeQuery>> receiver;
     private final List<PointInTimeQuery> pending = new ArrayList<>();
     private final Cells cells = new Cells();
+    private final List<byte[]> keys = new ArrayList<>();
 
     /** Small enough that the buffered steps are collected in the young generation. */
     private final long room;
@@ -114,13 +113,18 @@ final class PointInTimeJoin implements AutoCloseable {
         }
         for (Lookup lookup : lookups) {
             if (lookup.round() > 0) {
-                lanes.get(0)
-                        .add(shard -> Optional.ofNullable(query.keyOf(lookup))
-                                .ifPresent(key -> forEachRead(query, lookup, key, (one, read) -> read.accept(shard))));
+                lanes.get(0).add(shard -> {
+                    List<byte[]> found = keysOf(query, lookup);
+                    for (int link = 0; link < found.size(); link++) {
+                        shard.read(query, lookup, found.get(link), link);
+                    }
+                });
             } else {
-                byte[] key = query.keyOf(lookup);
-                if (key != null) {
-                    forEachRead(query, lookup, key, (one, read) -> laneOf(one).add(read));
+                List<byte[]> found = keysOf(query, lookup);
+                for (int i = 0; i < found.size(); i++) {
+                    byte[] key = found.get(i);
+                    int link = i;
+                    laneOf(key).add(shard -> shard.read(query, lookup, key, link));
                 }
             }
         }
@@ -128,21 +132,14 @@ final class PointInTimeJoin implements AutoCloseable {
         grow(resultBytes + query.event.cells().length + (long) BYTES_PER_VALUE * query.inputs.length);
     }
 
-    /** Gives out each key that a lookup reads, with what reads it. */
-    private static void forEachRead(
-            PointInTimeQuery query, Lookup lookup, byte[] key, BiConsumer<byte[], Consumer<Shard>> receiver) {
-        if (!lookup.isLinked()) {
-            receiver.accept(key, shard -> shard.read(query, lookup, key, query.inputs, lookup.firstInput()));
-            return;
+    /** The keys that a lookup reads, until the next call. Where a lane calls it, that is the only lane, and nothing is being added. */
+    private List<byte[]> keysOf(PointInTimeQuery query, Lookup lookup) {
+        byte[] given = query.keyOf(lookup);
+        keys.clear();
+        if (given != null) {
+            lookup.makeRoom(query.inputs, lookup.addKeys(given, keys));
         }
-        List<byte[]> keys = lookup.linkedKeys(key);
-        lookup.makeRoom(query.inputs, keys.size());
-        IntStream.range(0, keys.size())
-                .forEach(link -> receiver.accept(keys.get(link), shard -> {
-                    @Nullable Object[] values = new Object[lookup.width()];
-                    shard.read(query, lookup, keys.get(link), values, 0);
-                    lookup.put(query.inputs, link, values);
-                }));
+        return keys;
     }
 
     private void add(List<TimelinePlan> timelines, ReplayEvent event) {

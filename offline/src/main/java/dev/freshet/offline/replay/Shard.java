@@ -15,6 +15,7 @@ import dev.freshet.store.timeline.TimelineWriter;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.Cells;
 import dev.freshet.store.value.Values;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
@@ -31,6 +32,9 @@ final class Shard implements AutoCloseable {
     private final Sweeps sweeps;
     private final Sweeps.Overflow toStore = this::store;
     private final Cells cells = new Cells();
+
+    /** Those of the read in hand. */
+    private @Nullable Object[] values = {};
 
     /**
      * A shard with its share of the heap.
@@ -70,9 +74,12 @@ final class Shard implements AutoCloseable {
         writer.add(timeline.layout(), timeline.layout().headKey(key), row);
     }
 
-    /** Puts a key's values into an array from a place on. */
-    void read(PointInTimeQuery query, Lookup lookup, byte[] key, @Nullable Object[] values, int from) {
-        int filled = from;
+    /** Puts the values of one of a lookup's keys among a query's inputs. */
+    void read(PointInTimeQuery query, Lookup lookup, byte[] key, int link) {
+        if (values.length < lookup.width()) {
+            values = new Object[lookup.width()];
+        }
+        int filled = 0;
         for (Lookup.Read read : lookup.reads()) {
             Position at = query.positions.apply(read.timeline().source());
             int width = read.query().width();
@@ -86,6 +93,8 @@ final class Shard implements AutoCloseable {
             }
             filled += width;
         }
+        lookup.put(query.inputs, link, values);
+        Arrays.fill(values, 0, filled, null);
         if (erasures.count() > 0 && query.event.time() <= erasures.timeOf(lookup.entities(), key)) {
             query.markErased();
         }

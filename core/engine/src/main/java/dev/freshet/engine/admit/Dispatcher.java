@@ -62,6 +62,9 @@ final class Dispatcher {
 
     private final Cells event = new Cells();
 
+    /** The keys of the firing in hand, lookup after lookup. */
+    private final List<byte[]> firingKeys = new ArrayList<>();
+
     Dispatcher(
             StageContext context,
             Supplier<InForce> inForce,
@@ -254,31 +257,28 @@ final class Dispatcher {
     private void lookUp(
             Trigger trigger, RoutedEvent routed, boolean late, Function<LookupRequest, KeepMessage> message) {
         List<Lookup> lookups = trigger.selection().lookups();
-        List<List<byte[]>> keys = new ArrayList<>(lookups.size());
-        int lookupCount = 0;
-        for (Lookup lookup : lookups) {
-            byte[] key = lookup.keyOf(event);
-            List<byte[]> all = key == null ? List.of() : lookup.isLinked() ? lookup.linkedKeys(key) : List.of(key);
-            keys.add(all);
-            lookupCount += all.size();
+        int[] counts = new int[lookups.size()];
+        firingKeys.clear();
+        for (int i = 0; i < counts.length; i++) {
+            byte[] key = lookups.get(i).keyOf(event);
+            counts[i] = key == null ? 0 : lookups.get(i).addKeys(key, firingKeys);
         }
         Firing firing = new Firing(
                 trigger.index(),
                 routed.time(),
                 routed.tie(),
-                Math.max(1, lookupCount),
+                Math.max(1, firingKeys.size()),
                 late,
                 context.plan().stamp());
         byte[] carried = FiringInputs.ofEvent(trigger, routed);
-        if (lookupCount == 0) {
+        if (firingKeys.isEmpty()) {
             envelopes.add(partition, message.apply(LookupRequest.withoutKey(firing, routed.routedAt(), carried)));
         }
-        for (int i = 0; i < keys.size(); i++) {
-            for (int link = 0; link < keys.get(i).size(); link++) {
-                byte[] key = keys.get(i).get(link);
+        for (int i = 0, next = 0; i < counts.length; i++) {
+            for (int link = 0; link < counts[i]; link++) {
+                byte[] key = firingKeys.get(next++);
                 if (lookups.get(i).isLinked()) {
-                    carried =
-                            FiringInputs.withLink(carried, i, link, keys.get(i).size());
+                    carried = FiringInputs.withLink(carried, i, link, counts[i]);
                 }
                 envelopes.add(
                         lookups.get(i).isEverywhere() ? partition : Partitions.of(key, context.partitions()),

@@ -39,9 +39,6 @@ public final class OnlineReader {
     private static final int MOST_CACHED_PLANS = 1000;
     private static final int MOST_LINKED_KEYS = 20_000;
 
-    /** @param link the key's place among those of a linked lookup */
-    private record Asked(Lookup lookup, int link) {}
-
     /** Gets the response to each request, in order, from whichever instance has its partition. */
     public interface Fetcher {
         List<KeyResponse> fetch(List<KeyRequest> requests);
@@ -54,7 +51,10 @@ public final class OnlineReader {
         private final Function<Lookup, byte @Nullable []> keys;
         private final long time;
         private final KeyRequest.@Nullable ScoredEvent event;
-        private final List<Asked> requested = new ArrayList<>(2);
+
+        /** The lookup of each request of this round. Those of a linked one follow each other. */
+        private final List<Lookup> requested = new ArrayList<>(2);
+
         private Warnings warnings = Warnings.NONE;
         private int linked;
         private boolean stale;
@@ -191,10 +191,11 @@ public final class OnlineReader {
         // Taken first, so that a slow fetch is not counted as lag.
         long now = context.now();
         int linked = 0;
+        List<byte[]> keys = new ArrayList<>(1);
         for (int round = 0, lastRound = 0; round <= lastRound; round++) {
             List<KeyRequest> requests = new ArrayList<>(rows.size());
             for (Pending row : rows) {
-                lastRound = Math.max(lastRound, addRequests(row, round, requests));
+                lastRound = Math.max(lastRound, addRequests(row, round, keys, requests));
                 linked += row.linked;
                 if (linked > MOST_LINKED_KEYS) {
                     throw new RequestException(
@@ -205,8 +206,10 @@ public final class OnlineReader {
             }
             Iterator<KeyResponse> responses = fetcher.fetch(requests).iterator();
             for (Pending row : rows) {
-                for (Asked asked : row.requested) {
-                    take(row, asked, responses.next(), now);
+                for (int i = 0, link = 0; i < row.requested.size(); i++) {
+                    Lookup lookup = row.requested.get(i);
+                    link = i > 0 && row.requested.get(i - 1) == lookup ? link + 1 : 0;
+                    take(row, lookup, link, responses.next(), now);
                 }
             }
         }
@@ -220,44 +223,37 @@ public final class OnlineReader {
         return read;
     }
 
-    /** Adds a row's requests of one round, and returns its last round. */
-    private int addRequests(Pending row, int round, List<KeyRequest> requests) {
+    /** Adds a row's requests of one round, and returns its last round. {@code keys} is room to work in. */
+    private int addRequests(Pending row, int round, List<byte[]> keys, List<KeyRequest> requests) {
         int lastRound = 0;
         row.requested.clear();
         row.linked = 0;
         for (Lookup lookup : row.selection.lookups()) {
             lastRound = Math.max(lastRound, lookup.round());
             byte[] key = lookup.round() == round ? row.keys.apply(lookup) : null;
-            if (key != null && lookup.isLinked()) {
-                List<byte[]> keys = lookup.linkedKeys(key);
-                lookup.makeRoom(row.inputs, keys.size());
-                row.linked += keys.size();
+            if (key != null) {
+                keys.clear();
+                lookup.makeRoom(row.inputs, lookup.addKeys(key, keys));
+                row.linked += lookup.isLinked() ? keys.size() : 0;
                 for (int link = 0; link < keys.size(); link++) {
-                    requests.add(ask(row, new Asked(lookup, link), keys.get(link)));
+                    requests.add(ask(row, lookup, keys.get(link)));
                 }
-            } else if (key != null) {
-                requests.add(ask(row, new Asked(lookup, 0), key));
             }
         }
         return lastRound;
     }
 
-    private KeyRequest ask(Pending row, Asked asked, byte[] key) {
+    private KeyRequest ask(Pending row, Lookup lookup, byte[] key) {
         int owner = Partitions.of(key, context.partitions());
-        row.requested.add(asked);
+        row.requested.add(lookup);
         return new KeyRequest(
-                asked.lookup().isEverywhere() ? replicas.anyRunning(owner) : owner,
-                key,
-                row.time,
-                asked.lookup().reads(),
-                row.event);
+                lookup.isEverywhere() ? replicas.anyRunning(owner) : owner, key, row.time, lookup.reads(), row.event);
     }
 
-    private void take(Pending row, Asked asked, KeyResponse response, long now) {
-        Lookup lookup = asked.lookup();
+    private void take(Pending row, Lookup lookup, int link, KeyResponse response, long now) {
         row.readsState = true;
         if (response instanceof KeyResponse.Found found) {
-            lookup.put(row.inputs, asked.link(), found.values());
+            lookup.put(row.inputs, link, found.values());
             takeStatus(row, lookup, found, now);
         } else if (response instanceof KeyResponse.TooEarly early) {
             throw tooEarly(row, early.horizon());
