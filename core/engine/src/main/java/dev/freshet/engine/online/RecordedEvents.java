@@ -15,6 +15,7 @@ import dev.freshet.planner.SourcePlan;
 import dev.freshet.planner.TimelinePlan;
 import dev.freshet.store.aggregate.Aggregate;
 import dev.freshet.store.state.RecordReader;
+import dev.freshet.store.timeline.ChunkGoneException;
 import dev.freshet.store.timeline.Layout;
 import dev.freshet.store.timeline.Position;
 import dev.freshet.store.timeline.Query;
@@ -136,10 +137,30 @@ final class RecordedEvents {
             if (event.recorded().isEmpty()) {
                 rows.addAll(rowsOf(timeline, request, event));
             }
-            return later.isEmpty() && !read.query().hasWindowByCount()
-                    ? TimelineReader.read(records, read.query(), request.key(), rows, at, budget)
-                    : readBurst(records, read.query(), request.key(), rows, later, own, at, budget);
+            boolean byCount = read.query().hasWindowByCount();
+            boolean tied = byCount && hasTieAfter(records, timeline.layout().headKey(request.key()), rows, own);
+            // Without a tie the two positions hold the same, and at its own none that is stored meanwhile can push it
+            // out.
+            Position last = byCount && !tied ? own : at;
+            return later.isEmpty() && !tied
+                    ? TimelineReader.read(records, read.query(), request.key(), rows, last, budget)
+                    : readBurst(records, read.query(), request.key(), rows, later, own, at, tied, budget);
         });
+    }
+
+    /** Whether a row of a position's time may follow it. */
+    private static boolean hasTieAfter(RecordReader records, byte[] headKey, List<Row> inHand, Position at) {
+        for (Row row : inHand) {
+            if (row.time() == at.time() && Arrays.compareUnsigned(row.tie(), at.tie()) > 0) {
+                return true;
+            }
+        }
+        try {
+            Row next = TimelineReader.rowAfter(records, headKey, at);
+            return next != null && next.time() == at.time();
+        } catch (ChunkGoneException replaced) {
+            return true;
+        }
     }
 
     /** The rows that an event adds to one timeline of the requested key. */
@@ -161,6 +182,8 @@ final class RecordedEvents {
     /**
      * A recorded event dated after the scored one counts in each window that would hold both, as a tie. It
      * never takes another's place in a window by count, where the scored event would be among the first to go.
+     *
+     * @param tied whether rows may lie between the two positions
      */
     private static @Nullable Object[] readBurst(
             RecordReader records,
@@ -170,17 +193,19 @@ final class RecordedEvents {
             Set<Row> later,
             Position own,
             Position at,
+            boolean tied,
             ReadBudget budget) {
         return query.windows().stream()
                 .flatMap(window -> {
                     ToLongFunction<Position> roomAt =
                             place -> roomIn(records, query.layout(), window.windowSpec(), key, extraRows, place);
-                    boolean full = roomAt.applyAsLong(own) == 0;
+                    long room = roomAt.applyAsLong(at);
+                    boolean full = room == 0 && (!tied || roomAt.applyAsLong(own) == 0);
                     List<Row> rows = new ArrayList<>(extraRows);
                     // No real tie starts with this byte.
                     later.stream()
                             .takeWhile(row -> window.windowSpec().holds(at.time(), row.time()))
-                            .limit(full ? 0 : roomAt.applyAsLong(at))
+                            .limit(room)
                             .forEach(row -> rows.add(new Row(
                                     at.time(),
                                     new ByteWriter(32)
