@@ -44,7 +44,7 @@ public final class Searcher {
             byte[] filter) {}
 
     /** Where a ranker's candidates come from. */
-    private record Retrieval(IndexPlan index, ReadPlan query, int count) {}
+    public record Retrieval(IndexPlan index, ReadPlan query, int count) {}
 
     private final StageContext context;
     private final Plan plan;
@@ -102,19 +102,20 @@ public final class Searcher {
         return given == null ? usual : given.intValue();
     }
 
-    /** Refuses a scorer that must be given its candidates. */
-    public void requireRetrieval(String ranker) {
-        if (!retrievals.containsKey(plan.scorer(ranker).name())) {
+    /** Where a ranker's candidates come from. It refuses a scorer that must be given them. */
+    public Retrieval retrievalOf(String ranker) {
+        Retrieval retrieval = retrievals.get(plan.scorer(ranker).name());
+        if (retrieval == null) {
             throw RequestException.badInput(
                     "'candidates' is required, but missing, and '" + ranker + "' takes none from an index");
         }
+        return retrieval;
     }
 
     /** The candidates of a ranker, given the keys and fields that they share. There are none if those give no embedding. */
     public Neighbours retrieve(
-            String ranker, byte[] shared, byte[] filter, OnlineReader.Fetcher fetcher, Search.Scatter scatter) {
-        requireRetrieval(ranker);
-        Retrieval retrieval = requireNonNull(retrievals.get(ranker));
+            Retrieval retrieval, byte[] shared, byte[] filter, OnlineReader.Fetcher fetcher, Search.Scatter scatter) {
+
         IndexPlan index = retrieval.index();
         Map<Integer, Set<Object>> conditions = Filters.read(index, filter);
         FeatureRow row = reader.read(List.of(reader.rowFor(retrieval.query(), shared, context.now())), fetcher)

@@ -196,7 +196,8 @@ public final class TestPipeline implements AutoCloseable {
 
     /** What a ranking call without candidates answers. The filter is as in {@link #nearest}. */
     public JsonNode retrieveAndRank(String ranker, Object context, Object filter, int top) {
-        List<byte[]> candidates = searcher.retrieve(ranker, toJson(context), toJson(filter), fetcher, this::search)
+        List<byte[]> candidates = searcher.retrieve(
+                        searcher.retrievalOf(ranker), toJson(context), toJson(filter), fetcher, this::search)
                 .asCandidates();
         return parse(online.rank(plan.scorer(ranker), toJson(context), candidates, top, now, fetcher)
                 .toJson(candidates));

@@ -254,12 +254,12 @@ public final class Calls {
     public Retrieved retrieveAndRank(
             String name, byte[] shared, byte[] filter, long top, @Nullable Instant asOf, ReadOptions options) {
         return meters.time(CallMeters.Call.RANK, () -> {
-            searcher.requireRetrieval(name);
+            Searcher.Retrieval retrieval = searcher.retrievalOf(name);
             if (asOf != null) {
                 throw RequestException.badInput("an index knows only the present, so 'as_of' needs 'candidates'");
             }
             OnlineReader.Fetcher fetcher = fetcherFor(options);
-            Neighbours found = searcher.retrieve(name, shared, filter, fetcher, scatterFor(options));
+            Neighbours found = searcher.retrieve(retrieval, shared, filter, fetcher, scatterFor(options));
             return new Retrieved(
                     found,
                     online.rank(
