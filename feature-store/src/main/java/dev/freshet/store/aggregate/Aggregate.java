@@ -3,6 +3,7 @@ package dev.freshet.store.aggregate;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.store.value.ValueType;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,62 +28,82 @@ public record Aggregate(
     /** Holds the place of one that no feature uses any more. */
     public static final Aggregate RETIRED = new Aggregate(Kind.COUNT, -2, ValueType.INT64);
 
+    /** In which a function must be given its rows. */
+    private enum Order {
+        ANY,
+        OF_TIMELINE
+    }
+
     /** The functions on offer. */
     public enum Kind {
-        COUNT,
-        SUM,
-        MEAN,
-        MIN,
-        MAX,
-        VARIANCE,
-        FIRST,
-        LAST,
+        COUNT(ValueType.INT64),
+        SUM(null),
+        MEAN(ValueType.DOUBLE),
+        MIN(null),
+        MAX(null),
+        VARIANCE(ValueType.DOUBLE),
+        FIRST(null),
+        LAST(null),
         /** The newest values, up to the parameter. */
-        LAST_N,
-        LAST_DISTINCT,
-        DISTINCT,
-        APPROXIMATE_DISTINCT,
+        LAST_N(ValueType.LIST),
+        LAST_DISTINCT(ValueType.LIST),
+        DISTINCT(ValueType.INT64),
+        APPROXIMATE_DISTINCT(ValueType.INT64),
         /** The parameter is the fraction. */
-        PERCENTILE,
+        PERCENTILE(ValueType.DOUBLE),
         /** The commonest values, up to the parameter. */
-        TOP,
-        COUNTS,
+        TOP(ValueType.LIST),
+        COUNTS(ValueType.COUNTS),
         /** The parameter is the half-life. Without a column, each row is a 1. */
-        DECAYED_SUM,
-        DECAYED_MEAN,
+        DECAYED_SUM(ValueType.DOUBLE),
+        DECAYED_MEAN(ValueType.DOUBLE),
         /** The parameter is the half-life, or 0 for no decay. */
-        VECTOR_MEAN,
+        VECTOR_MEAN(null),
         /** In milliseconds. */
-        SINCE_LAST,
+        SINCE_LAST(ValueType.INT64),
         /** For these four the parameter is the gap, and results are in milliseconds. */
-        SESSIONS,
-        MEAN_SESSION,
-        LONGEST_SESSION,
-        SESSION_START,
-        CUSTOM,
-        SKEWNESS,
-        KURTOSIS,
+        SESSIONS(ValueType.INT64, Order.OF_TIMELINE),
+        MEAN_SESSION(ValueType.DOUBLE, Order.OF_TIMELINE),
+        LONGEST_SESSION(ValueType.INT64, Order.OF_TIMELINE),
+        SESSION_START(ValueType.INT64, Order.OF_TIMELINE),
+        CUSTOM(null),
+        SKEWNESS(ValueType.DOUBLE),
+        KURTOSIS(ValueType.DOUBLE),
         /** In bits. */
-        ENTROPY,
+        ENTROPY(ValueType.DOUBLE),
         /** For these three the parameter is the most values. */
-        FIRST_N,
-        LARGEST,
-        SMALLEST,
+        FIRST_N(ValueType.LIST),
+        LARGEST(ValueType.LIST),
+        SMALLEST(ValueType.LIST),
         /** The value, null or not, that is as many rows before the newest as the parameter says. */
-        LAG,
+        LAG(null),
         /** See {@link ByCategory}. */
-        SUM_BY,
-        MEAN_BY,
+        SUM_BY(ValueType.NUMBERS),
+        MEAN_BY(ValueType.NUMBERS),
         /** For these five, see {@link Differences}. */
-        MEAN_DIFFERENCE,
-        DIFFERENCE_VARIANCE,
-        MIN_DIFFERENCE,
-        MAX_DIFFERENCE,
-        LARGEST_JUMP,
+        MEAN_DIFFERENCE(ValueType.DOUBLE, Order.OF_TIMELINE),
+        DIFFERENCE_VARIANCE(ValueType.DOUBLE, Order.OF_TIMELINE),
+        MIN_DIFFERENCE(ValueType.DOUBLE, Order.OF_TIMELINE),
+        MAX_DIFFERENCE(ValueType.DOUBLE, Order.OF_TIMELINE),
+        LARGEST_JUMP(ValueType.DOUBLE, Order.OF_TIMELINE),
         /** See {@link Sequences}. The parameter is the longest that one may take. */
-        SEQUENCES,
+        SEQUENCES(ValueType.INT64, Order.OF_TIMELINE),
         /** See {@link Restarting}. */
-        SINCE
+        SINCE(null, Order.OF_TIMELINE);
+
+        /** Null where it follows from the input, or from another function. */
+        private final @Nullable ValueType result;
+
+        private final Order order;
+
+        Kind(@Nullable ValueType result) {
+            this(result, Order.ANY);
+        }
+
+        Kind(@Nullable ValueType result, Order order) {
+            this.result = result;
+            this.order = order;
+        }
     }
 
     public Aggregate(Kind kind, int column, ValueType input, double parameter, @Nullable Custom custom) {
@@ -105,34 +126,9 @@ public record Aggregate(
 
     public ValueType result() {
         return switch (kind) {
-            case COUNT,
-                    DISTINCT,
-                    APPROXIMATE_DISTINCT,
-                    SINCE_LAST,
-                    SESSIONS,
-                    LONGEST_SESSION,
-                    SESSION_START,
-                    SEQUENCES -> ValueType.INT64;
-            case MEAN,
-                    VARIANCE,
-                    PERCENTILE,
-                    DECAYED_SUM,
-                    DECAYED_MEAN,
-                    MEAN_SESSION,
-                    SKEWNESS,
-                    KURTOSIS,
-                    ENTROPY,
-                    MEAN_DIFFERENCE,
-                    DIFFERENCE_VARIANCE,
-                    MIN_DIFFERENCE,
-                    MAX_DIFFERENCE,
-                    LARGEST_JUMP -> ValueType.DOUBLE;
-            case SUM, MIN, MAX, FIRST, LAST, VECTOR_MEAN, LAG -> input;
-            case LAST_N, LAST_DISTINCT, TOP, FIRST_N, LARGEST, SMALLEST -> ValueType.LIST;
-            case SUM_BY, MEAN_BY -> ValueType.NUMBERS;
             case SINCE -> requireNonNull(inner).result();
-            case COUNTS -> ValueType.COUNTS;
             case CUSTOM -> requireNonNull(custom).result();
+            default -> Objects.requireNonNullElse(kind.result, input);
         };
     }
 
@@ -143,20 +139,7 @@ public record Aggregate(
 
     /** Whether it must be given rows and partials in the timeline's order. */
     public boolean needsOrder() {
-        return switch (kind) {
-            case SESSIONS,
-                    MEAN_SESSION,
-                    LONGEST_SESSION,
-                    SESSION_START,
-                    MEAN_DIFFERENCE,
-                    DIFFERENCE_VARIANCE,
-                    MIN_DIFFERENCE,
-                    MAX_DIFFERENCE,
-                    LARGEST_JUMP,
-                    SEQUENCES,
-                    SINCE -> true;
-            default -> false;
-        };
+        return kind.order == Order.OF_TIMELINE;
     }
 
     /** The bytes past which a chunk is better opened than summarized, since heads hold the summaries. */
