@@ -52,6 +52,11 @@ public final class TimelinePlan {
                     false);
         }
 
+        /** If it does, an aggregate can come and go without its rows. */
+        boolean keepsRows() {
+            return keeps != Layout.Keeps.SUMMARY && resolution == 0;
+        }
+
         boolean isCapped() {
             return keeps == Layout.Keeps.CAPPED_WINDOWS || keeps == Layout.Keeps.NEWEST;
         }
@@ -63,17 +68,6 @@ public final class TimelinePlan {
                     : isCapped() ? Stream.of(Aggregate.COUNT) : Stream.empty();
         }
     }
-
-    /**
-     * The place of one partial aggregate in a link.
-     *
-     * @param piece null if the first release retired it
-     */
-    private record Slot(
-            String label,
-            Aggregate aggregate,
-            int revision,
-            @Nullable String piece) {}
 
     private static final Expression NOTHING = new Expression.Apply(
             new Operation("nothing", ValueType.INT64, true, Operation.Guard.NONE, any -> null),
@@ -96,7 +90,7 @@ public final class TimelinePlan {
     private final long lag;
     private final int mostRows;
     private final boolean revised;
-    private final List<Slot> slots = new ArrayList<>();
+    private final Slots slots;
     private Layout layout;
     private long longestWindow;
 
@@ -150,12 +144,13 @@ public final class TimelinePlan {
         mostRows =
                 windowed.stream().mapToInt(value -> value.windowSpec().most()).reduce(0, Math::max);
         revised = stored != null && stored.revision() > 0;
+        slots = new Slots(identity, piece, revision, cellPieces);
         Stream.concat(before.aggregates().stream(), used.keySet().stream())
                 .distinct()
-                .forEach(label -> addSlot(label, used.get(label), pieces));
+                .forEach(label -> slots.add(label, used.get(label), pieces));
         layout = newLayout();
         Stream<String> aggregators = used.values().stream()
-                .filter(any -> !keepsRows())
+                .filter(any -> !identity.keepsRows())
                 .flatMap(aggregate -> Stream.ofNullable(aggregate.custom()))
                 .map(UserCode::nameOf);
         pieces.note(
@@ -188,54 +183,13 @@ public final class TimelinePlan {
         return value.windowSpec().reach() + value.resolution();
     }
 
-    /** If it does, an aggregate can come and go without its rows. */
-    private boolean keepsRows() {
-        return identity.keeps() != Layout.Keeps.SUMMARY && identity.resolution() == 0;
-    }
-
-    private void addSlot(String label, @Nullable Aggregate aggregate, Pieces pieces) {
-        // Pruning needs the finder.
-        boolean ownPiece =
-                aggregate != null && keepsRows() && (identity.finder().findAny().isEmpty() || !slots.isEmpty());
-        String name = aggregate == null
-                ? null
-                : ownPiece
-                        ? (pieces.revision() == revision ? label + " in " + piece : nameOfAdded(label, pieces))
-                        : pieceOf(aggregate.column());
-        if (ownPiece) {
-            pieces.note(
-                    requireNonNull(name),
-                    Piece.Kind.AGGREGATE,
-                    label,
-                    Stream.of(pieceOf(requireNonNull(aggregate).column())),
-                    Stream.ofNullable(requireNonNull(aggregate).custom())
-                            .map(UserCode::nameOf)
-                            .toList());
-        }
-        slots.add(new Slot(
-                label,
-                aggregate == null || (ownPiece && pieces.isDropped(requireNonNull(name)))
-                        ? Aggregate.RETIRED
-                        : aggregate,
-                pieces.revision(),
-                name));
-    }
-
-    /** The revision may also have made a copy of this timeline, whose aggregate then has the usual name. */
-    private String nameOfAdded(String label, Pieces pieces) {
-        String usual = pieces.nameFor(label + " in " + piece);
-        return pieces.all.stream().anyMatch(other -> other.name().equals(usual))
-                ? pieces.nameFor(label + " added in " + piece)
-                : usual;
-    }
-
     private Layout newLayout() {
         return new Layout(
                 StoredIds.ofName(piece),
-                slots.stream().map(Slot::aggregate).toList(),
+                slots.aggregates(),
                 identity.keeps(),
                 identity.resolution(),
-                revised || slots.stream().anyMatch(slot -> slot.revision() > revision),
+                revised || slots.hasAdded(),
                 // A read at the horizon may stop among that instant's ties.
                 identity.isCapped() ? new Layout.Cap(mostRows, Math.max(0, reach - lag - 1)) : Layout.Cap.NONE);
     }
@@ -255,7 +209,7 @@ public final class TimelinePlan {
             return false;
         }
         return !(value.measure() instanceof Measure.Windowed windowed)
-                || (keepsRowsOf(windowed) && (keepsRows() || slotOf(windowed) >= 0));
+                || (keepsRowsOf(windowed) && (identity.keepsRows() || slotOf(windowed) >= 0));
     }
 
     private boolean keepsRowsOf(Measure.Windowed value) {
@@ -271,22 +225,23 @@ public final class TimelinePlan {
             return;
         }
         longestWindow = Math.max(longestWindow, windowed.windowSpec().size());
-        String known = slotOf(windowed) < 0 ? null : slots.get(slotOf(windowed)).piece();
+        Aggregate aggregate = aggregateOf(windowed);
+        String known = slots.pieceOf(labelOf(aggregate));
         if (known == null || !pieces.isUsable(known)) {
-            addSlot(labelOf(aggregateOf(windowed)), aggregateOf(windowed), pieces);
+            slots.add(labelOf(aggregate), aggregate, pieces);
             layout = newLayout();
         }
     }
 
     String pieceOf(Expression.Stored value) {
         return value.measure() instanceof Measure.Windowed windowed
-                ? requireNonNull(slots.get(slotOf(windowed)).piece())
+                ? requireNonNull(slots.pieceOf(labelOf(aggregateOf(windowed))))
                 : pieceOf(cellOf(value.measure().input()));
     }
 
     /** The place of a value's aggregate in the layout, or -1. */
     int slotOf(Measure.Windowed value) {
-        return slots.stream().map(Slot::label).toList().lastIndexOf(labelOf(aggregateOf(value)));
+        return slots.placeOf(labelOf(aggregateOf(value)));
     }
 
     private String labelOf(Aggregate aggregate) {
@@ -376,15 +331,12 @@ public final class TimelinePlan {
     }
 
     FormatOneManifest.Kept kept() {
-        return new FormatOneManifest.Kept(slots.stream().map(Slot::label).toList(), reach);
+        return new FormatOneManifest.Kept(slots.labels(), reach);
     }
 
     /** The aggregates that features use. */
     List<String> aggregates() {
-        return slots.stream()
-                .filter(slot -> slot.piece() != null)
-                .map(Slot::label)
-                .toList();
+        return slots.labelsInUse();
     }
 
     EventSelector selector() {
