@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.definition.Expression;
 import dev.freshet.definition.KeySpec;
+import dev.freshet.definition.Links;
 import dev.freshet.definition.Measure;
 import dev.freshet.definition.Origin;
 import dev.freshet.definition.Scope;
@@ -23,6 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Says what a definition means, for people. Unlike a {@link Signature}, this text may change. */
@@ -47,15 +50,21 @@ final class PlainWords {
             Map.entry("sqrt", "the square root of %s"),
             Map.entry("log", "the natural logarithm of %s"),
             Map.entry("count_of", "the count of %2$s in %1$s"),
-            Map.entry("linked_sum", "the sum, over the %2$s keys met last at most, of %1$s"),
-            Map.entry("linked_mean", "the mean, over the %2$s keys met last at most, of %1$s"),
-            Map.entry("linked_min", "the least, over the %2$s keys met last at most, of %1$s"),
-            Map.entry("linked_max", "the greatest, over the %2$s keys met last at most, of %1$s"),
             Map.entry("number_of", "the number for %2$s in %1$s"),
             Map.entry("seconds_between", "the seconds from %s to %s"),
             Map.entry("dot", "the dot product of %s and %s"),
             Map.entry("cosine", "the cosine similarity of %s and %s"),
             Map.entry("kilometres", "the kilometres from (%s, %s) to (%s, %s)"));
+
+    private static final Map<String, String> OVER_LINKS = Map.of(
+            "linked_sum",
+            "the sum of",
+            "linked_mean",
+            "the mean",
+            "linked_min",
+            "the least",
+            "linked_max",
+            "the greatest");
 
     private final Plan plan;
     private final Map<Expression, String> names = new HashMap<>();
@@ -70,7 +79,10 @@ final class PlainWords {
 
     /** A phrase, in which other features stand by their names. */
     String of(Expression expression) {
-        if (expression instanceof Expression.Stored stored) {
+        Optional<String> rekeyed = Links.in(expression).findAny().flatMap(any -> forOtherKey(expression));
+        if (rekeyed.isPresent()) {
+            return rekeyed.get();
+        } else if (expression instanceof Expression.Stored stored) {
             return of(stored, "milliseconds");
         } else if (expression instanceof Expression.Apply apply) {
             return of(apply.operation().name(), apply.operands());
@@ -81,6 +93,46 @@ final class PlainWords {
         }
         Object value = ((Expression.Constant) expression).value();
         return value instanceof Number number ? Values.text(Numbers.decimal(number)) : Signature.of(expression);
+    }
+
+    /** Names the feature that this is for another key, since links take many words to spell out. */
+    private Optional<String> forOtherKey(Expression expression) {
+        return Expression.stored(expression.deepLeaves())
+                .flatMap(value -> value.keys().entrySet().stream())
+                .filter(key -> key.getValue().type() != ValueType.LIST)
+                .flatMap(key -> plan.features().stream()
+                        .filter(feature -> !feature.expression().equals(expression)
+                                && Expression.withKey(feature.expression(), key.getKey(), key.getValue())
+                                        .equals(expression))
+                        .map(feature ->
+                                "the " + feature.name() + " of the " + key.getKey() + " that is " + of(key.getValue())))
+                .findFirst();
+    }
+
+    private String overLinks(String function, Expression.Stored values, long cap) {
+        Map<String, Expression> keys = new TreeMap<>(values.keys());
+        String entity = keys.keySet().stream()
+                .filter(name -> requireNonNull(keys.get(name)).type() == ValueType.LIST)
+                .findFirst()
+                .orElseThrow();
+        Expression.Stored links = (Expression.Stored) requireNonNull(keys.remove(entity));
+        return function + " " + part(new Expression.Stored(values.scope(), values.measure(), keys)) + " over each "
+                + entity + " among " + of(capped(links, cap));
+    }
+
+    /** Links are read as one key more than their cap, which only tells whether it has cut them. */
+    private static Expression capped(Expression.Stored links, long cap) {
+        Measure.Windowed read = (Measure.Windowed) links.measure();
+        Aggregate function = read.function();
+        Aggregate newest = new Aggregate(Aggregate.Kind.LAST_DISTINCT, -1, function.input(), (double) cap, null);
+        return new Expression.Stored(
+                links.scope(),
+                new Measure.Windowed(
+                        function.inner() == null ? newest : newest.restarting(true),
+                        read.input(),
+                        read.windowSpec(),
+                        read.resolution()),
+                links.keys());
     }
 
     private String named(Expression expression) {
@@ -109,6 +161,8 @@ final class PlainWords {
                 && first instanceof Expression.Stored stored
                 && isDuration(stored.measure())) {
             return of(stored, "seconds");
+        } else if (OVER_LINKS.containsKey(operation)) {
+            return overLinks(OVER_LINKS.get(operation), (Expression.Stored) first, Links.capOf(operands));
         } else if (operation.equals("number")) {
             return PHRASES.getOrDefault(operation, "").formatted(named(first));
         } else if (zone > 0) {
@@ -286,13 +340,7 @@ final class PlainWords {
 
     private String keyOf(KeySpec.Part part, @Nullable Expression given) {
         String column = part(part.value());
-        if (given instanceof Expression.Stored linked
-                && linked.measure() instanceof Measure.Windowed list
-                && given.type() == ValueType.LIST
-                && list.function().inner() == null) {
-            return " whose " + column + " is each " + part(requireNonNull(list.input())) + " of (the "
-                    + eventsOf(linked.scope(), linked.keys()) + ", " + of(list.windowSpec()) + ")";
-        } else if (given != null) {
+        if (given != null) {
             return " whose " + column + " is " + (given instanceof Expression.Field ? of(given) : part(given));
         }
         return column.equals(part.entity()) ? " with this " + column : " whose " + column + " is this " + part.entity();
