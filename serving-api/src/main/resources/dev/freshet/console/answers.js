@@ -161,12 +161,22 @@
  * @property {string} title
  * @property {string} source
  * @property {string[]} columns
+ * @property {number[]} categories the columns whose numbers are no quantities
  * @property {TimelineWindow[]} windows
  * @property {number} limit the most events that are sent
  * @property {TimelineEvent[] | null} events newest first; null if no instance has a copy of the key
  */
 
-/** @typedef {{ after: number | null, through: number, session: number | null, most: number | null, features: string[] }} TimelineWindow */
+/**
+ * @typedef {object} TimelineWindow
+ * @property {number | null} after
+ * @property {number} through
+ * @property {number | null} session
+ * @property {number | null} most
+ * @property {number | null} since the column that is true for the events which restart it
+ * @property {string[]} features
+ */
+
 /** @typedef {[time: number, id: string | null, ...cells: Json[]]} TimelineEvent */
 
 /**

@@ -24,13 +24,14 @@ const heightOf = (cell) => (typeof cell === "number" || typeof cell === "string"
  * @param {TimelineWindow} window
  * @param {TimelineEvent[]} events
  */
-function startOf({ after, through, session, most }, events) {
+function startOf({ after, through, session, most, since }, events) {
   const byTime =
     session == null
       ? (after ?? events.at(-1)?.[0] ?? through)
       : events.reduce((start, [at]) => (start - at < session ? at : start), through);
   const oldest = most == null ? undefined : events.filter(([at]) => at <= through)[most - 1];
-  return Math.max(byTime, oldest?.[0] ?? byTime);
+  const restart = since == null ? undefined : events.find(([at, , ...cells]) => at <= through && cells[since] === true);
+  return Math.max(byTime, oldest?.[0] ?? byTime, restart?.[0] ?? byTime);
 }
 
 /**
@@ -38,8 +39,10 @@ function startOf({ after, through, session, most }, events) {
  * @param {TimelineEvent[]} events
  * @param {number} asOf
  */
-function plot({ title: about, columns, windows }, events, asOf) {
-  const drawn = columns.findIndex((_, index) => events.some((event) => typeof event[index + 2] === "number"));
+function plot({ title: about, columns, categories, windows }, events, asOf) {
+  const drawn = columns.findIndex(
+    (_, index) => !categories.includes(index) && events.some((event) => typeof event[index + 2] === "number"),
+  );
   const starts = windows.map((window) => startOf(window, events));
   const first = Math.min(...starts, events[events.length - 1][0], asOf - 1000);
   /** @type {XAXisComponentOption} */

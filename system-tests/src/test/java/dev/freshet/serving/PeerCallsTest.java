@@ -46,14 +46,18 @@ class PeerCallsTest {
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
         Pipeline ticks = define -> {
-            var perLane = define.source("events", Tick.class)
-                    .at(Tick::at)
-                    .id(Tick::id)
-                    .by(define.entity("lane", Long.class), Tick::lane);
+            var events = define.source("events", Tick.class).at(Tick::at).id(Tick::id);
+            var perLane = events.by(define.entity("lane", Long.class), Tick::lane);
             define.service(
                     "lane",
                     perLane.count("count", Windows.last(Windows.days(1))).named("ticks"),
                     perLane.latest().get(Tick::id).named("last"));
+            var restarting =
+                    Windows.last(Windows.days(1)).since(events.field(Tick::id).atLeast(104));
+            define.service(
+                    "more",
+                    perLane.sum("since", Tick::lane, restarting),
+                    perLane.of(Tick::id).distinct("ids", Windows.last(Windows.days(1))));
         };
         deployed = new Deployed(folder);
         TopicPolicy policy = new TopicPolicy(false, null);
@@ -98,8 +102,32 @@ class PeerCallsTest {
                         .json();
                 assertThat(view.at("/timelines/0/events/0/0").asLong())
                         .isEqualTo(now.minusSeconds(lane).toEpochMilli());
+                assertOnlySinceRestarts(view, lane >= 4);
             }
         }
+    }
+
+    /** A window with since is drawn apart, from the last event for which its column is true. An id is not drawn as a quantity. */
+    private static void assertOnlySinceRestarts(JsonNode view, boolean restarted) {
+        JsonNode timeline = view.get("timelines")
+                .valueStream()
+                .filter(one -> !one.get("windows").isEmpty())
+                .findAny()
+                .orElseThrow();
+        List<String> columns =
+                timeline.get("columns").valueStream().map(JsonNode::asText).toList();
+        int since = columns.indexOf("(id >= 104)");
+        assertThat(columns).containsExactlyInAnyOrder("id", "(id >= 104)", "lane");
+        assertThat(timeline.get("windows"))
+                .map(window -> window.get("since") + " "
+                        + window.get("features")
+                                .valueStream()
+                                .map(JsonNode::asText)
+                                .sorted()
+                                .toList())
+                .containsExactlyInAnyOrder("null [count_1d, ids_1d, ticks]", since + " [since_1d]");
+        assertThat(timeline.at("/events/0/" + (2 + since))).hasToString(String.valueOf(restarted));
+        assertThat(timeline.get("categories")).hasToString("[" + columns.indexOf("id") + "]");
     }
 
     @Test

@@ -96,7 +96,11 @@ public final class Selection {
                                 .map(window -> new Span(
                                         read.timeline().source(),
                                         window.windowSpec(),
-                                        featuresOver(lookup, read.timeline(), window.windowSpec())
+                                        featuresOver(
+                                                        lookup,
+                                                        read.timeline(),
+                                                        measure -> measure.windowSpec()
+                                                                .equals(window.windowSpec()))
                                                 .toArray())))
                         .toList()));
         IntStream.range(0, features.size())
@@ -184,11 +188,11 @@ public final class Selection {
                 lookup.inputs().containsKey(leaf) && lookup.inputs().get(leaf).source() == source);
     }
 
-    /** The indexes of the features that use one of a lookup's windows. */
-    public IntStream featuresOver(Lookup lookup, TimelinePlan timeline, WindowSpec window) {
+    /** The indexes of the features that use some of the aggregates that a lookup reads from a timeline. */
+    public IntStream featuresOver(Lookup lookup, TimelinePlan timeline, Predicate<Measure.Windowed> measure) {
         return featuresWith(leaf -> lookup.inputs().get(leaf) == timeline
                 && leaf.measure() instanceof Measure.Windowed windowed
-                && windowed.windowSpec().equals(window));
+                && measure.test(windowed));
     }
 
     /** The indexes of the features whose windows in a lookup, at some time, begin before their source does. */

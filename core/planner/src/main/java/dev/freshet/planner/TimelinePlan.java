@@ -303,11 +303,9 @@ public final class TimelinePlan {
         return entities;
     }
 
-    /** What the cells of a row are. Those of a bucket are partial aggregates, and have no names. */
-    public List<String> cellNames() {
-        return layout.resolution() > 0
-                ? List.of()
-                : inputs.stream().map(Signature::of).toList();
+    /** What the cells of a row are. It has none for a bucket, whose cells are partial aggregates. */
+    public List<Expression> rowCells() {
+        return layout.resolution() > 0 ? List.of() : inputs;
     }
 
     /** Whether it takes columns as they are, so that no event can fail in it. */

@@ -35,7 +35,6 @@ import dev.freshet.store.value.Values;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -115,31 +114,33 @@ public final class EntityView {
         out.writeStringField("name", read.timeline().name());
         out.writeStringField("title", new PlainWords(plan).titleOf(read.timeline()));
         out.writeStringField("source", read.timeline().source().declared().name());
+        ShownColumns columns = new ShownColumns(read.timeline());
         out.writeFieldName("columns");
-        Json.writeValue(out, read.timeline().cellNames());
-        out.writeFieldName("windows");
+        Json.writeValue(out, columns.names());
+        out.writeFieldName("categories");
         Json.writeValue(
-                out,
-                read.query().windows().stream()
-                        .map(Query.Window::windowSpec)
-                        .map(windowSpec -> {
-                            Map<String, @Nullable Object> window = new LinkedHashMap<>();
-                            long after = windowSpec.after(windowSpec.through(time));
-                            window.put("after", after == Long.MIN_VALUE ? null : after);
-                            window.put("through", windowSpec.through(time));
-                            window.put("most", windowSpec.most() == 0 ? null : windowSpec.most());
-                            window.put(
-                                    "session",
-                                    windowSpec.shape() == WindowSpec.Shape.SESSION ? windowSpec.size() : null);
-                            window.put(
-                                    "features",
-                                    selection
-                                            .featuresOver(lookup, read.timeline(), windowSpec)
-                                            .mapToObj(selection.names()::get)
-                                            .toList());
-                            return window;
-                        })
-                        .toList());
+                out, columns.categories().stream().map(Integer::longValue).toList());
+        out.writeArrayFieldStart("windows");
+        for (Query.Window window : read.query().windows()) {
+            WindowSpec windowSpec = window.windowSpec();
+            for (int restart : window.aggregates().stream()
+                    .mapToInt(columns::restartOf)
+                    .distinct()
+                    .toArray()) {
+                IntStream features = selection.featuresOver(
+                        lookup,
+                        read.timeline(),
+                        measure -> measure.windowSpec().equals(windowSpec) && columns.restartOf(measure) == restart);
+                Json.writeValue(
+                        out,
+                        windowOf(
+                                windowSpec,
+                                restart,
+                                features.mapToObj(selection.names()::get).toList(),
+                                time));
+            }
+        }
+        out.writeEndArray();
         out.writeNumberField("limit", MOST_EVENTS);
         out.writeFieldName("events");
         var request = PeerProto.EventsRequest.newBuilder()
@@ -158,6 +159,19 @@ public final class EntityView {
         out.writeEndObject();
     }
 
+    private static Map<String, @Nullable Object> windowOf(
+            WindowSpec windowSpec, int restart, List<String> features, long time) {
+        Map<String, @Nullable Object> window = new LinkedHashMap<>();
+        long after = windowSpec.after(windowSpec.through(time));
+        window.put("after", after == Long.MIN_VALUE ? null : after);
+        window.put("through", windowSpec.through(time));
+        window.put("most", windowSpec.most() == 0 ? null : (long) windowSpec.most());
+        window.put("session", windowSpec.shape() == WindowSpec.Shape.SESSION ? windowSpec.size() : null);
+        window.put("since", restart < 0 ? null : (long) restart);
+        window.put("features", features);
+        return window;
+    }
+
     PeerProto.Events localEvents(PeerProto.EventsRequest request) {
         TimelinePlan timeline = plan.timelines().get(request.getTimeline());
         byte[] key = request.getKey().toByteArray();
@@ -165,6 +179,7 @@ public final class EntityView {
         if (replica == null) {
             return PeerProto.Events.getDefaultInstance();
         }
+        ShownColumns columns = new ShownColumns(timeline);
         try {
             List<List<@Nullable Object>> events = TimelineReader.newest(
                     replica.committed(),
@@ -173,10 +188,7 @@ public final class EntityView {
                     MOST_EVENTS,
                     row -> Stream.<@Nullable Object>concat(
                                     Stream.<@Nullable Object>of(row.time(), idOf(timeline, row)),
-                                    Arrays.stream(Values.decode(
-                                                    row.cells(),
-                                                    timeline.cellNames().size()))
-                                            .map(EntityView::shortened))
+                                    columns.valuesOf(row).map(EntityView::shortened))
                             .toList());
             return PeerProto.Events.newBuilder()
                     .setJson(ByteString.copyFrom(Json.write(out -> Json.writeValue(out, events))))
