@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.error.Messages;
+import dev.freshet.files.EventSorter;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.control.Inspection;
 import dev.freshet.kafka.topic.Deployment;
@@ -87,7 +88,7 @@ final class AuditCommand implements Callable<Integer> {
         Trigger trigger = plan.triggerFor(service);
         Deployment deployment = existing.deployment();
         // What cannot be counted is among the dead letters already.
-        try (LoggedScores logged = new LoggedScores();
+        try (LoggedScores logged = new LoggedScores(new EventSorter());
                 Replay replay = new Replay(
                         plan, existing.state().erasures(), (letter, place, evidence) -> {}, ProgressBar::new)) {
             // The results come first, so that the events then read hold all that those have seen.

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.engine.control.Erasures;
+import dev.freshet.files.EventSorter;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.control.Inspection;
 import dev.freshet.offline.replay.FileEvents;
@@ -237,7 +238,8 @@ final class TrainingSetCommand implements Callable<Integer> {
             Plan plan, ServiceSpec service, Inspection existing, TableFile table, @Nullable Labels labelled) {
         ScorerPlan scorer = TrainingSet.scorerOf(plan, service, "--from-scores");
         TrainingSet set = new TrainingSet(service, scorer.source().declared(), table, labelled);
-        set.writeLogged(plan, scorer, existing, any -> true, ProgressBar::new, TrainingSetCommand::warn);
+        set.writeLogged(
+                plan, scorer, existing, new EventSorter(), any -> true, ProgressBar::new, TrainingSetCommand::warn);
         reportErased(set);
     }
 

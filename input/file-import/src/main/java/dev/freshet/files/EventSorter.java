@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.decoding.Event;
 import dev.freshet.store.timeline.Ties;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventSorter implements Iterable<EventSorter.Item>, AutoCloseable {
     private static final int BYTES_PER_EVENT = 96;
-    public static final long USUAL_MEMORY = 24 << 20;
+    private static final long USUAL_MEMORY = 24 << 20;
     private static final byte[] NO_ID = {};
 
     /** An event, with the number that the caller gave its source. */
@@ -30,6 +31,7 @@ public final class EventSorter implements Iterable<EventSorter.Item>, AutoClosea
     private record Head(Item item, Iterator<Item> rest) {}
 
     private final long memory;
+    private final long mostRuns;
     private final List<Item> held = new ArrayList<>();
     private final SpilledRuns runs = new SpilledRuns();
     private long heldBytes;
@@ -40,7 +42,17 @@ public final class EventSorter implements Iterable<EventSorter.Item>, AutoClosea
     }
 
     /** A sorter that writes to a temporary file once it holds about this many bytes. */
-    public EventSorter(long memory) {
+    EventSorter(long memory) {
+        this(memory, Long.MAX_VALUE);
+    }
+
+    /** A sorter that keeps to a part of some heap, and so refuses more events than it can merge in that. */
+    public static EventSorter within(long heap) {
+        return new EventSorter(Math.min(USUAL_MEMORY, heap / 16), heap / 4 / SpilledRuns.BLOCK);
+    }
+
+    private EventSorter(long memory, long mostRuns) {
+        this.mostRuns = mostRuns;
         this.memory = memory;
     }
 
@@ -58,6 +70,11 @@ public final class EventSorter implements Iterable<EventSorter.Item>, AutoClosea
         size++;
         heldBytes += BYTES_PER_EVENT + item.tie().length + item.content().length;
         if (heldBytes > memory) {
+            if (runs.count() >= mostRuns) {
+                throw new FileException(
+                        Path.of(System.getProperty("java.io.tmpdir")),
+                        "cannot sort more than " + size + " of these rows in its share of the heap");
+            }
             held.sort(EventSorter::compare);
             runs.add(held);
             held.clear();

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * after its size.
  */
 final class SpilledRuns implements AutoCloseable {
-    private static final int BLOCK = 32 * 1024;
+    /** Reading takes this much heap for each run. */
+    static final int BLOCK = 32 * 1024;
 
     private final List<Long> ends = new ArrayList<>(List.of(0L));
     private @Nullable FileChannel file;
@@ -64,6 +65,10 @@ final class SpilledRuns implements AutoCloseable {
     /** Each run from its start. */
     Stream<Iterator<EventSorter.Item>> open() {
         return IntStream.range(1, ends.size()).mapToObj(run -> new Run(ends.get(run - 1), ends.get(run)));
+    }
+
+    int count() {
+        return ends.size() - 1;
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.freshet.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.decoding.Event;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -43,5 +45,15 @@ class EventSorterTest {
                                 .thenComparingLong(Sample::id))
                         .map(Sample::toString)
                         .toList());
+    }
+
+    @Test
+    void oneWithinAHeapRefusesWhatItCouldNotMergeThere() {
+        // Room for the blocks of 8 runs, each of 64 KiB.
+        try (EventSorter sorter = EventSorter.within(1 << 20)) {
+            Runnable addRun = () -> sorter.add(0, new byte[0], new byte[64 << 10]);
+            IntStream.range(0, 8).forEach(run -> addRun.run());
+            assertThatThrownBy(addRun::run).isInstanceOf(FileException.class).hasMessageContaining("share of the heap");
+        }
     }
 }

@@ -31,7 +31,12 @@ public final class LoggedScores implements Iterable<LoggedScores.Logged>, AutoCl
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     public record Logged(long time, byte[] id, boolean call, JsonNode score) {}
 
-    private final EventSorter sorter = new EventSorter();
+    private final EventSorter sorter;
+
+    /** They close the sorter with themselves. */
+    public LoggedScores(EventSorter sorter) {
+        this.sorter = sorter;
+    }
 
     /** Adds all that a topic of scores or of decisions holds. */
     public void read(Deployment deployment, String topic, boolean calls, ProgressListener progress) {

@@ -84,7 +84,7 @@ public final class Replay implements AutoCloseable {
 
     /** A sorter that keeps to this one's heap. The caller closes it. */
     public EventSorter sorter() {
-        return new EventSorter(Math.min(EventSorter.USUAL_MEMORY, heap / 16));
+        return heap < Runtime.getRuntime().maxMemory() ? EventSorter.within(heap) : new EventSorter();
     }
 
     Rejects rejects() {

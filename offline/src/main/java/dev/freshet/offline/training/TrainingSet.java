@@ -9,6 +9,7 @@ import dev.freshet.definition.SourceSpec;
 import dev.freshet.engine.control.Erasures;
 import dev.freshet.engine.decision.LoggedValues;
 import dev.freshet.error.RequestException;
+import dev.freshet.files.EventSorter;
 import dev.freshet.files.ProgressListener;
 import dev.freshet.kafka.control.Inspection;
 import dev.freshet.kafka.topic.Deployment;
@@ -123,12 +124,13 @@ public final class TrainingSet {
             Plan plan,
             ScorerPlan scorer,
             Inspection existing,
+            EventSorter sorter,
             LongPredicate times,
             ProgressListener progress,
             Consumer<String> warnings) {
         Deployment deployment = existing.deployment();
         Erasures erasures = existing.state().erasures();
-        try (LoggedScores scores = new LoggedScores()) {
+        try (LoggedScores scores = new LoggedScores(sorter)) {
             scores.read(deployment, deployment.scores(scorer), false, progress);
             scores.read(deployment, deployment.decisions(scorer), true, progress);
             write(scores, new LoggedColumns(plan.entities(), scorer.keys()), erasures, times);

@@ -166,6 +166,7 @@ public final class TableWork {
                         defined,
                         TrainingSet.scorerOf(defined, service, "from_scores"),
                         deploymentOf(history),
+                        replay.sorter(),
                         request::covers,
                         this::begin,
                         caller::warn);

@@ -5,6 +5,7 @@ import dev.freshet.decoding.Formats;
 import dev.freshet.error.Messages;
 import dev.freshet.error.RequestException;
 import dev.freshet.error.StartupException;
+import dev.freshet.files.FileException;
 import dev.freshet.formats.RegistrySettings;
 import dev.freshet.formats.WireFormats;
 import dev.freshet.kafka.control.Inspection;
@@ -84,6 +85,10 @@ public final class TrainingCalls {
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
             throw RequestException.tryAgain("this instance is stopping; try again");
+        } catch (FileException full) {
+            throw new RequestException(
+                    RequestException.Kind.TOO_LARGE,
+                    "this is too much for an instance, so run 'freshet training-set': " + full.getMessage());
         } catch (KafkaException | StartupException unreadable) {
             throw RequestException.tryAgain("Kafka failed: " + Messages.rootCause(unreadable));
         } finally {

@@ -23,7 +23,7 @@ public record TrainingRequest(
         @Nullable Instant labelsAsOf,
         boolean fromScores) {
 
-    private static final long MOST_ROWS = 50_000_000;
+    private static final long MOST_ROWS = 10_000_000;
 
     public TrainingRequest {
         if (rows > MOST_ROWS) {
