@@ -8,7 +8,7 @@ dependencies:
   - pandas
   - polars
   - scikit-learn=1.9
-  - py-xgboost-cpu
+  - py-xgboost=3.4=cpu*
   - lightgbm
   - skl2onnx=1.20
   - onnxmltools

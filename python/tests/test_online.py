@@ -1,7 +1,10 @@
 import asyncio
 import socket
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -190,6 +193,26 @@ def test_one_bad_event_stops_them_all(client):
         client.append("payments", [good, good | {"id": 10_021, "amount": "much"}])
     receipt = client.append("payments", good | {"id": 10_022})
     assert client.features("card", {"card": 702}, after=receipt)["count_7d"] == 1
+
+
+def test_it_needs_none_of_its_extras(server, client, payments):
+    program = f"""
+import sys
+class Bare:
+    def find_spec(self, name, *_):
+        if name in ("numpy", "pandas", "polars", "onnx", "sklearn"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Bare())
+import datetime, freshet, pyarrow
+client = freshet.connect({server.address!r}, token={READER!r}, tls={str(server.options["tls"])!r})
+rows = pyarrow.table({{"card": [2], "at": [{NOW!r}]}})
+print(client.features("card", rows)["count_7d"][0], client.training_set("card", rows)["count_7d"][0])
+client.catalog()
+"""
+    source = Path(freshet.__file__).parents[1]
+    run = subprocess.run([sys.executable, "-c", program], cwd=source, capture_output=True, text=True, check=False)
+    assert run.stdout.split() == [str(expected(payments, 2, NOW)[0])] * 2, run.stderr
+    assert "this needs pandas, which comes with 'freshet[pandas]'" in run.stderr
 
 
 def test_tokens_and_tls(server):

@@ -110,8 +110,8 @@ def test_bad_rows_stop_it_with_the_cause(client, columns, options, message):
 
 
 def test_limits_and_deadlines(client):
-    with pytest.raises(freshet.TooLarge, match="limit is 50000000"):
-        client.training_set("card", pa.table({"card": pa.nulls(50_000_001)}))
+    with pytest.raises(freshet.TooLarge, match="limit is 10000000"):
+        client.training_set("card", pa.table({"card": pa.nulls(10_000_001)}))
     with pytest.raises(freshet.TryAgain):
         client.training_set("risk", timeout=0.001)
     with pytest.raises(freshet.UnknownName, match="risk"):

@@ -1,6 +1,7 @@
 """The three kinds of DataFrame. The caller's own columns are never converted, so they come back as they were."""
 
 import importlib
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 from freshet.errors import BadInput
 
 Kind = Literal["pandas", "polars", "arrow"]
+
+_DOUBLE, _INTEGER, _BOOLEAN = pa.float64(), pa.int64(), pa.bool_()
 
 
 class Frame(Protocol):
@@ -23,7 +26,7 @@ class Frame(Protocol):
 
 def require(module: str, extra: str) -> Any:
     try:
-        return importlib.import_module(module)
+        return sys.modules.get(module) or importlib.import_module(module)
     except ModuleNotFoundError as absent:
         raise ModuleNotFoundError(f"this needs {absent.name}, which comes with 'freshet[{extra}]'") from absent
 
@@ -108,27 +111,36 @@ def convert(table: pa.Table, kind: Kind) -> Any:
         return require("polars", "polars").from_arrow(table)
     if kind != "pandas":
         raise BadInput(f"a frame is 'pandas', 'polars' or 'arrow', not {kind!r}")
+    return _to_pandas({}, table, None)
+
+
+def _to_pandas(own: dict[Any, Any], table: pa.Table, index: Any) -> Any:
+    """In one step, since each that pandas takes costs more than a read."""
     pandas = require("pandas", "pandas")
-    columns = {
-        name: _for_pandas(column, pandas) for name, column in zip(table.column_names, table.columns, strict=True)
-    }
-    return pandas.DataFrame(columns, copy=False)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        own[name] = _for_pandas(column, pandas, index)
+    return pandas.DataFrame(own, index=index, copy=False)
 
 
-def _for_pandas(column: pa.ChunkedArray, pandas: Any) -> Any:
+def _for_pandas(column: pa.ChunkedArray, pandas: Any, index: Any) -> Any:
     kind = column.type
-    if kind == pa.float64():
+    if kind == _DOUBLE:
         return column.to_numpy().copy()
-    if kind == pa.int64():
+    if kind in (_INTEGER, _BOOLEAN):
         # NumPy's integers cannot be missing, and its floats would round a 64-bit id.
-        return pandas.Int64Dtype().__from_arrow__(column)
-    if kind == pa.bool_():
-        return pandas.BooleanDtype().__from_arrow__(column)
-    if pa.types.is_map(kind):
-        return pandas.Series([None if items is None else dict(items) for items in column.to_pylist()], dtype=object)
-    if pa.types.is_list(kind):
-        return pandas.Series(column.to_pylist(), dtype=object)
-    return column.to_pandas()
+        masked = pandas.arrays.IntegerArray if kind == _INTEGER else pandas.arrays.BooleanArray
+        if column.null_count:
+            return masked(column.fill_null(pa.scalar(0).cast(kind)).to_numpy().copy(), column.is_null().to_numpy())
+        return masked(column.to_numpy().copy(), require("numpy", "pandas").zeros(len(column), bool))
+    if pa.types.is_map(kind) or pa.types.is_list(kind):
+        return pandas.Series(plain_values(column), index=index, dtype=object)
+    series = column.to_pandas()
+    return series if index is None else series.set_axis(index)
+
+
+def plain_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    values: list[Any] = column.to_pylist()
+    return [None if items is None else dict(items) for items in values] if pa.types.is_map(column.type) else values
 
 
 def to_arrow(frame: Any) -> pa.Table:
@@ -164,10 +176,9 @@ def _without(frame: Any, kind: Kind, dropped: list[str], renamed: Mapping[str, s
 
 
 def _join(frame: Any, kind: Kind, table: pa.Table) -> Any:
-    added = convert(table, kind)
     if kind == "pandas":
-        added.index = frame.index
-        return require("pandas", "pandas").concat([frame, added], axis=1)
+        return _to_pandas({label: column.copy() for label, column in frame.items()}, table, frame.index)
+    added = convert(table, kind)
     if kind == "polars":
         return frame.hstack(added) if frame.width else added
     return pa.Table.from_arrays(frame.columns + added.columns, schema=pa.schema([*frame.schema, *added.schema]))

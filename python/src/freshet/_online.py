@@ -71,7 +71,7 @@ def _token(after: After) -> str:
     return after.token if isinstance(after, Receipt) else after or ""
 
 
-def each(rows: Any) -> Iterable[Fields]:
+def each(rows: object) -> Iterable[Fields]:
     if _frames.kind_of(rows):
         return _frames.records(rows)
     if isinstance(rows, Mapping):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from freshet import _values
+from freshet import _frames, _values
 from freshet.v1 import freshet_pb2 as pb
 
 TIME = pa.timestamp("ms", "UTC")
@@ -104,11 +104,10 @@ def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
     for place in range(filled[0].num_columns):
         chunks = [chunk for table in filled for chunk in table.column(place).chunks]
         alike = all(chunk.type == chunks[0].type for chunk in chunks)
-        arrays.append(pa.chunked_array(chunks) if alike else of_values([v for chunk in chunks for v in _plain(chunk)]))
+        arrays.append(
+            pa.chunked_array(chunks)
+            if alike
+            else of_values([v for chunk in chunks for v in _frames.plain_values(chunk)])
+        )
     fields = [field.with_type(array.type) for field, array in zip(filled[0].schema, arrays, strict=True)]
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
-
-
-def _plain(array: pa.Array) -> list[Any]:
-    values: list[Any] = array.to_pylist()
-    return [None if items is None else dict(items) for items in values] if pa.types.is_map(array.type) else values
