@@ -120,6 +120,7 @@ class HandbookTest {
     }
 
     @Test
+    @Tag("replay")
     void aprilDecidedPromptlyThroughAKill() throws Exception {
         List<String> april = List.of("04");
         try (Freshet broker = Freshet.start(folder, "broker --port 0").ready();
