@@ -16,6 +16,7 @@ import dev.freshet.files.TargetSchema;
 import dev.freshet.offline.replay.Replay;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.Selection;
+import dev.freshet.planner.SourcePlan;
 import dev.freshet.store.value.ByteReader;
 import dev.freshet.store.value.ByteWriter;
 import dev.freshet.store.value.ValueType;
@@ -44,7 +45,9 @@ public final class KeyedRows {
     private final List<FeatureSpec> features;
     private final ReadPlan read;
     private final List<ColumnSpec> times;
-    private final ObjectDecoder decoder;
+    /** One for each zone that a time without one may be in. */
+    private final List<ObjectDecoder> decoders;
+
     private final String timeOption;
 
     /**
@@ -65,7 +68,7 @@ public final class KeyedRows {
                         .collect(Collectors.toSet()));
         Optional<SourceSpec> source = Optional.ofNullable(service.source())
                 .map(name -> plan.source(name).spec());
-        ZoneId zone = ZoneId.of(source.map(SourceSpec::zone).orElse("Z"));
+
         times = (timeColumn != null
                         ? Stream.of(timeColumn)
                         : Stream.concat(
@@ -78,7 +81,18 @@ public final class KeyedRows {
                 .distinct()
                 .map(name -> timeColumn(name, source))
                 .toList();
-        decoder = new ObjectDecoder(times, zone, any -> true);
+        List<String> zones = source.map(Stream::of)
+                .orElseGet(() -> read.selection()
+                        .sourcesRead()
+                        .flatMap(SourcePlan::topicSources)
+                        .map(SourcePlan::spec))
+                .map(SourceSpec::zone)
+                .distinct()
+                .toList();
+        decoders = (zones.isEmpty() ? List.of("Z") : zones)
+                .stream()
+                        .map(zone -> new ObjectDecoder(times, ZoneId.of(zone), any -> true))
+                        .toList();
     }
 
     /** A column that is the source's own counts time in the unit that the source declares. */
@@ -116,13 +130,19 @@ public final class KeyedRows {
 
     /** Checks a row, and gives its time. */
     public long timeOf(byte[] json) {
-        List<Object> given = Arrays.stream(decoder.decode(json))
+        List<Object> given = Arrays.stream(decoders.get(0).decode(json))
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
         if (given.size() != 1) {
             throw RequestException.badInput(
                     given.isEmpty() ? "it has no time" : "it has several times; name the one with " + timeOption);
+        }
+        for (ObjectDecoder other : decoders.subList(1, decoders.size())) {
+            if (!Arrays.asList(other.decode(json)).contains(given.get(0))) {
+                throw RequestException.badInput(
+                        "its time has no zone, and the service's sources are in different ones; give it one");
+            }
         }
         ReadPlan chosen = read.forObject(json);
         var unusedKeys = chosen.keysFrom(json);
