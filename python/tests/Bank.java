@@ -6,6 +6,7 @@ import dev.freshet.api.Dimension;
 import dev.freshet.api.Pipeline;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
 /** Has every type of value, and a scorer for each kind of model. */
@@ -46,13 +47,14 @@ public final class Bank implements Pipeline {
                 "habits",
                 perCard.of(Payment::id).last("ids", 2, week),
                 perCard.of(Payment::shop).countsByValue("visits", week));
-        var perPage = define.source("visits", Visit.class).at(Visit::at).by(define.entity("page", String.class), Visit::page);
+        var perPage = define.source("visits", Visit.class).at(Visit::at).zone(ZoneId.of("Asia/Tokyo")).by(define.entity("page", String.class), Visit::page);
         define.service("page", perPage.sum("seconds", Visit::seconds, week));
 
         var amount = payments.field(Payment::amount);
         var count = perCard.count("count", week);
         var usual = perCard.mean("usual", Payment::amount, week.withoutScoredEvent());
         define.service("card", count, usual);
+        define.service("two_zones", count, perPage.count("views", week));
         define.scorer("risk", define.service("risk", payments, amount, count, usual))
                 .acceptsMissing()
                 .requireCheck()

@@ -62,7 +62,8 @@ def test_a_fitted_model_scores_on_the_server_as_in_python(client, rows, model, c
 
     models = client.deploy("risk", model, rows)
 
-    assert (models.checked, models.shadow.partition("@")[0]) == (2000, f"{type(model).__name__}.onnx")
+    assert models.checked >= 2000
+    assert models.shadow.startswith(f"{type(model).__name__}.onnx@")
     decision = client.score("risk", EVENT)
     assert decision.shadow.model == models.shadow
     right = model.predict_proba(frame_of(decision.features, columns))[0, 1]
@@ -80,12 +81,12 @@ def test_boosters_regressors_early_stopping_and_a_model_without_names(client, ro
         xgboost.XGBRegressor(n_estimators=5, n_jobs=1).fit(features, labels),
         LinearRegression().fit(rows[["count_7d", "amount"]], labels),
     ):
-        assert client.deploy("risk", model, pl.from_pandas(rows)).checked == 2000
+        assert client.deploy("risk", model, pl.from_pandas(rows)).checked >= 2000
 
     nameless = boosted().fit(features.to_numpy("float32", na_value=np.nan), labels)
     with pytest.raises(freshet.BadInput, match="give `columns`"):
         client.deploy("risk", nameless, rows)
-    assert client.deploy("risk", nameless, rows, columns=SHUFFLED).checked == 2000
+    assert client.deploy("risk", nameless, rows, columns=SHUFFLED).checked >= 2000
 
 
 def test_text_and_embeddings(client, payments, profiles):
@@ -95,6 +96,8 @@ def test_text_and_embeddings(client, payments, profiles):
     encoder = make_column_transformer((OneHotEncoder(), ["shop"]), (StandardScaler(), ["taste_2", "amount", "taste_0"]))
     model = make_pipeline(encoder, LogisticRegression()).fit(flat[columns], rows.fraud)
 
+    with pytest.raises(freshet.BadInput, match="live=True"):
+        client.deploy("mixed", model, rows)
     client.deploy("mixed", model, rows, live=True)
 
     given = pd.DataFrame([EVENT | {f"taste_{place}": value for place, value in enumerate(profiles[4]["taste"])}])
@@ -127,14 +130,28 @@ def test_a_model_that_fails_changes_nothing(client, rows):
     before = client.models("risk")
     known = ["amount", "count_7d"]
     # The converter gives this one other probabilities than scikit-learn does.
-    with pytest.raises(freshet.BadInput, match=r"nothing has changed: \d+ of 2000 scores differ"):
+    with pytest.raises(
+        freshet.BadInput, match=r"nothing has changed: \d+ of 20\d\d scores differ.*\(row \d+: expected"
+    ):
         client.deploy("risk", LinearDiscriminantAnalysis().fit(rows[known], rows.fraud), rows)
     misnamed = rows.rename(columns={"amount": "amont"})
     with pytest.raises(freshet.BadInput, match="'amont'.*did you mean 'amount'"):
         client.deploy("risk", LogisticRegression().fit(misnamed[["amont"]], rows.fraud), misnamed)
     with pytest.raises(freshet.BadInput, match="no column 'count_7d'"):
         client.deploy("risk", LogisticRegression().fit(rows[known], rows.fraud), rows[["amount"]])
+    categorical = rows[known].astype({"count_7d": int}).astype({"count_7d": "category"})
+    with pytest.raises(freshet.BadInput, match="OneHotEncoder"):
+        client.deploy("risk", light().fit(categorical, rows.fraud), rows)
     assert client.models("risk") == before
+
+
+def test_the_check_has_the_rare_rows_that_lack_a_feature(client, rows):
+    """The converter loses where a forest sends NaN."""
+    rare = rows[["amount", "count_7d"]].copy()
+    rare.loc[[1, 2, 4, 5], "amount"] = np.nan
+    forest = RandomForestClassifier(5, random_state=0).fit(rare, rare.amount.isna() | (rare.amount < 100))
+    with pytest.raises(freshet.BadInput, match="4 of 2004 scores differ"):
+        client.deploy("risk", forest, rare)
 
 
 def test_a_share_then_live_then_back(client, rows):

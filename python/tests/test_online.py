@@ -132,7 +132,9 @@ def test_recorded_scores_count_each_other_and_a_retry_gets_the_first_answer(clie
     assert scored.usual_7d.tolist()[1:] == [10, 15]
     assert scored.statuses[0]["usual_7d"] == "MISSING"
     assert (scored.decision[2], scored.reasons[2]) == ("DECLINE", ["huge"])
-    assert list(scored)[:7] == [*burst, "score", "decision"]
+    assert list(scored)[:6] == ["id", "at", "card", "shop", "score", "decision"]
+
+    assert client.score("risk", burst[:0]).dtypes[:-3].astype(str).tolist() == scored.dtypes[:-3].astype(str).tolist()
 
     again = client.score("risk", burst.iloc[1].to_dict(), record=True)
     assert (again.id, again.event_time, again.features["count_7d"]) == (10_002, NOW, 2)
@@ -195,6 +197,11 @@ def test_one_bad_event_stops_them_all(client):
     assert client.features("card", {"card": 702}, after=receipt)["count_7d"] == 1
 
 
+def test_a_misspelt_column_draws_a_warning_before_anything_is_sent(client):
+    with pytest.raises(freshet.FreshetWarning, match="'Partnr' is passed over.*'partner'"):
+        client.append("profiles", pd.DataFrame({"at": [NOW], "card": 703, "Partnr": 1}))
+
+
 def test_it_needs_none_of_its_extras(server, client, payments):
     program = f"""
 import sys
@@ -234,7 +241,7 @@ def test_an_instance_that_hangs_costs_part_of_the_deadline_and_an_unsafe_append_
         with freshet.connect(hung, timeout=0.3) as alone, pytest.raises(freshet.TryAgain, match=hung):
             alone.features("card", {"card": 1})
 
-        with freshet.connect(hung, server.address, **server.options | {"timeout": 3}) as both:
+        with freshet.connect([hung, server.address], **server.options | {"timeout": 3}) as both:
             assert [both.features("card", {"card": 9999})["count_7d"] for _ in range(3)] == [0, 0, 0]
 
         fresh = freshet.connect(hung, server.address, **server.options | {"timeout": 1})

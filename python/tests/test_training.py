@@ -1,5 +1,6 @@
 import threading
-from datetime import timedelta
+from datetime import UTC, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -107,6 +108,20 @@ def test_batches_line_up_with_their_rows_and_leaving_them_frees_the_instance(cli
 def test_bad_rows_stop_it_with_the_cause(client, columns, options, message):
     with pytest.raises(freshet.BadInput, match=message):
         client.training_set("card", pd.DataFrame(columns), **options)
+
+
+def test_a_time_without_a_zone_is_in_that_of_the_sources_or_refused(client):
+    noon = (NOW - timedelta(days=1)).astimezone(ZoneInfo("Asia/Tokyo"))
+    naive, hour = noon.replace(tzinfo=None), timedelta(hours=1)
+    visits = pd.DataFrame({"at": [naive, (noon + 2 * hour).astimezone(UTC)], "page": "zoned", "seconds": [1, 10]})
+    rows = pd.DataFrame({"page": "zoned", "card": 1, "at": [naive - hour, naive + hour, naive + 3 * hour]})
+    client.append("visits", visits)
+
+    assert client.training_set("page", rows).seconds_7d.tolist() == [0, 1, 11]
+    files = {"pipeline": PIPELINE, "inputs": {"visits": visits.assign(note=["7", 7])}, "command": COMMAND}
+    assert freshet.training_set_from_files("page", rows, **files).seconds_7d.tolist() == [0, 1, 11]
+    with pytest.raises(freshet.BadInput, match="no zone"):
+        client.training_set("two_zones", rows)
 
 
 def test_limits_and_deadlines(client):

@@ -18,6 +18,7 @@ T = TypeVar("T")
 Operation = Generator[Call, Any, T]
 """What a method of the client does: it yields calls, is sent their answers, and returns its result."""
 
+Addresses = str | Sequence[str]
 Tls = bool | str | os.PathLike[str]
 
 _OPTIONS = [
@@ -33,8 +34,11 @@ _OPTIONS = [
 class Channels:
     """One channel for each instance, of `grpc` or of `grpc.aio`."""
 
-    def __init__(self, library: Any, addresses: Sequence[str], token: str | None, tls: Tls) -> None:
-        seeds = [address.strip() for given in addresses for address in given.split(",")] or ["127.0.0.1:9090"]
+    def __init__(self, library: Any, addresses: Sequence[Addresses], token: str | None, tls: Tls) -> None:
+        lists = [given.split(",") if isinstance(given, str) else given for given in addresses]
+        seeds = [address.strip() for given in lists for address in given] if addresses else ["127.0.0.1:9090"]
+        if not seeds:
+            raise BadInput("the list of addresses is empty")
         for address in seeds:
             if "/" in address or not address.rpartition(":")[2].isdigit():
                 raise BadInput(f"{address!r} is not a gRPC address, such as '127.0.0.1:9090'")
@@ -90,7 +94,7 @@ class Channels:
 class Connection(Channels):
     """Makes calls on the caller's thread. It is safe for many threads."""
 
-    def __init__(self, addresses: Sequence[str], token: str | None, tls: Tls) -> None:
+    def __init__(self, addresses: Sequence[Addresses], token: str | None, tls: Tls) -> None:
         super().__init__(grpc, addresses, token, tls)
 
     def run(self, operation: Operation[T], seconds: float) -> T:

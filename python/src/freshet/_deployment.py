@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from freshet import _export, _frames, _values
+from freshet import _catalog, _export, _frames, _values
 from freshet._binding import Feature, Features
 from freshet._export import Export
-from freshet.errors import BadInput, UnknownName
+from freshet.errors import BadInput
 from freshet.v1 import models_pb2 as pb
 
 _MOST_ROWS = 2000
 _MOST_VALUES = 200_000
+_ROWS_THAT_LACK_ONE = 10
 _PART_BYTES = 1 << 20
 _EXPECTED = "freshet_expected_score"
 
@@ -25,7 +26,8 @@ def messages(
     expected: Any,
 ) -> Iterator[pb.DeployModelRequest]:
     """All are made before the first is sent, so that a failure is the caller's to see."""
-    features, positive_class = _scorer(catalog, first.scorer)
+    features = Features([Feature(one["name"], one["type"]) for one in _catalog.features_of(catalog, first.scorer)])
+    positive_class = _catalog.scorer(catalog, first.scorer)["positive_class"]
     frame, scores = _sample(rows, expected, features)
     if _export.is_file(model):
         export = _of_file(_export.load(model), frame, columns, features)
@@ -59,22 +61,36 @@ def _name_of(model: Any) -> str:
     return "model.onnx" if _export.is_file(model) else f"{type(model).__name__}.onnx"
 
 
-def _scorer(catalog: dict[str, Any], name: str) -> tuple[Features, str | None]:
-    scorers = {scorer["name"]: scorer for scorer in catalog["scorers"]}
-    if name not in scorers:
-        raise UnknownName(f"unknown scorer {name!r}; there are {list(scorers)}")
-    types = {feature["name"]: feature["type"] for feature in catalog["features"]}
-    service = next(service for service in catalog["services"] if service["name"] == scorers[name]["service"])
-    return Features([Feature(one, types[one]) for one in service["features"]]), scorers[name]["positive_class"]
+def with_remedy(refused: BadInput, own_scores: bool) -> BadInput:
+    """The server's remedies are for the command."""
+    message = str(refused)
+    if "scores differ" in message and own_scores:
+        message += (
+            " The converter may not reproduce this model, or its way with missing values:"
+            " impute those in its pipeline, or try a simpler one."
+        )
+    elif "needs a model" in message:
+        message += "; from Python, deploy the first with live=True"
+    return BadInput(message)
+
+
+def _places(rows: Any, features: Features) -> list[int]:
+    """Rows from all over the frame, and some of those that lack each feature, where converters most often fail."""
+    most = max(1, min(_MOST_ROWS, _MOST_VALUES // sum(len(feature.columns) for feature in features.all)))
+    places = set(range(0, len(rows), -(-len(rows) // most)))
+    for name, column in _frames.columns_of(rows).items():
+        feature, place = features.find(name) or (None, 0)
+        if place == 0 and (feature or any(one.name == name for one in features.all)):
+            places.update(_frames.missing_in(column)[:_ROWS_THAT_LACK_ONE])
+    return sorted(places)
 
 
 def _sample(rows: Any, expected: Any, features: Features) -> tuple[Any, list[float] | None]:
-    """Rows from all over the frame, as pandas, with a column for each element of an embedding."""
+    """The rows to check, as pandas, with a column for each element of an embedding."""
     kind = _frames.require_kind(rows)
     if len(rows) == 0:
         raise BadInput("the check needs some rows")
-    most = max(1, min(_MOST_ROWS, _MOST_VALUES // sum(len(feature.columns) for feature in features.all)))
-    places = range(0, len(rows), -(-len(rows) // most))
+    places = _places(rows, features)
     sample = _frames.take(rows, places)
     frame = sample if kind == "pandas" else _frames.convert(_frames.to_arrow(sample), "pandas")
     frame = frame.rename(columns=str).reset_index(drop=True)

@@ -110,6 +110,11 @@ def _of_class(scores: Any, classes: Sequence[Any] | None, positive_class: str | 
 
 def convert(model: Any, columns: list[str], texts: set[str]) -> Export:
     steps = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+    if _has_categories(steps[-1]) or (texts and len(steps) == 1):
+        raise BadInput(
+            "a model's own handling of categories cannot be converted to ONNX;"
+            " put it in a pipeline, after a ColumnTransformer with a OneHotEncoder"
+        )
     by_name = bool(texts) or type(steps[0]).__name__ == "ColumnTransformer"
     feeds = {column: [column] for column in columns} if by_name else {_TENSOR: columns}
     try:
@@ -118,6 +123,15 @@ def convert(model: Any, columns: list[str], texts: set[str]) -> Export:
         raise
     except Exception as failure:
         raise BadInput(f"the {type(model).__name__} cannot be converted to ONNX: {failure}") from failure
+
+
+def _has_categories(model: Any) -> bool:
+    package = _package_of(model)
+    if package == "xgboost":
+        return "c" in ((model if _is_booster(model, package) else model.get_booster()).feature_types or ())
+    if package == "lightgbm":
+        return bool((model if _is_booster(model, package) else model.booster_).pandas_categorical)
+    return False
 
 
 def _convert(model: Any, last: Any, feeds: dict[str, list[str]], texts: set[str]) -> Any:

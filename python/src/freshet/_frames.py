@@ -3,6 +3,8 @@
 import importlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Any, Literal, Protocol
 
 import pyarrow as pa
@@ -68,6 +70,8 @@ def values_of(column: Any) -> list[Any]:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         array = column
     elif hasattr(column, "to_arrow"):
+        if str(column.dtype) in ("Int128", "UInt128", "Object"):
+            return list(column.to_list())
         array = column.to_arrow()
     elif column.dtype.kind == "M" or str(column.dtype).lower() == "float32":
         array = pa.array(column, from_pandas=True)
@@ -79,6 +83,14 @@ def values_of(column: Any) -> list[Any]:
         # Through text, so that 0.1 arrives as 0.1, as it would in JSON.
         array = array.cast(pa.string()).cast(pa.float64())
     return list(array.to_pylist())
+
+
+def missing_in(column: Any) -> list[int]:
+    """The places of its nulls and NaNs."""
+    if hasattr(column, "isna"):
+        return list(require("numpy", "pandas").flatnonzero(column.isna()).tolist())
+    array = column if isinstance(column, pa.Array | pa.ChunkedArray) else column.to_arrow()
+    return list(require("numpy", "pandas").flatnonzero(array.is_null(nan_is_null=True)).tolist())
 
 
 def records(frame: Any, names: Iterable[str] | None = None) -> Iterator[dict[str, Any]]:
@@ -146,8 +158,17 @@ def plain_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
 def to_arrow(frame: Any) -> pa.Table:
     kind = require_kind(frame)
     if kind == "pandas":
-        return pa.table({name: pa.array(column, from_pandas=True) for name, column in columns_of(frame).items()})
+        return pa.table({name: _from_pandas(column) for name, column in columns_of(frame).items()})
     return frame.to_arrow() if kind == "polars" else pa.table(frame)
+
+
+def _from_pandas(column: Any) -> pa.Array:
+    """Values of mixed kinds become text, which is read as a file's is. Arrow would put all times in the first's zone."""
+    if column.dtype != object or not any(isinstance(value, date) for value in column):
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(column, from_pandas=True)
+    texts = [value.isoformat() if isinstance(value, date) else str(value) for value in column]
+    return pa.array([None if absent else text for text, absent in zip(texts, column.isna(), strict=True)], pa.string())
 
 
 def beside(frame: Any, table: pa.Table) -> Any:

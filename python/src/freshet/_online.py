@@ -1,16 +1,17 @@
 """The online calls: each builds its requests and reads their answers, for the blocking and the asyncio client alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import pyarrow as pa
 
-from freshet import _frames, _tables, _values
+from freshet import _catalog, _frames, _tables, _values
 from freshet._connection import Operation
 from freshet._routing import Call, Router
 from freshet._values import Time
-from freshet.errors import BadInput, FreshetError, TryAgain, _warn
+from freshet.errors import BadInput, FreshetError, NotAllowed, TryAgain, _warn
 from freshet.results import Decision, Neighbour, Neighbours, Ranked, Ranking, Receipt, Row, Shadow
 from freshet.v1 import freshet_pb2 as pb
 
@@ -143,10 +144,12 @@ def _require_available(statuses: Sequence[Mapping[str, str]]) -> None:
 
 
 def _with_features(
-    results: Sequence[dict[str, Any]], first: Mapping[str, pa.DataType], rows: Sequence[Row]
+    results: Sequence[dict[str, Any]],
+    first: Mapping[str, pa.DataType],
+    rows: Sequence[Row],
+    features: Sequence[Mapping[str, Any]],
 ) -> pa.Table:
-    table = _tables.of_records([row._values for row in rows], {})
-    features = table.column_names
+    table = _tables.of_features([row._values for row in rows], features)
     freshness = {"statuses": _tables.STATUSES, "stale": pa.bool_(), "lag_ms": pa.int64()}
     added = _tables.of_records(
         [
@@ -155,21 +158,16 @@ def _with_features(
         ],
         {**first, **freshness},
     )
-    columns = {_apart(name, features): added[name] for name in added.column_names}
-    leading = {name: columns.pop(name) for name in list(columns)[: len(first)]}
-    return pa.table(leading | {name: table[name] for name in features} | columns)
-
-
-def _beside(frame: Any, table: pa.Table) -> Any:
-    """A feature that has the name and the values of one of the frame's columns is that column."""
-    own = _frames.columns_of(frame)
-    same = [
-        name for name in table.column_names if name in own and _frames.values_of(own[name]) == table[name].to_pylist()
-    ]
-    return _frames.beside(frame, table.drop_columns(same))
+    names = table.column_names
+    for place, name in enumerate(added.column_names):
+        table = table.add_column(place if name in first else table.num_columns, _apart(name, names), added[name])
+    return table
 
 
 def score(scorer: str, events: Any, record: bool, explain: bool, freshness: Freshness) -> Operation[Any]:
+    catalog = (yield from _catalog.fetch()) if _frames.kind_of(events) else None
+    if catalog:
+        _catalog.warn_of_misspelt(_catalog.scorer(catalog, scorer)["event"], _frames.columns_of(events))
     decisions: list[Decision] = []
     for event in each(events):
         request = pb.ScoreRequest(scorer=scorer, record=record, explain=explain)
@@ -185,13 +183,14 @@ def score(scorer: str, events: Any, record: bool, explain: bool, freshness: Fres
                 raise
             kept = "; those before it have been recorded" if record and decisions else ""
             raise type(failure)(f"event {len(decisions) + 1}: {failure}{kept}") from None
-    if not _frames.kind_of(events):
+    if not catalog:
         return decisions[0] if isinstance(events, Mapping) else decisions
     first = _DECISION_COLUMNS | (
         {"baseline": pa.float64(), "contributions": pa.map_(pa.string(), pa.float64())} if explain else {}
     )
     results = [{name: getattr(decision, name) for name in first} for decision in decisions]
-    return _beside(events, _with_features(results, first, [decision.features for decision in decisions]))
+    rows = [decision.features for decision in decisions]
+    return _frames.beside(events, _with_features(results, first, rows, _catalog.features_of(catalog, scorer)))
 
 
 def _decision_of(response: pb.ScoreResponse) -> Decision:
@@ -262,14 +261,19 @@ def rank(
         [{"score": one.score, "model": response.model} for one in ranked],
         {"score": pa.float64(), "model": pa.string()},
         [one.features for one in ranked],
+        _catalog.features_of((yield from _catalog.fetch()), scorer),
     )
-    return _beside(_frames.take(candidates, [one.index for one in ranked]), table)
+    return _frames.beside(_frames.take(candidates, [one.index for one in ranked]), table)
 
 
 def nearest(
     index: str, vector: Iterable[float], top: int, where: Fields | None, breadth: int | None, after: After
 ) -> Operation[Neighbours]:
-    request = pb.NearestRequest(index=index, vector=vector, top=top, breadth=breadth, after=_token(after))
+    request = pb.NearestRequest(index=index, top=top, breadth=breadth, after=_token(after))
+    try:
+        request.vector.extend(vector)
+    except TypeError:
+        raise BadInput(f"the vector must be one flat row of numbers, not {vector!r:.60}") from None
     _values.fill_filter(request.filter, where or {})
     response: pb.NearestResponse = yield Call("Freshet.Nearest", request)
     return Neighbours(
@@ -278,6 +282,11 @@ def nearest(
 
 
 def append(source: str, events: Any, router: Router) -> Operation[Receipt]:
+    if _frames.kind_of(events):
+        # A token that may only write cannot read the catalog.
+        with suppress(NotAllowed):
+            catalog = yield from _catalog.fetch()
+            _catalog.warn_of_misspelt(catalog["events"].get(source, []), _frames.columns_of(events))
     request = pb.AppendEventsRequest(source=source)
     for event in each(events):
         _values.fill(request.events.add(), event)

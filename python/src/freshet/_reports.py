@@ -27,7 +27,7 @@ _GROUPS = {"models": "model", "shadows": "shadow", "policies": "policy", "rules"
 def features(catalog: Mapping[str, Any]) -> pa.Table:
     texts = dict.fromkeys(["name", "type", "meaning", "description"], _TEXT)
     lists = dict.fromkeys(["sources", "services", "derived", "publications", "scorers", "ruled"], _TEXTS)
-    return _tables.of_records(catalog["features"], texts | lists)
+    return _tables.of_records(catalog["features"], texts | {"is_field": pa.bool_()} | lists)
 
 
 def _figures(figures: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from freshet.v1 import freshet_pb2 as pb
 TIME = pa.timestamp("ms", "UTC")
 STATUSES = pa.map_(pa.string(), pa.string())
 _MOST_DIGITS = 38
+# Marks a feature that repeats a column of the caller's frame.
+_ECHO = {"echo": "true"}
 _PACKED = {
     pb.Column.INT64: pa.int64(),
     pb.Column.DOUBLE: pa.float64(),
@@ -30,7 +32,7 @@ _WITHOUT_VALUES = {
 def of_message(table: pb.Table) -> pa.Table:
     arrays = [_array_of(column, table.rows) for column in table.columns]
     fields = [
-        pa.field(column.name, array.type, metadata={"echo": "true"} if column.echo else None)
+        pa.field(column.name, array.type, metadata=_ECHO if column.echo else None)
         for column, array in zip(table.columns, arrays, strict=True)
     ]
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
@@ -93,6 +95,24 @@ def of_records(records: Sequence[Mapping[str, Any]], first: Mapping[str, pa.Data
             for name, values in columns.items()
         }
     )
+
+
+def of_features(rows: Sequence[Mapping[str, Any]], features: Sequence[Mapping[str, Any]]) -> pa.Table:
+    """With the types of the catalog's features. While a scorer's features change, the rows may have others."""
+    known = {feature["name"]: feature for feature in features}
+    fields, arrays = [], []
+    for name in dict.fromkeys(name for row in rows or [known] for name in row):
+        values = [row.get(name) for row in rows]
+        kind = known[name]["type"] if name in known else ""
+        if kind.startswith("vector["):
+            arrays.append(pa.array(values, pa.list_(pa.float32(), int(kind[7:-1]))))
+        elif kind and all(value is None for value in values):
+            number = getattr(pb.Column, kind.upper())
+            arrays.append(pa.array(values, pa.bool_() if kind == "boolean" else (_PACKED | _WITHOUT_VALUES)[number]))
+        else:
+            arrays.append(of_values(values))
+        fields.append(pa.field(name, arrays[-1].type, metadata=_ECHO if kind and known[name]["is_field"] else None))
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 
 
 def concatenate(tables: Sequence[pa.Table]) -> pa.Table:

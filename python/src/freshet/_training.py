@@ -44,6 +44,8 @@ class Upload:
         labels_as_of: Time | None = None,
         from_scores: bool = False,
     ) -> None:
+        if not isinstance(service, str):
+            raise BadInput(f"a training set is of a service, so give its name, not {service!r:.60}")
         self.rows = rows
         columns = [] if rows is None else list(_frames.columns_of(rows))
         if rows is not None and not columns:

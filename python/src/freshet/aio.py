@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar, Unpack, overload
 import grpc
 
 from freshet import _online
-from freshet._connection import Channels, Operation, Tls
+from freshet._connection import Addresses, Channels, Operation, Tls
 from freshet._frames import Frame
 from freshet._online import After, Fields, Freshness, RankOptions, ReadOptions, ScoreOptions
 from freshet._routing import REFRESH_SECONDS, Call
@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Frame)
 
 
-def connect(*addresses: str, token: str | None = None, tls: Tls = False, timeout: float = 10) -> "Client":
+def connect(*addresses: Addresses, token: str | None = None, tls: Tls = False, timeout: float = 10) -> "Client":
     """As `freshet.connect`. The client belongs to the event loop that first uses it."""
     return Client(Channels(grpc.aio, addresses, token, tls), timeout)
 

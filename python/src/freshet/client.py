@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from freshet import _deployment, _frames, _online, _reports, _training, _values
-from freshet._connection import Connection, Operation, Tls
+from freshet import _catalog, _deployment, _frames, _online, _reports, _training, _values
+from freshet._connection import Addresses, Connection, Operation, Tls
 from freshet._frames import Frame, Kind
 from freshet._online import After, Fields, Freshness, RankOptions, ReadOptions, ScoreOptions
 from freshet._routing import Call
@@ -27,7 +27,7 @@ _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 def connect(
-    *addresses: str, token: str | None = None, tls: Tls = False, timeout: float = 10, frames: Kind = "pandas"
+    *addresses: Addresses, token: str | None = None, tls: Tls = False, timeout: float = 10, frames: Kind = "pandas"
 ) -> "Client":
     """A client for the gRPC addresses of one or more instances. It connects when first used.
 
@@ -175,7 +175,7 @@ class Client:
         progress: Watcher = True,
         timeout: float | None = None,
     ) -> Generator[Any, None, None]:
-        """The same as `training_set`, in DataFrames of some thousand rows. Leaving the loop cancels the rest."""
+        """The same as `training_set`, in DataFrames of some thousand rows. Closing or dropping it cancels the rest."""
         parts = self._training(service, rows, time_column, start, end, labels, from_scores, progress, timeout)
         return _training.batches(parts, rows, self._frames)
 
@@ -203,7 +203,10 @@ class Client:
         role = models_pb2.DeployModelRequest.LIVE if live else models_pb2.DeployModelRequest.SHADOW
         first = models_pb2.DeployModelRequest(scorer=scorer, name=name, role=role, tolerance=tolerance)
         messages = _deployment.messages(first, self._catalog(), model, rows, columns, expected)
-        deployed = self._document("Models.DeployModel", messages, repeatable=False)
+        try:
+            deployed = self._document("Models.DeployModel", messages, repeatable=False)
+        except BadInput as refused:
+            raise _deployment.with_remedy(refused, expected is None) from None
         for remark in deployed.pop("remarks"):
             _warn(remark)
         if share is not None:
@@ -350,7 +353,7 @@ class Client:
         return document
 
     def _catalog(self) -> dict[str, Any]:
-        return self._document("Training.GetCatalog", training_pb2.GetCatalogRequest())
+        return self._run(_catalog.fetch(), None)
 
     def _change(self, request: _Change) -> Models:
         return _models_of(self._document("Models.ChangeModels", request, repeatable=False))

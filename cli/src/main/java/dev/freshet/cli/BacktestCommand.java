@@ -30,7 +30,7 @@ final class BacktestCommand implements Callable<Integer> {
     @Spec
     CommandSpec command;
 
-    @Parameters(paramLabel = "SCORER")
+    @Parameters(paramLabel = "SCORER", description = "The scorer.")
     String scorer;
 
     @Option(names = "--policy", paramLabel = "FILE", description = "The policy to try (default: the live one).")

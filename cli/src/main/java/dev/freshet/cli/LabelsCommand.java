@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
         description = "Tell a deployment what became of its events. A later label corrects an earlier one.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LabelsCommand implements Runnable {
-    @Parameters(paramLabel = "SCORER")
+    @Parameters(paramLabel = "SCORER", description = "The scorer.")
     String scorer;
 
     @Parameters(paramLabel = "FILE", description = "Rows with an event's id, its label, and optionally known_at.")

@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class QualityCommand implements Runnable {
-    @Parameters(paramLabel = "SCORER")
+    @Parameters(paramLabel = "SCORER", description = "The scorer.")
     String scorer;
 
     @Option(names = "--amount", paramLabel = "FEATURE", description = "The feature or field that is money.")

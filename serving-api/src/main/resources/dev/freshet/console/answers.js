@@ -37,6 +37,7 @@
  * @property {Feature[]} features
  * @property {{ name: string, features: string[] }[]} services
  * @property {Scorer[]} scorers
+ * @property {Record<string, Column[]>} events by source
  */
 
 /** @typedef {{ name: string, type: string, required: boolean }} Column `Catalog.Column` */
@@ -47,6 +48,7 @@
  * @property {string} type
  * @property {string} meaning
  * @property {string} description
+ * @property {boolean} is_field
  * @property {string[]} sources
  * @property {string[]} services
  * @property {string[]} derived the features that are made from it
@@ -59,6 +61,7 @@
  * @typedef {object} Scorer `Catalog.OfScorer`
  * @property {string} name
  * @property {string} service
+ * @property {string | null} positive_class
  * @property {{ from: number | null, decision: string }[]} thresholds
  * @property {{ reason: string, condition: string, decision: string, overrules: boolean }[]} rules
  * @property {string | null} source

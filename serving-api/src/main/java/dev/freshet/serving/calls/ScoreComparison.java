@@ -20,6 +20,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,9 @@ public final class ScoreComparison {
                 throw RequestException.badInput("the check failed, so nothing has changed: "
                         + (comparison.isEmpty()
                                 ? "no row has a score to compare"
-                                : String.join("\n", comparison.report())));
+                                : comparison.report().stream()
+                                        .map(line -> line.startsWith(" ") ? "(" + line.strip() + ")" : line)
+                                        .collect(Collectors.joining(" "))));
             }
             return comparison;
         } catch (StartupException misfit) {

@@ -7,21 +7,29 @@ import dev.freshet.definition.PublicationSpec;
 import dev.freshet.definition.ScorerSpec;
 import dev.freshet.definition.ServiceSpec;
 import dev.freshet.definition.Signature;
+import dev.freshet.offline.training.OutputColumn;
 import dev.freshet.planner.Plan;
 import dev.freshet.planner.ScorerPlan;
 import dev.freshet.planner.Selection;
 import dev.freshet.planner.SourcePlan;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a pipeline defines, for the console and for notebooks. */
+/**
+ * What a pipeline defines, for the console and for notebooks.
+ *
+ * @param events by source, the fields of its events
+ */
 public record Catalog(
         List<String> sources,
         List<Column> entities,
         List<OfFeature> features,
         List<OfService> services,
-        List<OfScorer> scorers) {
+        List<OfScorer> scorers,
+        Map<String, List<Column>> events) {
     /** A key, or a field of an event. */
     public record Column(String name, String type, boolean required) {
         static Column of(ColumnSpec column) {
@@ -32,6 +40,7 @@ public record Catalog(
     /**
      * A feature, with its sources and all that uses it.
      *
+     * @param isField whether it is the event's field of the same name
      * @param derived the features that are made from it
      * @param scorers those whose model is given it, or a feature that is made from it
      * @param ruled the scorers whose rules use it
@@ -41,6 +50,7 @@ public record Catalog(
             String type,
             String meaning,
             String description,
+            boolean isField,
             List<String> sources,
             List<String> services,
             List<String> derived,
@@ -88,7 +98,14 @@ public record Catalog(
                 plan.services().stream()
                         .map(service -> new OfService(service.name(), namesOf(service)))
                         .toList(),
-                plan.scorers().stream().map(scorer -> describe(words, scorer)).toList());
+                plan.scorers().stream().map(scorer -> describe(words, scorer)).toList(),
+                plan.topicSources().stream()
+                        .filter(plan::defines)
+                        .collect(Collectors.toMap(
+                                SourcePlan::name,
+                                source -> source.spec().columns().stream()
+                                        .map(Column::of)
+                                        .toList())));
     }
 
     private static OfFeature describe(Plan plan, PlainWords words, FeatureSpec feature) {
@@ -102,6 +119,7 @@ public record Catalog(
                 Signature.typeOf(feature.expression()),
                 words.of(feature.expression()),
                 plan.descriptionOf(feature),
+                OutputColumn.of(feature).echo(),
                 Stream.concat(
                                 selection.sourcesRead(),
                                 selection.fields().stream().map(field -> plan.source(field.source())))
