@@ -15,7 +15,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -25,20 +28,11 @@ import picocli.CommandLine.Parameters;
 final class InitCommand implements Callable<Integer> {
     private static final String MAVEN = "/META-INF/maven/dev.freshet/";
 
-    /** What a project's pipeline, its tests and its callers need. */
-    private static final List<String> LIBRARIES = List.of(
-            "feature-store",
-            "definition",
-            "feature-pipeline",
-            "decoding",
-            "planner",
-            "formats",
-            "engine",
-            "scoring",
-            "kafka-runtime",
-            "test-kit",
-            "proto",
-            "client");
+    /** What a project's pipeline, its tests and its callers ask for. */
+    private static final List<String> LIBRARIES = List.of("feature-pipeline", "test-kit", "client");
+
+    private static final Pattern OUR_DEPENDENCY =
+            Pattern.compile("<dependency>\\s*<groupId>dev\\.freshet</groupId>\\s*<artifactId>([^<]+)");
 
     /** By their names among the resources. */
     private static final Map<String, String> FILES = Map.of(
@@ -71,7 +65,7 @@ final class InitCommand implements Callable<Integer> {
                 write(file.getValue(), read("scaffold/" + file.getKey()));
             }
             install("freshet", version, "pom", read(MAVEN + "freshet/pom.xml"));
-            for (String library : LIBRARIES) {
+            for (String library : withDependencies(LIBRARIES)) {
                 install(library, version, "pom", read(MAVEN + library + "/pom.xml"));
                 install(
                         library,
@@ -89,6 +83,18 @@ final class InitCommand implements Callable<Integer> {
         System.out.println("Wrote a project to " + folder + ". Its README.md goes on from here:\n\n  cd " + folder
                 + "\n  mvn package\n  freshet serve --config freshet.properties");
         return 0;
+    }
+
+    private static Set<String> withDependencies(List<String> libraries) throws IOException {
+        Set<String> all = new TreeSet<>(libraries);
+        for (String library : libraries) {
+            all.addAll(withDependencies(OUR_DEPENDENCY
+                    .matcher(new String(read(MAVEN + library + "/pom.xml"), UTF_8))
+                    .results()
+                    .map(found -> found.group(1))
+                    .toList()));
+        }
+        return all;
     }
 
     private void requireEmpty() throws IOException {
