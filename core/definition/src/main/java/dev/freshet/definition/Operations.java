@@ -148,13 +148,19 @@ public final class Operations {
         return of(
                 "contains",
                 ValueType.BOOLEAN,
-                of -> ((List<?>) of[0])
-                        .stream()
-                                .anyMatch(item -> (item instanceof Number a && of[1] instanceof Number b)
-                                        ? Numbers.compare(a, b) == 0
-                                        : item.equals(of[1])),
+                of -> ((List<?>) of[0]).stream().anyMatch(item -> matches(item, of[1])),
                 list,
                 value);
+    }
+
+    /** A text matches the value that it spells, as it does among counts by value. */
+    private static boolean matches(Object item, Object wanted) {
+        if (item instanceof Number one && wanted instanceof Number other) {
+            return Numbers.compare(one, other) == 0;
+        }
+        return (item instanceof String || wanted instanceof String)
+                ? Values.text(item).equals(Values.text(wanted))
+                : item.equals(wanted);
     }
 
     public static Expression countOf(Expression counts, Expression value) {

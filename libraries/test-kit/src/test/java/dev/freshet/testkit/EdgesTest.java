@@ -244,6 +244,26 @@ class EdgesTest {
     }
 
     @Test
+    void aListAndCountsAgreeOnANumberThatIsGivenAsText() {
+        try (var kit = start((define, ticks, perKey) -> {
+            var recent = perKey.of(Tick::value).last("recent", 3, lifetime());
+            define.service(
+                    "s",
+                    recent.contains("5").named("five"),
+                    recent.contains("6").named("six"),
+                    perKey.of(Tick::value)
+                            .countsByValue("counts", lifetime())
+                            .countOf("5")
+                            .named("fives"));
+        })) {
+            kit.send("ticks", new Tick(1, NOON, 1, 5));
+            kit.advance(seconds(2));
+
+            assertThat(kit.read("s", KEY).values()).isEqualTo(Map.of("five", true, "six", false, "fives", 1L));
+        }
+    }
+
+    @Test
     void definitionsThatLookAlikeKeepTheirOwnValues() {
         try (var kit = start((define, ticks, perKey) -> {
             var value = ticks.field(Tick::value);
