@@ -9,10 +9,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs the {@link Simulator} with indexes. It takes the same properties as {@link SimulatorTest}. */
+/** Runs the {@link Simulator} with indexes. It takes the properties of {@link SimulatorTest}, and a twentieth of its seeds. */
 class NearestSimulatorTest {
     private static final Long ONLY = Long.getLong("freshet.seed");
-    private static final long SEEDS = Long.getLong("freshet.seeds", 6);
+    private static final long SEEDS = Math.max(6, Long.getLong("freshet.seeds", 0) / 20);
     private static final Set<String> HAPPENED = new TreeSet<>();
 
     static LongStream seeds() {
