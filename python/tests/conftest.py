@@ -14,7 +14,7 @@ import pytest
 import freshet
 
 ROOT = Path(__file__).parents[2]
-COMMAND = os.environ.get("FRESHET_COMMAND", str(ROOT / "freshet"))
+COMMAND = str(Path(os.environ.get("CHECKOUT", ROOT), "freshet"))
 PIPELINE = Path(__file__).with_name("Bank.java")
 ADMIN, READER = "admin-0123456789abcdef", "reader-0123456789abcdef"
 NOW = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=5)
