@@ -14,6 +14,7 @@ import dev.freshet.v1.ScoreResponse;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.codec.ByteArrayCodec;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -26,6 +27,7 @@ import org.HdrHistogram.Histogram;
 /** Recorded Score calls that go on from a history of the Handbook's transactions, against {@link ValkeyRival}. */
 public final class DecideBenchmark {
     private static final String NAME = "decide";
+    private static final String UNINDEXED = "unindexed";
     private static final String WORK = "Recorded Score with XGBoost";
     private static final String RIVAL = "a gRPC service on Valkey";
 
@@ -46,6 +48,14 @@ public final class DecideBenchmark {
     private record Figures(double rate, Histogram nanos) {
         double millis(double percentile) {
             return (double) nanos.getValueAtPercentile(percentile) / 1e6;
+        }
+
+        List<Ratio> beside(Figures theirs, String work) {
+            String light = work + " at 1,000 calls/s";
+            return List.of(
+                    Ratio.atLeast(1.5, work, RIVAL, "calls/s", rate, theirs.rate),
+                    Ratio.atMost(1, light, RIVAL, "p99 ms", millis(99), theirs.millis(99)),
+                    Ratio.atMost(1, light, RIVAL, "p99.9 ms", millis(99.9), theirs.millis(99.9)));
         }
     }
 
@@ -72,31 +82,33 @@ public final class DecideBenchmark {
     private List<Ratio> compare() throws Exception {
         try (Broker broker = new Broker()) {
             Figures theirs = ofValkey(broker);
-            broker.create(Broker.inputOf(NAME));
-            try (Served server = Served.start(
-                    broker,
-                    NAME,
-                    "handbook",
-                    "transactions",
-                    // The rival turns no call away either, so a pause shows as latency.
-                    List.of("--model=handbook=" + Transaction.XGBOOST, "--max-calls=4096"))) {
-                broker.feed(NAME, 0, HISTORY, number -> once.get(number).toJson(), server::await);
+            List<Ratio> ratios = new ArrayList<>();
+            try (Served server = start(broker, NAME)) {
+                feed(broker, NAME, server);
                 double plain = plainRate(server);
-                Figures ours = measure(server.grpc(), () -> server.await(Objects.requireNonNull(recorded.get())));
-                return List.of(
-                        Ratio.atLeast(1.5, WORK, RIVAL, "calls/s", ours.rate(), theirs.rate()),
-                        Ratio.atLeast(0.33, WORK, "Score without recording", "calls/s", ours.rate(), plain),
-                        Ratio.atMost(
-                                1, WORK + " at 1,000 calls/s", RIVAL, "p99 ms", ours.millis(99), theirs.millis(99)),
-                        Ratio.atMost(
-                                1,
-                                WORK + " at 1,000 calls/s",
-                                RIVAL,
-                                "p99.9 ms",
-                                ours.millis(99.9),
-                                theirs.millis(99.9)));
+                Figures ours = measure(server);
+                ratios.addAll(ours.beside(theirs, WORK));
+                ratios.add(Ratio.atLeast(0.33, WORK, "Score without recording", "calls/s", ours.rate(), plain));
             }
+            // The rival has no search of decisions and no Quality, so this shows what those cost.
+            try (Served server = start(broker, UNINDEXED, "--index-days=0")) {
+                feed(broker, UNINDEXED, server);
+                ratios.addAll(measure(server).beside(theirs, WORK + " and no indexes"));
+            }
+            return ratios;
         }
+    }
+
+    private Served start(Broker broker, String name, String... more) throws Exception {
+        // The rival turns no call away either, so a pause shows as latency.
+        List<String> options = new ArrayList<>(List.of("--model=handbook=" + Transaction.XGBOOST, "--max-calls=4096"));
+        options.addAll(List.of(more));
+        broker.create(Broker.inputOf(name));
+        return Served.start(broker, name, "handbook", "transactions", options);
+    }
+
+    private void feed(Broker broker, String name, Served server) throws Exception {
+        broker.feed(name, 0, HISTORY, number -> once.get(number).toJson(), server::await);
     }
 
     private Figures ofValkey(Broker broker) throws Exception {
@@ -146,6 +158,11 @@ public final class DecideBenchmark {
                         ScoreBenchmark.agree(right.get(index), answer.getNamesList(), answer.getValuesList()))) {
             return load.rate(15);
         }
+    }
+
+    private Figures measure(Served server) throws IOException, InterruptedException {
+        recorded.set(Token.NOTHING);
+        return measure(server.grpc(), () -> server.await(Objects.requireNonNull(recorded.get())));
     }
 
     private Figures measure(String address, Settling settling) throws IOException, InterruptedException {
